@@ -1,0 +1,84 @@
+"""The decimal rule: a typed float means the decimal of at most 15 digits that parses to it, if there is one."""
+
+import numpy as np
+
+from .plan import Array
+
+DIGITS = 15
+EXACT_PLACES = 22
+"""The last power of ten, and of five, that a float64 holds exactly."""
+TENS = np.array([float(10**places) for places in range(EXACT_PLACES + 1)])
+
+_LOWEST_DECADE = -324
+_DECADES = np.array([float(f"1e{decade}") for decade in range(_LOWEST_DECADE, 310)])
+_SMALLEST_NORMAL = 2.0**-1022
+
+
+def _scaled(values: Array, tens: Array | float) -> tuple[Array, Array]:
+    """Digits and whether they are right. Dividing two exact floats rounds just as parsing does."""
+    digits = np.rint(values * tens)
+    return digits, digits / tens == values
+
+
+def with_common_places(values: Array) -> tuple[Array, int] | None:
+    """Whole numbers m and one k with every value meaning m / 10ᵏ, if that is so."""
+    largest = max(-values.min(), values.max())
+    if not largest < TENS[DIGITS]:
+        return None
+    tens = TENS[largest * TENS < TENS[DIGITS]]
+    suits_first = _scaled(values[:32], tens[:, None])[1].all(axis=1)
+    if suits_first.any():
+        for places in dict.fromkeys((int(suits_first.argmax()), len(tens) - 1)):
+            digits, right = _scaled(values, tens[places])
+            if right.all():
+                return digits, places
+    return None
+
+
+def with_own_places(values: Array) -> tuple[Array, Array]:
+    """For each finite value, m and k such that it means m / 10ᵏ. One that is no short decimal has k = 0."""
+    # 1233/4096 is log10(2) to within a step over the whole range; the comparisons settle the rest.
+    sizes = np.abs(values)
+    decades = ((np.frexp(values)[1].astype(np.intp) - 1) * 1233 >> 12) - _LOWEST_DECADE
+    decades += sizes >= _DECADES[decades + 1]
+    decades -= sizes < _DECADES[decades]
+    places = (DIGITS - 1 - _LOWEST_DECADE) - decades
+    digits, right = _scaled(values, TENS.take(places, mode="clip"))
+    remote = np.flatnonzero((places.view(np.uintp) > EXACT_PLACES) & (sizes > 0))
+    if len(remote):
+        digits[remote], places[remote], right[remote] = _remote(values[remote], places[remote])
+    right &= sizes > 0
+    return np.where(right, digits, values), places * right
+
+
+def _remote(values: Array, places: Array) -> tuple[Array, Array, Array]:
+    """The rule where 10ᵏ is no float: write the candidate out and parse it."""
+    digits, right = _parsed_back(values, places)
+    # Several decimals parse to one subnormal, and the shortest is the one that was typed.
+    subnormal = np.flatnonzero(np.abs(values) < _SMALLEST_NORMAL)
+    longest = places[subnormal]
+    for fewer in range(1, DIGITS if len(subnormal) else 0):
+        shorter, fits = _parsed_back(values[subnormal], longest - fewer)
+        rows = subnormal[fits]
+        digits[rows], places[rows], right[rows] = shorter[fits], longest[fits] - fewer, True
+    return digits, places, right
+
+
+def _parsed_back(values: Array, places: Array) -> tuple[Array, Array]:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    # Three roundings of a number below 10¹⁵ move it by less than a half.
+    lowest = int(places.min())
+    fives = np.array([5**k if k >= 0 else 1 / 5**-k for k in range(lowest, int(places.max()) + 1)], float)
+    digits = np.rint(np.ldexp(values, places) * fives[places - lowest])
+    parts = (pa.array(part.astype(np.int64)).cast(pa.string()) for part in (digits, -places))
+    return digits, pc.binary_join_element_wise(*parts, "e").cast(pa.float64()).to_numpy() == values
+
+
+def widened(singles: Array) -> Array:
+    """Each float32 as the float64 of its shortest decimal."""
+    import pyarrow as pa
+
+    result: Array = pa.array(singles).cast(pa.string()).cast(pa.float64()).to_numpy()
+    return result

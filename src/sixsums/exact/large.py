@@ -1,0 +1,117 @@
+"""Large Gram matrices, with FLINT. An exact inverse would take a hundred times as long as all of this."""
+
+import os
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
+
+import flint
+import numpy as np
+
+from .inverse import Matrix
+from .plan import Array
+
+_PRIME = 2**62 - 57
+_lock = threading.RLock()
+
+
+def _renew_lock() -> None:
+    global _lock
+    _lock = threading.RLock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_renew_lock)
+
+
+@contextmanager
+def precision(bits: int) -> Iterator[None]:
+    """Ball arithmetic at a working precision, which FLINT keeps for the whole process."""
+    with _lock, flint.ctx.workprec(bits):
+        yield
+
+
+def likely_independent(gram: Matrix) -> list[int]:
+    """The columns that do not depend on earlier ones modulo a prime. Those are independent for certain."""
+    reduced, rank = flint.nmod_mat(flint.fmpz_mat(gram), _PRIME).rref()
+    pivots = [-1]
+    for row in range(rank):
+        pivots.append(next(column for column in range(pivots[-1] + 1, len(gram)) if reduced[row, column]))
+    return pivots[1:]
+
+
+def is_regular(gram: Matrix) -> bool:
+    matrix = flint.fmpz_mat(gram)
+    return bool(flint.nmod_mat(matrix, _PRIME).rank() == len(gram) or matrix.rank() == len(gram))
+
+
+def solve(gram: Matrix, right: Sequence[int]) -> tuple[list[int], int]:
+    numerators, denominator = flint.fmpz_mat(gram).solve(flint.fmpz_mat(len(right), 1, list(right))).numer_denom()
+    return [int(entry) for entry in numerators.entries()], int(denominator)
+
+
+def product(left: Array, right: Array) -> Array:
+    """The matrix product of two arrays of balls or integers."""
+    if not left.size or not right.size:
+        return np.zeros((len(left), right.shape[1]), object)
+    return _entries(flint.arb_mat(left.tolist()) * flint.arb_mat(right.tolist()))
+
+
+def _entries(matrix: Any) -> Array:
+    return np.fromiter(matrix.entries(), object).reshape(matrix.nrows(), matrix.ncols())
+
+
+def _ball_inverse(matrix: Array) -> Array:
+    """The columns of a factor are orthogonal, so their block is inverted entry by entry."""
+    size = len(matrix)
+    linked, blocked, chosen = ~(matrix == 0), np.zeros(size, bool), np.zeros(size, bool)
+    for column in np.argsort(linked.sum(axis=1), kind="stable"):
+        if not blocked[column]:
+            chosen[column] = True
+            blocked |= linked[column]
+    if size < 32 or 4 * chosen.sum() < size:
+        return _entries(flint.arb_mat(matrix.tolist()).inv()) if size else matrix
+    lone, rest = np.flatnonzero(chosen), np.flatnonzero(~chosen)
+    reciprocals, border = flint.arb(1) / matrix[lone, lone], matrix[np.ix_(lone, rest)]
+    slopes = border * reciprocals[:, None]
+    corner = _ball_inverse(matrix[np.ix_(rest, rest)] - product(border.T, slopes))
+    side = product(slopes, corner)
+    inverse = np.empty((size, size), object)
+    inverse[np.ix_(rest, rest)], inverse[np.ix_(lone, lone)] = corner, product(side, slopes.T)
+    inverse[np.ix_(lone, rest)], inverse[np.ix_(rest, lone)] = -side, -side.T
+    inverse[lone, lone] += reciprocals
+    return inverse
+
+
+def ball_inverse(gram: Matrix, accuracy: int) -> tuple[Array, int]:
+    """Balls that hold the inverse of a regular matrix, its diagonal to `accuracy` bits; and the precision used."""
+    bits, matrix = accuracy + 48, np.array(gram, object).reshape(len(gram), len(gram))
+    while True:
+        with precision(bits):
+            try:
+                inverse = _ball_inverse(matrix)
+                if all(entry.rel_accuracy_bits() >= accuracy for entry in inverse.diagonal()):
+                    return inverse, bits
+            except ZeroDivisionError:
+                pass
+        bits *= 2
+
+
+def _bounds(ball: Any) -> tuple[int, int, int]:
+    middle, radius, exponent = (int(part) for part in ball.mid_rad_10exp())
+    scale = 10 ** max(exponent, 0)
+    return (middle - radius) * scale, (middle + radius) * scale, 10 ** max(-exponent, 0)
+
+
+class LargeInverse:
+    def __init__(self, gram: Matrix) -> None:
+        self._gram = gram
+
+    @cached_property
+    def diagonal(self) -> list[tuple[int, int, int]]:
+        return [_bounds(entry) for entry in ball_inverse(self._gram, 72)[0].diagonal()]
+
+    def solve(self, right: Sequence[int]) -> tuple[list[int], int]:
+        return solve(self._gram, right)
