@@ -1,0 +1,53 @@
+"""NumPy arrays as numbers or labels."""
+
+import numpy as np
+
+from ..errors import DataError
+from ..exact.cells import Labels
+from ..exact.numbers import Numbers
+from ..exact.plan import Array
+from ..wording import quoted
+from .spelling import level_name
+
+_READY = (np.dtype(np.float64), np.dtype(np.float32), np.dtype(np.int64))
+
+
+def numbers_of(name: str, values: Array, missing: Array | None = None, typed: bool = False) -> Numbers:
+    if values.dtype.kind == "f":
+        if values.dtype not in _READY:
+            values = _in_standard_width(name, values)
+        return Numbers(values if missing is None else np.where(missing, np.nan, values), decimal=typed)
+    integers = values.astype(np.int64, copy=False)
+    if values.dtype.kind == "u" and values.itemsize == 8 and (integers < 0).any():
+        floats = values.astype(np.float64) if missing is None else np.where(missing, np.nan, values)
+        return Numbers(floats, decimal=typed, wholes=np.maximum(integers, 0))
+    return Numbers.of_integers(integers, missing)
+
+
+def _in_standard_width(name: str, values: Array) -> Array:
+    with np.errstate(over="ignore"):
+        converted = values.astype(np.float32 if values.itemsize <= 4 else np.float64)
+    if not np.array_equal(converted, values, equal_nan=True):
+        raise DataError(f"Column {quoted(name)} is more precise than float64. Round it with .astype(float).")
+    return converted
+
+
+def labels_of(values: Array, missing: Array | None = None) -> Labels:
+    if values.dtype.kind == "f":
+        missing = np.isnan(values) if missing is None else missing | np.isnan(values)
+    if missing is not None and missing.any():
+        present = labels_of(values[~missing])
+        codes = np.full(len(values), -1)
+        codes[~missing] = present.codes
+        return Labels(codes, present.names)
+    if values.dtype.kind == "b":
+        return Labels(values.view(np.int8), ["FALSE", "TRUE"])
+    if values.dtype.kind in "iu" and len(values):
+        low, high = int(values.min()), int(values.max())
+        if high - low <= len(values) // 2 and high < 2**63:
+            codes = values.astype(np.int64, copy=False)
+            return Labels(codes - low if low else codes, list(map(str, range(low, high + 1))))
+    distinct, codes = np.unique(values, return_inverse=True)
+    # Through text, a float32 gets the name that it is printed by.
+    numbers = distinct.tolist() if values.dtype.kind != "f" else [float(str(value)) for value in distinct]
+    return Labels(codes, [level_name(value) if np.isfinite(float(value)) else str(value) for value in numbers])

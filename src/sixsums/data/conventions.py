@@ -1,0 +1,105 @@
+"""What one file means by "1,234" and "01/02/2024": settled once, by evidence or by the user, never by a guess."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+
+from ..errors import DataError
+from ..exact.numbers import Numbers
+from ..wording import quoted
+from .spelling import MISSING, NUMBER
+from .table import Reading
+
+Survey: TypeAlias = Callable[[str], Iterator[list[str]]]
+"""Goes through the file from its start, and yields each stretch's cells that match a pattern."""
+
+MARKED = r"^\s*[-+−]?[0-9][0-9.,]*[.,][0-9]*(?:[eE][-+]?[0-9]+)?\s*$|^\s*[-+−]?[.,][0-9]|[0-9][ '’\xa0][0-9]{3}[.,]"
+NUMERIC_DAY = r"^\s*([0-9]{1,2})[-/.]([0-9]{1,2})[-/.][0-9]{2}"
+_READS = {mark: re.compile(pattern).fullmatch for mark, pattern in NUMBER.items()}
+
+
+@dataclass
+class Conventions:
+    missing: frozenset[str]
+    decimal: str | None
+    date_order: str | None
+    points_may_group: bool = False
+    """Whether "1.234" alone is in doubt too, as it is between semicolons."""
+
+    @classmethod
+    def of(cls, reading: Reading, typed: bool = True, points_may_group: bool = False) -> "Conventions":
+        missing = frozenset((*(MISSING if typed else ("",)), *map(str.strip, reading.missing)))
+        return cls(missing, reading.decimal, reading.date_order, points_may_group)
+
+    def without_sentinels(self, numbers: Numbers) -> Numbers:
+        """With --missing -999, that number is missing however it is written or stored."""
+        if not self._sentinels or numbers.divisor != 1:
+            return numbers
+        missing = np.isin(numbers.values, np.array(self._sentinels, np.result_type(numbers.values, np.float32)))
+        if numbers.values.dtype.kind == "i":
+            return Numbers.of_integers(numbers.values, missing)
+        return replace(numbers, values=np.where(missing, np.nan, numbers.values))
+
+    @cached_property
+    def _sentinels(self) -> list[float]:
+        return [float(text.replace(",", ".")) for text in self.missing if re.fullmatch(r"-?\d+([.,]\d+)?", text)]
+
+    def learn_decimal(self, cells: Iterable[str]) -> str | None:
+        """Settle the decimal mark if these cells show it; if not, return one that is in doubt, if any."""
+        votes, doubtful = dict.fromkeys(_READS, 0), {}
+        for cell in map(str.strip, cells):
+            if self.decimal or max(votes.values()) > 100:
+                break
+            if "." in cell or "," in cell:
+                marks = [mark for mark, reads in _READS.items() if reads(cell)]
+                if len(marks) == 1:
+                    votes[marks[0]] += 1
+                elif marks:
+                    doubtful["," in cell] = cell
+        if any(votes.values()):
+            self.decimal = max(votes, key=votes.__getitem__)
+        elif list(doubtful) == [False] and not self.points_may_group:
+            self.decimal = "."
+        return None if self.decimal else next(iter(doubtful.values()), None)
+
+    def learn_date_order(self, cells: Iterable[str]) -> str | None:
+        doubtful = None
+        for cell in cells:
+            if self.date_order:
+                break
+            if found := re.match(NUMERIC_DAY, cell):
+                first, second = map(int, found.groups())
+                if min(first, second) <= 12 < max(first, second):
+                    self.date_order = "dmy" if first > 12 else "mdy"
+                elif first != second:
+                    doubtful = doubtful or cell
+        return None if self.date_order else doubtful
+
+    def settle_decimal(self, cell: str, where: str, survey: Survey) -> str:
+        for cells in () if self.decimal else survey(MARKED):
+            self.learn_decimal(cells)
+            if self.decimal:
+                break
+        if self.learn_decimal([cell]):
+            small, large = cell.replace(",", "."), re.sub("[.,]", "", cell)
+            raise DataError(
+                f"{where}: {quoted(cell)} could mean {small} or {large}, and no other number settles it. "
+                'Name the decimal mark with --decimal "," or --decimal ".".'
+            )
+        return self.decimal or "."
+
+    def settle_date_order(self, cell: str, where: Callable[[], str], survey: Survey) -> str:
+        for cells in () if self.date_order else survey(NUMERIC_DAY):
+            self.learn_date_order(cells)
+            if self.date_order:
+                break
+        if self.learn_date_order([cell]):
+            raise DataError(
+                f"{where()}: {quoted(cell)} could have the day first or the month first, and no other date "
+                "settles it. Say which with --date-order dmy or --date-order mdy."
+            )
+        return self.date_order or "dmy"

@@ -1,0 +1,222 @@
+"""The bytes of a file or a pipe, unpacked and cut into chunks of whole lines."""
+
+import io
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from ..errors import DataError
+
+CHUNK_BYTES = 1 << 21
+SAMPLE_BYTES = 1 << 16
+LONGEST_LINE = 1 << 24
+_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"BZh91AY": "bz2"}
+
+
+class Chunk(NamedTuple):
+    data: bytes
+    first_line: int
+    line_ends: int
+    size: int
+    """The stored bytes that it took."""
+    last: bool
+
+
+class _Resumed(io.RawIOBase):
+    """A pipe with its first bytes put back."""
+
+    def __init__(self, head: bytes, rest: IO[bytes]) -> None:
+        self._head, self._rest, self._position = io.BytesIO(head), rest, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def read(self, size: int = -1) -> bytes:
+        data = self._head.read(size)
+        data += self._rest.read(size - len(data)) if len(data) < size else b""
+        self._position += len(data)
+        return data
+
+    def tell(self) -> int:
+        return self._position
+
+
+@dataclass
+class Octets:
+    """A file at `path`, or bytes in memory that may go on in a pipe."""
+
+    source: str
+    path: str | None = None
+    head: bytes = b""
+    pipe: IO[bytes] | None = None
+    encoding: str | None = None
+    """Unknown while all has been ASCII."""
+    _spool: Any = None
+
+    @classmethod
+    def of_pipe(cls, source: str, pipe: IO[bytes]) -> "Octets":
+        head = pipe.read(2 * CHUNK_BYTES)
+        return cls(source, head=head, pipe=pipe if len(head) == 2 * CHUNK_BYTES else None)
+
+    @property
+    def size(self) -> int | None:
+        return Path(self.path).stat().st_size if self.path else None if self.pipe else len(self.head)
+
+    def keep(self, on_disk: bool = False) -> None:
+        if self.pipe or (on_disk and not self.path):
+            self._spool = tempfile.NamedTemporaryFile(prefix="sixsums-")  # noqa: SIM115
+            self._spool.write(self.head)
+            if self.pipe:
+                shutil.copyfileobj(self.pipe, self._spool)
+            self._spool.flush()
+            self.path, self.head, self.pipe = self._spool.name, b"", None
+
+    def stored_start(self) -> bytes:
+        if not self.path:
+            return self.head[:16]
+        with Path(self.path).open("rb") as file:
+            return file.read(16)
+
+    @property
+    def compression(self) -> str | None:
+        start = self.stored_start()
+        return next((name for magic, name in _COMPRESSIONS.items() if start.startswith(magic)), None)
+
+    @property
+    def is_wide(self) -> bool:
+        return self.encoding is not None and self.encoding.startswith("utf_16")
+
+    @contextmanager
+    def _open(self, sampling: bool = False) -> Iterator[tuple[Any, Any]]:
+        """The stream of stored bytes, and the stream of text that they hold."""
+        stored: Any = Path(self.path).open("rb") if self.path else io.BytesIO(self.head)  # noqa: SIM115
+        if self.pipe and not sampling:
+            if self._spool:
+                raise DataError(f"This needs the rows again, but {self.source} can be read only once.")
+            stored, self._spool = _Resumed(self.head, self.pipe), "used up"
+        try:
+            with stored:
+                text = pa.CompressedInputStream(stored, self.compression) if self.compression else stored
+                yield (
+                    stored,
+                    pa.transcoding_input_stream(pa.input_stream(text), self.encoding, "utf-8")
+                    if self.is_wide
+                    else text,
+                )
+        except (OSError, UnicodeError) as error:
+            raise DataError(f"{self.source} is truncated or corrupt: {error}") from error
+
+    def sample(self) -> bytes:
+        """The first lines, as stored but never in UTF-16."""
+        size = SAMPLE_BYTES
+        while True:
+            with self._open(sampling=True) as (_, text):
+                data: bytes = text.read(size)
+            if self.encoding is None and (b"\0" in data or not data.isascii()):
+                end = len(data)
+                while len(data) == size and end and not data[end - 2 : end].isascii():
+                    end -= 2
+                self._learn_encoding(data[:end], ["utf_8", "utf_16", "utf_16_le", "cp1252"] if b"\0" in data else None)
+                continue
+            if len(data) < size:
+                return data
+            if count_line_ends(data) >= 50 or size >= (CHUNK_BYTES if self.pipe else LONGEST_LINE):
+                return data[: _after_last_line(data) or self._refuse_long_line()]
+            size *= 4
+
+    def _learn_encoding(self, data: bytes, candidates: list[str] | None = None) -> None:
+        from charset_normalizer import from_bytes
+
+        match = from_bytes(data, cp_isolation=candidates or ["utf_8", "cp1252"], threshold=1.0).best()
+        if match is None:
+            raise DataError(f"{self.source} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+        self.encoding = match.encoding
+
+    def as_utf8(self, data: bytes) -> bytes:
+        if self.is_wide or data.isascii():
+            return data
+        if self.encoding is None:
+            self._learn_encoding(data)
+        try:
+            return data.decode(self.encoding or "ascii").encode()
+        except UnicodeError as error:
+            raise DataError(f"{self.source} mixes text encodings. Save it as UTF-8.") from error
+
+    def _refuse_long_line(self) -> int:
+        raise DataError(f"{self.source} has a line of more than {LONGEST_LINE >> 20} MB. Is it a table?")
+
+    def line_start_after(self, offset: int) -> int:
+        assert self.path
+        with Path(self.path).open("rb") as file:
+            file.seek(offset)
+            window = file.read(SAMPLE_BYTES)
+        return offset + _after_last_line(window) if _after_last_line(window) else 0
+
+    def chunks(self, start: int, first_line: int, stop: int | None = None, quotes: bool = True) -> Iterator[Chunk]:
+        """From byte `start` of the text to `stop` or the end. The last chunk is never a mere sliver."""
+        with self._open() as (stored, text):
+            if text is stored and not self.pipe:
+                stored.seek(start)
+            else:
+                text.read(start)
+
+            def read() -> bytes:
+                data: bytes = text.read(CHUNK_BYTES if stop is None else min(CHUNK_BYTES, stop - stored.tell()))
+                return data
+
+            data, counted = read(), 0
+            while True:
+                more = read()
+                if last := len(more) < CHUNK_BYTES:
+                    data += more
+                elif cut := _cut(data, quotes):
+                    data, more = data[:cut], data[cut:] + more
+                else:
+                    data += more if len(data) < LONGEST_LINE else bytes(self._refuse_long_line())
+                    continue
+                line_ends, position = count_line_ends(data), stored.tell()
+                yield Chunk(data, first_line, line_ends, position - counted, last and stop is None)
+                if last:
+                    return
+                data, first_line, counted = more, first_line + line_ends, position
+
+
+def count_byte(data: bytes, byte: bytes) -> int:
+    """NumPy counts several times as fast as `bytes.count`, and lets other threads run."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(byte))) if byte in data else 0
+
+
+def count_line_ends(data: bytes) -> int:
+    if b"\r" not in data:
+        return count_byte(data, b"\n")
+    codes = np.frombuffer(data, np.uint8)
+    feeds, returns = codes == 10, codes == 13
+    return int(np.count_nonzero(feeds | returns) - np.count_nonzero(returns[:-1] & feeds[1:]))
+
+
+def _after_last_line(data: bytes, end: int | None = None) -> int:
+    end = len(data) if end is None else end
+    # A return at the very end may be the first half of a line end.
+    feed = data.rfind(b"\n", 0, end)
+    return max(feed, data.rfind(b"\r", max(feed, 0), end - (end == len(data)))) + 1
+
+
+def _cut(data: bytes, quotes: bool) -> int:
+    """The end of the last line that is not within quotes."""
+    cut = last = _after_last_line(data)
+    if quotes and b'"' in data:
+        inside = (count_byte(data, b'"') - data.count(b'"', cut)) % 2
+        while inside and cut:
+            earlier = _after_last_line(data, data.rfind(b'"', 0, cut))
+            inside, cut = (inside + data.count(b'"', earlier, cut)) % 2, earlier
+            if last - cut > SAMPLE_BYTES:
+                # No cell is that long: the quote is a stray one, as in 5" pipe.
+                return last
+    return cut or last

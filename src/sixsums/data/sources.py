@@ -1,0 +1,170 @@
+"""From whatever the user has to a table."""
+
+import glob
+import io
+import os
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..errors import DataError, UsageError
+from ..wording import counted, listed, printable, quoted
+from .memory import MemoryTable, columns_of
+from .spelling import MISSING
+from .table import Kind, Reading, Table
+
+if TYPE_CHECKING:
+    from .octets import Octets
+
+_DATA_FILE = re.compile(
+    r"\.(csv|tsv|tab|txt|dat|parquet|pq|jsonl|ndjson|xls[xmb]?|ods)(\.(gz|zst|bz2))?$", re.IGNORECASE
+)
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def open_table(data: Any, reading: Reading, extra: Mapping[str, Any] | None = None) -> Table:
+    """`extra` columns, such as an array of weights, can be added to data in memory."""
+    if extra:
+        columns = columns_of(data)
+        if columns is None or columns.keys() & extra.keys():
+            raise UsageError(f"Give {' and '.join(extra)} as the name of a column of the data, not as an array.")
+        return MemoryTable({**columns, **extra}, reading)
+    if isinstance(data, Table):
+        return data
+    if isinstance(data, str | os.PathLike):
+        try:
+            return _open_path(os.fsdecode(data), reading)
+        except OSError as error:
+            raise DataError(f"{printable(str(error.filename or data))} cannot be read: {error.strerror}.") from error
+    if (columns := columns_of(data)) is not None:
+        return MemoryTable(columns, reading)
+    from . import streams
+    from .octets import Octets
+
+    if hasattr(data, "collect_batches"):
+        return streams.LazyPolarsTable(data, reading)
+    if hasattr(data, "to_delayed") and hasattr(data, "columns"):
+        return streams.DaskTable(data, reading)
+    if hasattr(data, "__arrow_c_stream__") and not hasattr(data, "dtype"):
+        return streams.ArrowStreamTable(data, reading)
+    if hasattr(data, "read"):
+        stream = io.BytesIO(data.read().encode()) if isinstance(data, io.TextIOBase) else data
+        octets = Octets.of_pipe("the data", stream)
+        octets.keep()
+        return _open_octets(octets, reading)
+    raise UsageError(
+        f"A {type(data).__name__} is not a table. Pass a path, a frame or a dict of columns, or arrays as x= and y=."
+    )
+
+
+def table_of_arrays(
+    x: Any, y: Any, others: dict[str, Any], reading: Reading, names: Sequence[str] | None = None
+) -> tuple[Table, list[str]]:
+    """Bare arrays as a table, and the names of its predictors."""
+    predictors = columns_of(x) if not isinstance(x, np.ndarray) else None
+    if predictors is None:
+        if isinstance(x, list | tuple) and x and hasattr(x[0], "__len__") and not isinstance(x[0], str):
+            if any(not hasattr(row, "__len__") or len(row) != len(x[0]) for row in x):
+                raise DataError('The rows of "x" differ in length.')
+            parts = list(zip(*x, strict=True))
+        else:
+            parts = list(np.asanyarray(x).T) if getattr(x, "ndim", 1) == 2 else [x]
+        if names is None:
+            names = ["x"] if len(parts) == 1 else [f"x{k}" for k in range(1, len(parts) + 1)]
+        if len(names) != len(parts):
+            raise DataError(
+                f"The array has {counted(len(parts), 'column')}, but the model takes {len(names)}: {listed(names)}."
+            )
+        predictors = dict(zip(names, parts, strict=True))
+    columns = {**predictors, **({} if y is None else {"y": y}), **others}
+    if len(columns) < len(predictors) + len(others) + (y is not None):
+        raise DataError(f"A column of x has the name of another argument: one of {', '.join(['y', *others])}.")
+    return MemoryTable(columns, reading), list(predictors)
+
+
+def table_of_points(points: str, reading: Reading) -> Table:
+    """Pairs as people type them: "1,2 2,4.5", "(1, 2), (2, 4.5)" or "1 2; 2 4.5"."""
+    text = re.sub(r"[)\]]\s*,?", ";", re.sub(r"[(\[]", "", points))
+    if ";" in text or "\n" in text:
+        pairs = [part.strip() for part in re.split("[;\n]", text) if part.strip()]
+    else:
+        pairs = re.sub(r"\s*,\s*", ",", text).split()
+    rows = [re.split(r"\s*,\s*|\s+", pair) for pair in pairs]
+    for pair, row in zip(pairs, rows, strict=True):
+        if len(row) != 2:
+            raise DataError(f'--points: {quoted(pair)} is not a pair x,y. Write points like "1,2 2,4.5 3,6".')
+    columns = {name: [row[k] for row in rows] for k, name in enumerate("xy")}
+    reading = replace(reading, decimal=".", missing=(*reading.missing, *MISSING))
+    table = MemoryTable(columns, reading, "--points")
+    numeric = (c if c.kind is Kind.DATE else c._replace(kind=Kind.NUMBER) for c in table.schema.columns)
+    table.schema = replace(table.schema, columns=tuple(numeric))
+    return table
+
+
+def _open_path(name: str, reading: Reading) -> Table:
+    from .octets import Octets
+    from .several import SeveralFiles
+
+    if name == "-":
+        table = _open_octets(Octets.of_pipe("standard input", sys.stdin.buffer), reading)
+        table.is_standard_input = True
+        return table
+    if not os.path.exists(name):  # noqa: PTH110
+        name = os.path.expanduser(name)  # noqa: PTH111
+    if os.path.isdir(name):  # noqa: PTH112
+        found = [path.relative_to(name) for path in Path(name).rglob("*") if _DATA_FILE.search(path.name)]
+        shown = (path for path in found if not any(part.startswith((".", "_", "~$")) for part in path.parts))
+        paths = [str(Path(name) / path) for path in shown]
+    elif os.path.exists(name):  # noqa: PTH110
+        return _open_file(name, reading)
+    else:
+        paths = glob.glob(name, recursive=True) if re.search(r"[*?\[]", name) else []  # noqa: PTH207
+    paths = sorted(path for path in paths if Path(path).is_file())
+    if not paths:
+        if "://" in name:
+            raise DataError(f"{printable(name)} is not a local file. Download it first.")
+        what = "holds no data files" if os.path.isdir(name) else "does not exist"  # noqa: PTH112
+        raise DataError(f"{printable(name)} {what}." if name else "The name of the data file is empty.")
+    return SeveralFiles(printable(name), paths, partial(_open_file, reading=reading))
+
+
+def _open_file(name: str, reading: Reading) -> Table:
+    from .octets import Octets
+
+    path = Path(name).absolute()
+    if not path.is_file():
+        return _open_octets(Octets.of_pipe(printable(name), path.open("rb")), reading)
+    table = _open_octets(Octets(printable(name), str(path)), reading)
+    table.paths = [str(path)]
+    return table
+
+
+def _open_octets(octets: "Octets", reading: Reading) -> Table:
+    """The format is told from the content, so that a pipe or a misnamed file is read like any other."""
+    start = octets.stored_start()
+    if start.startswith(_WORKBOOKS):
+        from .workbook import open_workbook
+
+        return open_workbook(octets, reading)
+    if reading.sheet is not None:
+        raise UsageError(f"--sheet is for workbooks, and {octets.source} is not one.")
+    if start.startswith(b"PAR1") and not start[4:5].isalnum() and start[4:5] not in b",;\t _":
+        from .streams import ParquetTable
+
+        return ParquetTable(octets, reading)
+    text = octets.sample().removeprefix("\ufeff".encode()).lstrip()
+    if re.match(rb'\[\s*\{\s*"', text):
+        raise DataError(f"{octets.source} is one JSON array. Save it as JSON Lines, with one object on each line.")
+    if re.match(rb'\{\s*["}]', text):
+        from .jsonlines import JsonLinesTable
+
+        return JsonLinesTable(octets, reading)
+    from .delimited import DelimitedTable
+
+    return DelimitedTable(octets, reading)

@@ -1,0 +1,74 @@
+"""How people write numbers, dates and missing values. The patterns suit both Python's `re` and Arrow's."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+
+from .table import Kind
+
+MISSING = ("", "NA", "na", "N/A", "n/a", "NaN", "nan", "NAN", "-nan", "NULL", "null", "<NA>", "NaT")
+SPREADSHEET_ERROR = re.compile(r"#(N/A|NV|[A-ZÄÖÜ/0_]+[!?])|Err:\d+")
+SPACERS = " '’\u00a0\u202f\u2009"
+
+
+def _number(point: str, separator: str) -> str:
+    in_threes = rf"[1-9][0-9]{{0,2}}(?:[{separator}{SPACERS}][0-9]{{3}})+"
+    in_lakhs = rf"[1-9][0-9]?(?:[{separator}][0-9]{{2}})+[{separator}][0-9]{{3}}"
+    digits = rf"(?:(?:{in_threes}|{in_lakhs}|[0-9]+)(?:[{point}][0-9]*)?|[{point}][0-9]+)(?:[eE][-+−]?[0-9]+)?"
+    return rf"[-+−]?(?:{digits}|[iI][nN][fF](?:inity)?)"
+
+
+NUMBER = {".": _number(".", ","), ",": _number(",", ".")}
+"""By decimal mark."""
+is_number = re.compile("|".join(NUMBER.values())).fullmatch
+# Amounts, shares, detection limits and measurements with their unit: numbers gone wrong, and never levels.
+_DECORATED = re.compile(
+    r"[-+(]?[$€£¥<>≤≥~] ?[-+]?[\d.,]+\)?|[-+]?[\d.,]+ ?[%$€£]|\([\d.,]+\)|[\d.,]+-"
+    r"|[-+]?[\d.,]+\s[^\s\d]{1,4}(/\S{1,4})?|[-+]?\d*[.,]\d+[^\s\d]{1,4}"
+).fullmatch
+
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]{0,6}\.?"
+_DAY = "|".join(
+    (
+        r"[0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2}",
+        r"[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{4}",
+        r"[0-9]{1,2}/[0-9]{1,2}/[0-9]{2}",
+        rf"[0-9]{{1,2}}(?:st|nd|rd|th|\.)?[- /]?{_MONTH}[-, /]*(?:[0-9]{{4}}|[0-9]{{2}})",
+        rf"{_MONTH} [0-9]{{1,2}}(?:st|nd|rd|th)?,? [0-9]{{4}}",
+        rf"[0-9]{{4}}[- ]{_MONTH}[- ][0-9]{{1,2}}",
+        rf"{_MONTH}[- ][0-9]{{4}}",
+        r"[0-9]{4}-(?:0[1-9]|1[0-2])",
+    )
+)
+DATE = (
+    rf"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?(?P<day>{_DAY})"
+    r"(?:(?:T|,? +)(?P<hour>[0-9]{1,2}):(?P<minute>[0-9]{2})(?::(?P<second>[0-9]{2})(?:[.,](?P<fraction>[0-9]{1,9}))?)?"
+    r" ?(?P<half>[AaPp][Mm])? ?(?P<zone>(?:UTC|GMT)?[-+][0-9]{1,2}(?::?[0-9]{2})?|[A-Z]{1,5})?(?:\[[A-Za-z_/]+\])?)?"
+)
+is_date = re.compile(DATE).fullmatch
+
+
+def looks_numeric(cell: str) -> bool:
+    return bool(is_number(cell) or _DECORATED(cell))
+
+
+def kind_of_counts(counts: Mapping[str, int]) -> Kind:
+    """A column is numbers or dates if half its values are, counted either by row or by distinct value."""
+    if not counts:
+        return Kind.EMPTY
+    for kind, test in ((Kind.NUMBER, looks_numeric), (Kind.DATE, is_date)):
+        passing = [count for cell, count in counts.items() if test(cell)]
+        if 2 * len(passing) >= len(counts) or 2 * sum(passing) >= sum(counts.values()):
+            return kind
+    return Kind.TEXT
+
+
+def kind_of(cells: Iterable[str], missing: Collection[str]) -> Kind:
+    counts = Counter(cell for cell in map(str.strip, cells) if cell not in missing)
+    values = {cell: count for cell, count in counts.items() if not SPREADSHEET_ERROR.fullmatch(cell)}
+    return kind_of_counts(values) if values or not counts else Kind.NUMBER
+
+
+def level_name(value: float) -> str:
+    """A number as the name of a level, the same from every source."""
+    return str(int(value)) if value == int(value) and abs(value) < 2**64 else repr(value)
