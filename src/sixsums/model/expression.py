@@ -1,0 +1,146 @@
+"""The syntax tree of formulas and expressions, and its one canonical spelling."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from ..errors import ModelError
+from ..wording import printable
+
+COMPARISONS = ("==", "!=", "<", "<=", ">", ">=", "in", "not in")
+PRECEDENCE = {"~": 1, "or": 2, "and": 3, "not": 4, **dict.fromkeys(COMPARISONS, 5)}
+PRECEDENCE |= {"+": 6, "-": 6, "*": 7, "/": 7, ":": 8, "sign": 9, "^": 10}
+KEYWORDS = ("and", "or", "not", "in", "TRUE", "FALSE", "True", "False")
+PLAIN_NAME = r"(?:[^\W\d]|\.(?!\d))[\w.]*"
+
+
+@dataclass(frozen=True)
+class Expression:
+    span: tuple[str, int, int] = field(default=("", 0, 0), compare=False, repr=False, kw_only=True)
+    """The text that it was parsed from, and where in it."""
+
+    def children(self) -> tuple["Expression", ...]:
+        return ()
+
+    def walk(self) -> Iterator["Expression"]:
+        yield self
+        for child in self.children():
+            yield from child.walk()
+
+    def names(self) -> list[str]:
+        return list(dict.fromkeys(node.name for node in self.walk() if isinstance(node, Name)))
+
+    def error(self, message: str) -> ModelError:
+        return marked_error(message, *self.span)
+
+
+def marked_error(message: str, text: str, start: int, stop: int) -> ModelError:
+    if not text:
+        return ModelError(message)
+    first = max(0, start - 50)
+    shown = printable(text[first : first + 76])
+    return ModelError(
+        f"{message}\n\n    {shown}\n    {' ' * (start - first)}{'^' * max(1, min(stop, first + 76) - start)}"
+    )
+
+
+@dataclass(frozen=True)
+class Number(Expression):
+    value: Fraction
+    text: str = field(compare=False)
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
+class Text(Expression):
+    value: str
+
+    def __str__(self) -> str:
+        return '"' + re.sub(r'(["\\])', r"\\\1", self.value) + '"'
+
+
+@dataclass(frozen=True)
+class Name(Expression):
+    name: str
+
+    def __str__(self) -> str:
+        if re.fullmatch(PLAIN_NAME, self.name) and self.name not in (*KEYWORDS, "."):
+            return self.name
+        return f"Q({Text(self.name)})" if "`" in self.name else f"`{self.name}`"
+
+
+@dataclass(frozen=True)
+class Dot(Expression):
+    """Every other column."""
+
+    def __str__(self) -> str:
+        return "."
+
+
+@dataclass(frozen=True)
+class Call(Expression):
+    function: str
+    arguments: tuple[Expression, ...]
+    keywords: tuple[tuple[str, Expression], ...] = ()
+
+    def children(self) -> tuple[Expression, ...]:
+        return self.arguments
+
+    def __str__(self) -> str:
+        parts = [*map(str, self.arguments), *(f"{key}={value}" for key, value in self.keywords)]
+        return f"{self.function}({', '.join(parts)})"
+
+
+@dataclass(frozen=True)
+class Unary(Expression):
+    operator: str
+    operand: Expression
+
+    def children(self) -> tuple[Expression, ...]:
+        return (self.operand,)
+
+    def __str__(self) -> str:
+        return f"{self.operator}{' ' * (self.operator == 'not')}{_enclosed(self.operand, _binding(self))}"
+
+
+@dataclass(frozen=True)
+class Chain(Expression):
+    """Operands with operators of one precedence between them, to be taken from the left."""
+
+    operands: tuple[Expression, ...]
+    operators: tuple[str, ...]
+    marks: tuple[Expression, ...] = field(default=(), compare=False, repr=False)
+    """Where the operators stand."""
+
+    def children(self) -> tuple[Expression, ...]:
+        return self.operands
+
+    def __str__(self) -> str:
+        binding = _binding(self)
+        space = " " * (binding < PRECEDENCE["*"])
+        text = _enclosed(self.operands[0], binding + (self.operators[0] == "^"))
+        for operator, operand in zip(self.operators, self.operands[1:], strict=True):
+            text += f"{space}{operator}{space}{_enclosed(operand, binding + 1)}"
+        return text
+
+
+def _binding(node: Expression) -> int:
+    if isinstance(node, Unary):
+        return PRECEDENCE["not" if node.operator == "not" else "sign"]
+    return PRECEDENCE[node.operators[0]] if isinstance(node, Chain) else max(PRECEDENCE.values()) + 1
+
+
+def _enclosed(node: Expression, least: int) -> str:
+    return str(node) if _binding(node) >= least else f"({node})"
+
+
+def power(base: Expression, exponent: int) -> Expression:
+    return base if exponent == 1 else Chain((base, Number(Fraction(exponent), str(exponent))), ("^",))
+
+
+def label(node: Expression) -> str:
+    """As a term or an axis is named."""
+    return node.name if isinstance(node, Name) else str(node)

@@ -1,0 +1,76 @@
+"""How far the rounding of stored data can move a combination of design columns. See docs/method.md."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from ..exact.numbers import DOUBLE_NOISE
+from ..exact.plan import Monomial
+from ..exact.rounding import ratio, ratios
+from .design import Design
+from .evaluate import LOGARITHMS
+from .expression import Call, Name
+
+
+class _Source(NamedTuple):
+    """A relative error of `size` in one atom moves column i by size · movements[i]."""
+
+    size: float
+    movements: dict[int, Mapping[Monomial, int]]
+
+
+class StorageNoise:
+    def __init__(self, design: Design, sizes: list[float]) -> None:
+        """`sizes` has the noise of each atom's own values."""
+        self._design, self._sizes = design, sizes
+
+    @cached_property
+    def _sources(self) -> list[_Source]:
+        design, model = self._design, self._design.model
+        movements: dict[int, dict[int, Mapping[Monomial, int]]] = {}
+        for column, (block, _) in enumerate(design.columns):
+            terms = design.blocks[block].terms
+            for atom in {atom for monomial in terms for atom in monomial}:
+                moved = {m: value * m.count(atom) for m, value in terms.items() if atom in m}
+                movements.setdefault(atom, {})[column] = moved
+        sources = []
+        for atom, moved_columns in movements.items():
+            node, size = model.atoms[atom], self._sizes[atom]
+            if not isinstance(node, Name) and size:
+                inputs = [model.atom_position[Name(n)] for n in node.names() if Name(n) in model.atom_position]
+                size = max([size, *(self._sizes[position] for position in inputs)])
+            if size:
+                sources.append(_Source(size, moved_columns))
+            if size and isinstance(node, Call) and node.function in LOGARITHMS:
+                # A relative error in the argument shifts a logarithm by that much, however small the logarithm is.
+                unit = design.sums.denominators[atom]
+                shifts: dict[int, Mapping[Monomial, int]] = {
+                    i: {(): moved[(atom,)] * unit} for i, moved in moved_columns.items() if (atom,) in moved
+                }
+                sources.append(_Source(max(size, DOUBLE_NOISE), shifts))
+        return sources
+
+    def energy(self, combination: Mapping[int, int]) -> Fraction:
+        energy = Fraction(0)
+        for size, movements in self._sources:
+            involved = [(i, combination[i], moved) for i, moved in movements.items() if i in combination]
+            length = sum(a * b * self._design.entry(i, p, j, q) for i, a, p in involved for j, b, q in involved)
+            energy += Fraction(size) ** 2 * length
+        return energy
+
+    @cached_property
+    def shares(self) -> list[Any]:
+        # By Cauchy and Schwarz, ‖Σ cᵢvᵢ‖² ≤ m Σ cᵢ²‖vᵢ‖² for m vectors.
+        design = self._design
+        shares: list[Any] = [0.0] * len(design.columns)
+        for size, movements in self._sources:
+            for i, moved in movements.items():
+                terms = design.blocks[design.columns[i].block].terms
+                if len(terms) == 1 and moved.keys() == terms.keys():
+                    relative: Any = (sum(moved.values()) // sum(terms.values())) ** 2.0
+                else:
+                    length = design.gram[i][i] + (design.gram[i][i] == 0)
+                    relative = (ratio if isinstance(length, int) else ratios)(design.entry(i, moved, i, moved), length)
+                shares[i] = shares[i] + size**2 * len(movements) * relative
+        return shares

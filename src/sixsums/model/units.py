@@ -1,0 +1,79 @@
+"""Units: labels, and exact conversions."""
+
+import re
+from fractions import Fraction
+from functools import cache
+from typing import Any, NamedTuple
+
+from ..data.table import Kind, Schema
+from ..errors import ModelError, UsageError
+from ..wording import quoted
+
+DAY = "day"
+_LONGEST_UNIT = 60
+
+
+class Unit(NamedTuple):
+    """A column's values, times `scale` plus `offset`, are in `target`."""
+
+    column: str
+    source: str
+    target: str
+    scale: Fraction = Fraction(1)
+    offset: Fraction = Fraction(0)
+
+
+def read_unit(text: str, schema: Schema) -> Unit:
+    """From "COL: FROM -> TO", or "COL: UNIT" to name a unit only."""
+    column, _, units = (part.strip() for part in text.rpartition(":"))
+    names = [name.strip() for name in re.split(r"->|→", units)]
+    if not column or not all(names) or len(names) > 2:
+        raise UsageError(f'--unit {quoted(text)} should be like "speed: mph -> km/h", or "speed: mph" for a label.')
+    source, target = names[0], names[-1]
+    if schema[column].kind is Kind.DATE:
+        if len(names) == 2 and _conversion(source, DAY)[0] != 1:
+            raise ModelError(
+                f"Dates count in days, not in {quoted(source)}. Write --unit {quoted(f'{column}: {target}')}."
+            )
+        source = DAY
+    elif len(names) == 1:
+        return Unit(column, source, target)
+    return Unit(column, source, target, *_conversion(source, target))
+
+
+@cache
+def _registry() -> Any:
+    import pint
+
+    return pint.UnitRegistry(non_int_type=Fraction)
+
+
+def _parsed(name: str) -> Any:
+    # Pint would work out any tower of powers.
+    if len(name) <= _LONGEST_UNIT and not re.search(
+        r"\d{4}|(\^|\*\*)(?![-+]?\d\d?(?![\d.e]|\s*(\^|\*\*)))|\)\s*(\^|\*\*).*\)\s*(\^|\*\*)", name
+    ):
+        try:
+            return _registry().parse_units(name)
+        except Exception:
+            pass
+    raise ModelError(f"{quoted(name)} is not a known unit. Known units look like m, km/h, degC or mg/L.")
+
+
+def _conversion(source: str, target: str) -> tuple[Fraction, Fraction]:
+    import pint
+
+    units = _parsed(source), _parsed(target)
+    try:
+        zero, one, two = (
+            Fraction(_registry().Quantity(Fraction(k), units[0]).to(units[1]).magnitude) for k in range(3)
+        )
+    except pint.DimensionalityError as error:
+        raise ModelError(
+            f"{quoted(source)} cannot be converted to {quoted(target)}: they measure different things."
+        ) from error
+    except (pint.PintError, ArithmeticError, TypeError, ValueError, AttributeError):
+        zero = one = two = Fraction(0)
+    if one == zero or two - one != one - zero:
+        raise ModelError(f"{quoted(source)} to {quoted(target)} is not a linear conversion. Write it in the formula.")
+    return one - zero, zero
