@@ -1,0 +1,1 @@
+"""From the solution to what is reported: errors, tests, diagnostics and predictions."""

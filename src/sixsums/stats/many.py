@@ -1,0 +1,63 @@
+"""Many small fits at once: the same exact formulas, on arrays with an entry for each group."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..exact.inverse import SMALL, SmallInverse, adjugate
+from ..exact.plan import Array
+from ..exact.rounding import ratios, roots
+from ..exact.solve import Solution, regress
+from ..exact.sums import Cell, Sums
+from ..model.design import Design
+from ..model.model import Model
+from ..model.noise import StorageNoise
+from .distributions import f_tail, t_quantile, two_sided_p
+from .estimates import Formulas, observations
+from .report import Inference
+
+STATISTICS = ("n", "rss", "sigma", "r2", "adj_r2", "f", "f_p")
+
+
+def term_column(term: str, field: str) -> str:
+    if field != "estimate":
+        return f"{term}_{field}"
+    return f"{term}_estimate" if term in (*STATISTICS, "status", "dropped") else term
+
+
+def solve_many(model: Model, sums: Sums, cells: Sequence[Cell], inference: Inference) -> tuple[Array, dict[str, Any]]:
+    """Which groups are ordinary, and their results. One with anything undefined or doubtful is not."""
+    size = len(model.formula.terms) + model.formula.intercept
+    if model.categories or size > SMALL or not model.formula.terms:
+        return np.zeros(len(cells), bool), {}
+    none = [0] * len(sums.monomials[()])
+    totals = list(np.array([sums.totals[()].get(cell, none) for cell in cells], object).T)
+    stacked = Sums(sums.monomials, sums.denominators, {(): {(): totals}}, {}, {})
+    design = Design(model, stacked)
+    matrix, determinant = adjugate([row[:size] for row in design.gram[:size]])
+    inverse, kept = SmallInverse(matrix, determinant), list(range(size))
+    solution = Solution(kept, inverse, *regress(design.gram, kept, inverse, size), {})
+    e = Formulas(design, solution, observations(model, stacked), inference.absolute_sigma)
+
+    df = e.df_resid.astype(float)
+    with np.errstate(all="ignore"):
+        # The noisiest group's noise bounds every group's risk of a dependent column.
+        shares = StorageNoise(design, np.max(list(sums.extents.values()), axis=0)[2::3].tolist()).shares
+        risk = sum(shares[k] * ratios(design.gram[k][k] * matrix[k][k], determinant) for k in kept)
+        f = ratios(*e.f)
+        found = {"n": df + size, "rss": ratios(*e.rss), "sigma": roots(*e.variance), "r2": ratios(*e.r2)}
+        found |= {"adj_r2": ratios(*e.adj_r2), "f": f, "f_p": f_tail(f, e.df_model, df)}
+        ordinary = (risk < 0.5) & (df > 0)
+        error_df = np.full(len(df), np.inf) if inference.absolute_sigma else df
+        distinct, position = np.unique(error_df, return_inverse=True)
+        quantile = t_quantile(inference.level, distinct)[position]
+        for k, name in enumerate(design.names):
+            numerator, denominator = e.variance_factor(k)
+            estimate, error = ratios(*e.coefficient(k)), roots(matrix[k][k] * numerator, determinant * denominator)
+            t = estimate / error
+            ordinary &= (error > 1e-300) & (np.abs(estimate) > 1e-300)
+            values = {"estimate": estimate, "std_error": error, "t": t, "p": two_sided_p(t, error_df)}
+            values |= {"ci_low": estimate - quantile * error, "ci_high": estimate + quantile * error}
+            found |= {term_column(name, field): column for field, column in values.items()}
+    return ordinary & np.isfinite(list(found.values())).all(axis=0), found

@@ -1,0 +1,105 @@
+"""Everything that is said about one fit. Each output format is a view of this."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..errors import UsageError
+from ..exact.rounding import fraction_text
+from ..model.prepare import EXCLUDED, MISSING, WEIGHTLESS
+from .distributions import chi_square_tail
+from .estimates import Estimates
+from .summary import Summary, rounded, summarise
+
+if TYPE_CHECKING:
+    from .robust import Meat
+
+ROBUST = ("HC0", "HC1", "HC2", "HC3")
+
+
+@dataclass(frozen=True)
+class Inference:
+    level: float = 0.95
+    se: str | None = None
+    """One of ROBUST, or None for classical errors."""
+    absolute_sigma: bool = False
+
+    def __post_init__(self) -> None:
+        if not 0 < self.level < 1:
+            raise UsageError(f"--level must lie between 0 and 1, such as 0.95, not {self.level}.")
+        if self.se is not None and self.se not in ROBUST:
+            raise UsageError(f"--se must be one of {', '.join(ROBUST)}, not {self.se!r}.")
+        if self.se and self.absolute_sigma:
+            raise UsageError("--absolute-sigma trusts the given errors, and robust errors distrust them. Choose one.")
+
+
+@dataclass(frozen=True)
+class Report:
+    estimates: Estimates
+    inference: Inference
+    meat: "Meat | str | None"
+    """None for classical errors; text if robust ones were asked for and cannot be had."""
+    floats: str
+    reading_warnings: Sequence[str] = field(default=())
+
+    @cached_property
+    def summary(self) -> Summary:
+        errors: list[float | None] | None = None
+        if self.meat is not None:
+            errors = (
+                [None] * self.estimates.rank if isinstance(self.meat, str) else self.meat.std_errors(self.estimates)
+            )
+        return summarise(self.estimates, self.inference.level, errors)
+
+    @property
+    def warnings(self) -> list[str]:
+        return [*self.reading_warnings, *self.summary.warnings, *([self.meat] if isinstance(self.meat, str) else [])]
+
+    @property
+    def clusters(self) -> int | None:
+        return getattr(self.meat, "clusters", None)
+
+    def covariance(self) -> list[list[Fraction]] | None:
+        """Of the kept coefficients, exactly; for a few of them. None if their errors are undefined."""
+        e, meat = self.estimates, self.meat
+        if isinstance(meat, str) or not e.error_scale[1]:
+            return None
+        inverse = np.array([e.real_inverse_column(k) for k in range(e.rank)], object)
+        if meat is None:
+            return list((inverse * Fraction(*e.error_scale)).tolist())
+        half = inverse / np.array(meat.divisors, object)
+        return list((half @ np.array(meat.matrix, object) @ half.T * meat.scale).tolist())
+
+    def to_dict(self, exact: bool = False) -> dict[str, Any]:
+        e, summary, model = self.estimates, self.summary, self.estimates.model
+        left_out = e.sums.rows_left_out()
+        terms = [row._asdict() for row in summary.terms]
+        for term, value in zip(terms, e.exact if exact else (), strict=False):
+            term["exact"] = None if value is None else fraction_text(value.numerator, value.denominator)
+        result = {
+            "formula": model.spec.formula,
+            "n": summary.n,
+            "dropped": left_out[MISSING] + left_out[WEIGHTLESS],
+            "zero_weight": left_out[WEIGHTLESS],
+            "excluded": left_out[EXCLUDED],
+            **{key: value for key, value in vars(summary).items() if key not in ("terms", "warnings")},
+            "centred": e.centred,
+            "level": self.inference.level,
+            "se": "cluster" if model.spec.cluster else self.inference.se or "classical",
+            "floats": self.floats,
+            "weighting": model.weighting,
+            "warnings": self.warnings,
+            "terms": terms,
+        }
+        if model.spec.cluster:
+            result["clusters"] = self.clusters
+        if model.units:
+            result["units"] = {name: unit.target for name, unit in model.units.items()}
+        if model.weighting == "sigma" or self.inference.absolute_sigma:
+            p = chi_square_tail(summary.rss, e.df_resid) if e.df_resid and summary.rss is not None else None
+            result |= {"chi2_per_df": rounded(e.variance), "chi2_p": p, "absolute_sigma": self.inference.absolute_sigma}
+        return result

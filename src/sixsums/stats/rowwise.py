@@ -1,0 +1,171 @@
+"""Fitted values, residuals and xᵀMx for each row, in the cheapest arithmetic whose error bound is met."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import flint
+import numpy as np
+
+from ..exact.large import ball_inverse, precision
+from ..exact.plan import Array
+from ..exact.solve import block
+from ..model.prepare import Rows
+from .arithmetic import BALLS, DOUBLE_DOUBLES, FLOATS, Arithmetic, ball, floats_of_balls
+from .estimates import Estimates
+from .features import Features, binary_exponent
+
+TOLERANCE = 1e-11
+_ACCURACY = 160
+_VALUES_AT_ONCE = 1 << 17
+
+Covariance = Callable[[int], tuple[Array, int]]
+"""Given the bits wanted: balls for a matrix over the kept whole-number columns, and the precision used."""
+
+
+def inverse_gram(e: Estimates) -> Covariance:
+    def balls(accuracy: int) -> tuple[Array, int]:
+        inverse, bits = ball_inverse(block(e.design.gram, e.solution.kept), accuracy)
+        with precision(bits):
+            return inverse * e.design.weight.divisor if e.design.weight.divisor > 1 else inverse, bits
+
+    return balls
+
+
+class RowValues(NamedTuple):
+    linear: Array
+    """The residual or the fitted value, in units of 2 ** RowForms.linear_exponent."""
+    quadratic: Array
+    """In units of 4 ** RowForms.quadratic_exponent."""
+
+
+class RowForms:
+    def __init__(self, e: Estimates, residuals: bool, covariance: Covariance | None) -> None:
+        design, kept = e.design, e.solution.kept
+        self._residuals, self._perfect = residuals, residuals and not e.solution.rss
+        self._features = features = Features(design, [*kept, len(design.columns) - 1] if residuals else kept)
+        total_weight = design.total_weight
+        mean_square = (Fraction(*e.rss) if residuals else design.real(-1, -1)) / total_weight
+        self.linear_exponent = binary_exponent(mean_square or Fraction(1))
+        self.quadratic_exponent, self.bits = 0, 2 * _ACCURACY
+        matrix = None if covariance is None else self._in_features(e, covariance)
+
+        sign, linear = -1 if residuals else 1, [Fraction(0)] * features.count
+        coefficients = [*(sign * (e.exact[column] or 0) for column in kept), Fraction(1)]
+        for feature, k, value in features.entries:
+            linear[feature] += value * coefficients[k]
+        linear = [value / Fraction(2) ** self.linear_exponent for value in linear]
+        self.bits += 2 * max(0, *(binary_exponent(value**2) for value in linear))
+        with precision(self.bits):
+            self._balls = np.array([ball(value) for value in linear], object), matrix
+        self._converted: dict[Arithmetic, tuple[Any, Any]] = {}
+        floats, matrix_floats = self._constants(FLOATS)
+        self._sizes = np.abs(floats), None if matrix is None else np.sqrt(np.abs(matrix_floats.diagonal()))
+
+    def _in_features(self, e: Estimates, covariance: Covariance) -> Array:
+        """A M Aᵀ, where the design columns are the features times A."""
+        entries = [
+            (f, k, value * e.design.divisors[e.solution.kept[k]])
+            for f, k, value in self._features.entries
+            if k < e.rank
+        ]
+        accuracy = _ACCURACY
+        while True:
+            matrix, bits = covariance(accuracy)
+            with precision(bits):
+                for _ in range(2):
+                    result = np.full((self._features.count, matrix.shape[1]), flint.arb(0), object)
+                    for feature, k, value in entries:
+                        result[feature] += matrix[k] * ball(value)
+                    matrix = result.T
+                largest = max(entry.abs_upper() for entry in matrix.diagonal())
+                # A robust variance may be exactly zero, and then no relative accuracy is ever reached.
+                if accuracy > 20 * _ACCURACY or all(
+                    entry.rel_accuracy_bits() > _ACCURACY - 32 or entry.rad() < largest * 2.0 ** (-4 * _ACCURACY)
+                    for entry in matrix.diagonal()
+                ):
+                    self.bits = max(self.bits, bits)
+                    self.quadratic_exponent = int(float(largest.log_base(4))) if largest > 0 else 0
+                    return np.asarray(matrix * flint.arb(4) ** -self.quadratic_exponent)
+            accuracy *= 2
+
+    def _constants(self, arithmetic: Arithmetic) -> tuple[Any, Any]:
+        if arithmetic not in self._converted:
+            linear, matrix = self._balls
+            with precision(self.bits):
+                converted = arithmetic.of_balls(linear), None if matrix is None else arithmetic.of_balls(matrix)
+            self._converted[arithmetic] = converted
+        return self._converted[arithmetic]
+
+    def _forms(self, values: Any, indices: list[Array], arithmetic: Arithmetic) -> tuple[Any, Any]:
+        (coefficients, matrix), dense = self._constants(arithmetic), self._features.dense
+        linear = _linear(coefficients, values, dense, indices)
+        if matrix is None:
+            return linear, linear
+        mixed = matrix[:dense, :dense] @ values[:dense]
+        quadratic = arithmetic.of_array(np.ones(dense)) @ (mixed * values[:dense])
+        for a, index in enumerate(indices):
+            # The matrix is symmetric, so what lies off the diagonal counts twice.
+            beside = matrix[index, 0] * values[0]
+            for b, other in enumerate([*range(1, dense), *indices[:a]], 1):
+                beside = beside + matrix[index, other] * values[b]
+            value = values[dense + a]
+            quadratic = quadratic + (matrix[index, index] * value + beside + beside) * value
+        return linear, quadratic
+
+    def exactly(self, rows: Rows) -> tuple[Array, Array]:
+        """As balls. Call it within `precision(self.bits)`."""
+        features = self._features
+        values = features.values(features.atoms(rows, BALLS), len(rows), BALLS)
+        return self._forms(values, features.indices(rows), BALLS)
+
+    def _attempt(self, rows: Rows, arithmetic: Arithmetic, allowance: float) -> tuple[RowValues, Array]:
+        """And which rows are within their tolerance."""
+        features, count = self._features, len(rows)
+        all_atoms, all_indices = features.atoms(rows, arithmetic), features.indices(rows)
+        errors = (features.amplification(rows, arithmetic) + len(features.slots))[:, None]
+        result, good = RowValues(np.empty(count), np.empty(count)), np.empty(count, bool)
+        step = max(_VALUES_AT_ONCE // len(features.slots) // (1 if arithmetic is FLOATS else 4), 256)
+        for start in range(0, count, step):
+            part, length = slice(start, start + step), min(step, count - start)
+            atoms = {atom: values[part] for atom, values in all_atoms.items()}
+            indices = [index[part] for index in all_indices]
+            forms = self._forms(features.values(atoms, length, arithmetic), indices, arithmetic)
+            linear, quadratic = result.linear[part], result.quadratic[part] = [*map(arithmetic.to_floats, forms)]
+
+            at_least_one = {atom: np.maximum(np.abs(arithmetic.to_floats(z)), 1) for atom, z in atoms.items()}
+            sizes = features.values(at_least_one, length, FLOATS)
+            slips = sizes * errors
+            error = arithmetic.epsilon * _linear(self._sizes[0], slips, features.dense, indices)
+            good[part] = error <= TOLERANCE * (allowance if self._residuals else np.abs(linear))
+            if self._sizes[1] is not None:
+                reach, slip = (_linear(self._sizes[1], side, features.dense, indices) for side in (sizes, slips))
+                slip *= arithmetic.epsilon
+                error = arithmetic.epsilon * len(features.slots) * reach**2 + slip * (2 * np.sqrt(quadratic) + slip)
+                good[part] &= error <= TOLERANCE * quadratic
+        return result, good
+
+    def __call__(self, rows: Rows, allowance: float = 1.0) -> RowValues:
+        """Residuals are good to TOLERANCE · allowance in their unit; the others, relative to themselves."""
+        allowance = np.inf if self._perfect else allowance
+        with np.errstate(all="ignore"):
+            result, good = self._attempt(rows, FLOATS, allowance)
+            rest = np.flatnonzero(~(good & np.isfinite(result.linear)))
+            if len(rest):
+                part = rows if len(rest) == len(rows) else rows.take(rest)
+                (result.linear[rest], result.quadratic[rest]), good = self._attempt(part, DOUBLE_DOUBLES, allowance)
+                rest = rest[~(good & np.isfinite(result.linear[rest]))]
+        for start in range(0, len(rest), 4096):
+            some = rest[start : start + 4096]
+            with precision(self.bits):
+                result.linear[some], result.quadratic[some] = map(floats_of_balls, self.exactly(rows.take(some)))
+        if self._perfect:
+            result.linear[:] = 0
+        return result
+
+
+def _linear(coefficients: Any, values: Any, dense: int, indices: list[Array]) -> Any:
+    total = coefficients[:dense] @ values[:dense]
+    for slot, index in enumerate(indices, dense):
+        total = total + coefficients[index] * values[slot]
+    return total
