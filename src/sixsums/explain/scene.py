@@ -1,0 +1,336 @@
+"""All that an explanation or a figure is made from: the sums, the names, a guess, and some points."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, NamedTuple, TypedDict
+
+import numpy as np
+
+from ..errors import ModelError, UsageError
+from ..exact.plan import Array
+from ..exact.rounding import nearest
+from ..model.expression import Expression, label
+from ..stats.distributions import t_quantile
+from ..stats.report import Report
+from ..stats.summary import error_df
+from ..wording import listed, nice, printable, quoted, short_date, short_number, square_root
+from .loss import Loss, Point, Range, Slice, Surface
+from .sample import Curve, Sample, abscissa, curves
+from .six_sums import SixSums, typed_value
+
+
+class SceneOptions(TypedDict, total=False):
+    """The keywords of `explain`, `page` and `plot`. docs/api.md describes each."""
+
+    guess: str | Sequence[Any] | None
+    symbols: str | Sequence[str] | None
+    round_sums: int | None
+    title: str | None
+    x_label: str | None
+    y_label: str | None
+    residuals: bool
+    slope_range: str | Sequence[Any] | None
+    intercept_range: str | Sequence[Any] | None
+    terms: str | Sequence[str] | None
+
+
+class Band(NamedTuple):
+    """A line's confidence band has the half-width √(narrowest² + (growth · (x − waist))²)."""
+
+    waist: float
+    narrowest: float
+    growth: float
+    scatter: float | None
+    """What a prediction band adds in the same way; None if that depends on a row's weight."""
+
+
+def _two(value: Any, option: str, form: str) -> list[Any]:
+    parts = (
+        [part.strip() for part in value.split(",")]
+        if isinstance(value, str)
+        else list(np.ravel(np.array(value, object)))
+    )
+    if len(parts) != 2:
+        raise UsageError(f"{option} takes two values, as in {option} {form}.")
+    return parts
+
+
+def _range(value: Any, option: str) -> Range | None:
+    if value is None:
+        return None
+    low, high = (typed_value(part, option) for part in _two(value, option, "0.2,1.3"))
+    if low >= high:
+        raise UsageError(f"{option} takes the lower end first.")
+    return low, high
+
+
+@dataclass(frozen=True)
+class Scene:
+    options: SceneOptions
+    line: SixSums | None
+    report: Report | None = None
+    take_sample: Callable[[], Sample] | None = None
+    take_check: Callable[[], dict[str, Any]] | None = None
+    notes: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        places = self.options.get("round_sums")
+        if places is not None and (not isinstance(places, int) or abs(places) > 100):
+            raise UsageError("--round-sums takes a number of decimal places, from -100 to 100.")
+        if not self.line and any(self.options.get(name) is not None for name in ("guess", "symbols", "round_sums")):
+            raise UsageError("--guess, --symbols and --round-sums are for a line, with one numeric predictor.")
+        _ = self.symbols, self.ranges, self.given_guess
+
+    @cached_property
+    def sample(self) -> Sample | None:
+        return self.take_sample() if self.take_sample else None
+
+    def points(self) -> Sample:
+        if self.sample is None:
+            raise UsageError(
+                "This figure needs the rows, which totals or a loaded or merged fit do not have. Pass data=."
+            )
+        return self.sample
+
+    @cached_property
+    def abscissa(self) -> Expression | None:
+        return abscissa(self.report.estimates.model) if self.report else None
+
+    def name(self, axis: str) -> str:
+        """Of "x" or "y", with its unit."""
+        if given := self.options.get("x_label") if axis == "x" else self.options.get("y_label"):
+            return printable(given)
+        if self.report is None:
+            return axis
+        node = self.abscissa if axis == "x" else self.report.estimates.model.formula.response
+        if node is None:
+            return axis
+        unit = "" if axis == "x" and self.x_is_date else self.report.estimates.model.unit(node)
+        return printable(label(node) + f" ({unit})" * bool(unit))
+
+    @property
+    def x_is_date(self) -> bool:
+        return bool(self.report and self.abscissa and self.report.estimates.model.is_date(self.abscissa))
+
+    @property
+    def days_per_x(self) -> Fraction:
+        assert self.report
+        assert self.abscissa
+        unit = self.report.estimates.model.conversions.get(label(self.abscissa))
+        return 1 / unit.scale if unit else Fraction(1)
+
+    @property
+    def title(self) -> str:
+        return printable(self.options.get("title") or "") or f"{self.name('y')} against {self.name('x')}"
+
+    @property
+    def is_weighted(self) -> bool:
+        return bool(self.report and self.report.estimates.model.weighting)
+
+    @cached_property
+    def symbols(self) -> tuple[str, str]:
+        slope, intercept = _two(self.options.get("symbols") or "α,β", "--symbols", "m,b")
+        spelled = [_GREEK.get(name, name) for name in (slope, intercept)]
+        subscripted = [
+            name[:1] + name[1:].lstrip("_").translate(str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")) for name in spelled
+        ]
+        for name in subscripted:
+            is_letter = (name[:1].isascii() and name[:1].isalpha()) or name[:1] in _GREEK.values()
+            if (
+                not is_letter
+                or name[1:].strip("₀₁₂₃₄₅₆₇₈₉")
+                or name in ("x", "y", "n", "w", "S", "s")
+                or len(set(subscripted)) < 2
+            ):
+                raise UsageError(
+                    "--symbols takes two different letters other than x, y, n, w, s and S, as in m,b or b1,b0."
+                )
+        return subscripted[0], subscripted[1]
+
+    @cached_property
+    def ranges(self) -> tuple[Range | None, Range | None]:
+        return _range(self.options.get("slope_range"), "--slope-range"), _range(
+            self.options.get("intercept_range"), "--intercept-range"
+        )
+
+    @cached_property
+    def given_guess(self) -> Point | None:
+        if (given := self.options.get("guess")) is None or not self.line:
+            return None
+        if not self.line.has_intercept and np.ndim(given) == 0 and "," not in str(given):
+            given = given, 0
+        slope, intercept = (typed_value(part, "--guess") for part in _two(given, "--guess", "SLOPE,INTERCEPT"))
+        if intercept and not self.line.has_intercept:
+            raise UsageError("A line through the origin has no intercept to guess. Give --guess SLOPE.")
+        return slope, intercept
+
+    @cached_property
+    def guess(self) -> Point:
+        """The user's, or a round line that is plainly near the best and plainly not the best."""
+        line = self.line
+        assert line
+        if self.given_guess:
+            return self.given_guess
+        slope, spread = line.best[0], square_root(self._spread / line.n)
+        if line.determinant:
+            step = spread / 4 / square_root(line.determinant / line.n ** (1 + line.has_intercept))
+            slope = nice(slope - step * (1 if slope >= 0 else -1), step / 2)
+        height = (line.y - slope * line.x) / line.n + spread / 4
+        return slope, nice(height, spread / 5) if line.has_intercept else Fraction(0)
+
+    @cached_property
+    def _spread(self) -> Fraction:
+        """Σ(y − ȳ)², or something of its size if that is zero or unknown."""
+        if not self.line:
+            assert self.report
+            return Fraction(*self.report.estimates.tss) or self.report.estimates.design.total_weight
+        line = self.line
+        level = line.loss(Fraction(0), line.y / line.n * line.has_intercept)
+        return (level - line.loss(*line.best) if line.yy is None else level) or line.y**2 / line.n / 100 or line.n
+
+    @property
+    def has_slope(self) -> bool:
+        """False also where x varies only by its rounding."""
+        return bool(
+            self.line and self.line.determinant and (not self.report or self.report.estimates.exact[-1] is not None)
+        )
+
+    @property
+    def has_bowl(self) -> bool:
+        return (
+            self.has_slope and bool(self.line and self.line.has_intercept)
+            if self.line
+            else bool(self.report and self.report.estimates.rank > 1)
+        )
+
+    @cached_property
+    def chosen_terms(self) -> tuple[int, int]:
+        """The positions, among the kept coefficients, of the two that the loss is drawn over."""
+        assert self.report
+        e = self.report.estimates
+        names = [e.design.names[column] for column in e.solution.kept]
+        if (given := self.options.get("terms")) is None:
+            return (1, 0) if e.rank == 2 and e.centred else (int(e.centred), e.centred + 1)
+        splits = (
+            [(given[:k].strip(), given[k + 1 :].strip()) for k, sign in enumerate(given) if sign == ","]
+            if isinstance(given, str)
+            else [tuple(given)]
+        )
+        for pair in splits:
+            if len(set(pair)) == 2 and set(pair) <= set(names):
+                return names.index(pair[0]), names.index(pair[1])
+        raise ModelError(
+            f"--terms takes two of the coefficients {listed([*map(quoted, names)], 20)}, with a comma between."
+        )
+
+    def loss_over(self, terms: tuple[int, int] | None = None) -> Loss:
+        """Over a line's slope and intercept, or over two coefficients with the rest at their best."""
+        if not self.has_bowl:
+            raise ModelError(
+                "The loss has a bowl only over two coefficients that are both defined. For one, try --kind slices."
+            )
+        if line := self.line:
+            return Loss(line.best, (line.xx, line.x, line.n), Fraction(0) if line.yy is None else line.loss(*line.best))
+        assert self.report
+        e, (i, j) = self.report.estimates, terms or self.chosen_terms
+        (a, b), c = map(e.real_inverse_column(i).__getitem__, (i, j)), e.real_inverse_column(j)[j]
+        determinant = a * c - b * b
+        best = Fraction(*e.coefficient(i)), Fraction(*e.coefficient(j))
+        return Loss(best, (c / determinant, -b / determinant, a / determinant), Fraction(*e.rss))
+
+    @property
+    def loss_name(self) -> str:
+        return "S above its minimum" if self.line and self.line.yy is None else "S"
+
+    def coefficient_names(self, terms: tuple[int, int] | None = None) -> tuple[str, str]:
+        if self.line:
+            return f"slope {self.symbols[0]}", f"intercept {self.symbols[1]}"
+        assert self.report
+        e = self.report.estimates
+        first, second = (printable(e.design.names[e.solution.kept[k]]) for k in terms or self.chosen_terms)
+        return first, second
+
+    def rise(self, loss: Loss) -> Fraction:
+        """How far above its floor the loss is shown."""
+        guessed = 2 * (loss(self.guess) - loss.floor) if self.line else Fraction(0)
+        return max(loss.floor, self._spread / 3 if self.line else self._spread / 20, guessed)
+
+    def surface(self, terms: tuple[int, int] | None = None) -> Surface:
+        loss, (first, second) = self.loss_over(terms), self.coefficient_names(terms)
+        pivot = Fraction(0) if self.ranges[1] else loss.pivot
+        if pivot and self.line:
+            second = f"height of the line at {self.x_text(pivot)}"
+        elif pivot:
+            second = f"{second} {'+' if pivot > 0 else '−'} {short_number(abs(pivot), 20)} × {first}"
+        return Surface.of(loss, self.rise(loss), (first, second, self.loss_name), pivot, self.ranges)
+
+    def x_text(self, x: Fraction) -> str:
+        return short_date(nearest(x * self.days_per_x)) if self.x_is_date else f"x = {short_number(x, 20)}"
+
+    def slices(self) -> list[tuple[Loss, Point, Slice]]:
+        """Each with its loss and the point that it passes through."""
+        line = self.line
+        if line and not line.has_intercept and self.has_slope:
+            loss, count = Loss(line.best, (line.xx, Fraction(0), Fraction(1)), line.loss(*line.best)), 1
+        else:
+            loss, count = self.loss_over(), 2
+        through, names = self.guess if line else loss.best, self.coefficient_names()
+        return [
+            (loss, through, Slice.of(loss, k, through, self.rise(loss), (names[k], self.loss_name), self.ranges[k]))
+            for k in range(count)
+        ]
+
+    @cached_property
+    def x_range(self) -> Range:
+        """Of a line. Without the rows, where its sums put most of them."""
+        line = self.line
+        assert line
+        low = high = mean = line.x / line.n
+        if self.sample:
+            low, high = Fraction(self.sample.columns["x"].min()), Fraction(self.sample.columns["x"].max())
+        elif (variance := line.xx / line.n - mean**2) > 0:
+            low, high = (mean + sign * 2 * square_root(variance) for sign in (-1, 1))
+        return (low, high) if low < high else (low - (abs(low) / 10 or 1), high + (abs(low) / 10 or 1))
+
+    def line_at(self, point: Point, x: Array) -> Array:
+        """Worked from the middle of the data, where a large intercept does not cancel."""
+        middle = nearest((self.x_range[0] + self.x_range[1]) / 2)
+        return nearest(point[0] * Fraction(middle) + point[1]) + nearest(point[0]) * (x - middle)
+
+    @cached_property
+    def band(self) -> Band | None:
+        """Of a line whose errors are defined."""
+        covariance = self.report.covariance() if self.report and self.has_slope else None
+        if self.report is None or covariance is None:
+            return None
+        e = self.report.estimates
+        growth = covariance[-1][-1]
+        waist = -covariance[0][1] / growth if e.centred and growth else Fraction(0)
+        narrowest = covariance[0][0] - growth * waist**2 if e.centred else Fraction(0)
+        quantile = float(t_quantile(self.report.inference.level, error_df(e)))
+        scatter = Fraction(*e.error_scale) if e.model.weighting in (None, "counts") else None
+
+        def width(variance: Fraction) -> float:
+            return quantile * nearest(square_root(variance))
+
+        return Band(nearest(waist), width(narrowest), width(growth), None if scatter is None else width(scatter))
+
+    @cached_property
+    def curves(self) -> list[Curve]:
+        line = self.line
+        if not line:
+            assert self.report
+            return curves(self.report)
+        x = np.linspace(nearest(self.x_range[0]), nearest(self.x_range[1]), 200)
+        fit = self.line_at(line.best if self.has_slope else (Fraction(0), line.y / line.n * line.has_intercept), x)
+        of_mean = of_new = np.full(len(x), np.nan)
+        if band := self.band:
+            of_mean = np.hypot(band.narrowest, band.growth * (x - band.waist))
+            of_new = np.hypot(of_mean, np.nan if band.scatter is None else band.scatter)
+        ends = {"ci_low": fit - of_mean, "ci_high": fit + of_mean, "pi_low": fit - of_new, "pi_high": fit + of_new}
+        return [Curve((), x, {"fit": fit, **ends})]
+
+
+_GREEK = {"alpha": "α", "beta": "β", "gamma": "γ", "delta": "δ", "theta": "θ", "lambda": "λ", "mu": "μ", "phi": "φ"}

@@ -1,0 +1,1 @@
+"""Documents and scenes as text, Markdown, LaTeX, HTML and pictures."""

@@ -1,0 +1,69 @@
+"""A summary in each of its formats."""
+
+import csv
+import io
+import json
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from ..data.spelling import is_number
+from ..errors import UsageError
+from ..explain.document import Block
+from ..model.model import Model
+from ..stats.report import Report
+from .summary import group_blocks, summary_blocks
+
+FORMATS = ("text", "json", "csv", "markdown", "latex")
+
+
+def as_json(result: Mapping[str, Any]) -> str:
+    # Indenting is done in Python, and would take seconds for many groups.
+    is_long = len(result.get("groups", ())) > 200
+    return json.dumps(result, indent=None if is_long else 2, allow_nan=False)
+
+
+def _spreadsheet_cell(value: Any) -> Any:
+    """Text of ours that a spreadsheet would run as a formula is marked as text."""
+    if isinstance(value, str):
+        is_fraction = value.lstrip("-").replace("/", "", 1).isdigit()
+        is_formula = value.lstrip()[:1] in ("=", "+", "-", "@") or value[:1] in ("\t", "\r")
+        return f"'{value}" if is_formula and not (is_fraction or is_number(value)) else value
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _as_csv(rows: Iterable[Iterable[Any]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(_spreadsheet_cell, row) for row in rows)
+    return text.getvalue().removesuffix("\n")
+
+
+def _set(blocks: Sequence[Block], format: str) -> str:
+    if format == "text":
+        from .terminal import as_text
+
+        return as_text(blocks)
+    if format == "markdown":
+        from .markdown import as_markdown
+
+        return as_markdown(blocks, {}).rstrip()
+    if format == "latex":
+        from .latex import as_latex
+
+        return as_latex(blocks)
+    raise UsageError(f"The format must be one of {', '.join(FORMATS)}, not {format!r}.")
+
+
+def formatted_fit(report: Report, result: Mapping[str, Any], format: str, notes: Sequence[str]) -> str:
+    if format == "json":
+        return as_json(result)
+    if format == "csv":
+        return _as_csv([result["terms"][0] if result["terms"] else [], *(term.values() for term in result["terms"])])
+    return _set(summary_blocks(report, result, notes), format)
+
+
+def formatted_groups(model: Model, columns: Mapping[str, Any], format: str, notes: Sequence[str]) -> str:
+    if format == "csv":
+        lists = (column if isinstance(column, list) else column.tolist() for column in columns.values())
+        return _as_csv([columns, *zip(*lists, strict=True)])
+    return _set(group_blocks(model, columns, notes), format)
