@@ -1,0 +1,131 @@
+"""Tables of results: held in memory for the library, streamed to a file for the command."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import IO, Any, Literal
+
+import numpy as np
+import pyarrow as pa
+
+from ..data.buffers import single
+from ..exact.plan import Array
+from ..files import PathLike, replacing, suffix_of
+
+Finish = Callable[[Any], Any]
+"""Applied to each Arrow table of a stream, on the thread that made it."""
+Stream = Callable[[Literal["text", "typed"], Finish], Iterator[Any]]
+
+SUFFIXES = (".csv", ".parquet")
+
+
+class Frame:
+    """A table of results. `frame["fit"]` is a NumPy array, with NaN where a number is undefined."""
+
+    def __init__(self, table: Any, notes: Sequence[str] = ()) -> None:
+        self._table, self.notes = table, list(notes)
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self._table.column_names)
+
+    def __len__(self) -> int:
+        return int(self._table.num_rows)
+
+    def __getitem__(self, name: str) -> Array:
+        return np.asarray(self._table[name].to_numpy())
+
+    def to_arrow(self) -> Any:
+        return self._table
+
+    def to_pandas(self) -> Any:
+        return self._table.to_pandas()
+
+    def to_polars(self) -> Any:
+        import polars as pl
+
+        return pl.from_arrow(self._table)
+
+    def to_dicts(self) -> list[dict[str, Any]]:
+        return list(self._table.to_pylist())
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
+        return self._table.__arrow_c_stream__(requested_schema)
+
+    def _blocks(self) -> list[Any]:
+        from ..render.summary import frame_blocks
+
+        return frame_blocks(
+            self.columns, [column.to_pylist() for column in self._table.slice(0, 20).columns], len(self), self.notes
+        )
+
+    def __repr__(self) -> str:
+        from ..render.terminal import as_text
+
+        return as_text(self._blocks())
+
+    def _repr_html_(self) -> str:
+        from ..render.html import as_html
+
+        return as_html(self._blocks())
+
+
+def collected(stream: Stream) -> Any:
+    return pa.concat_tables(stream("typed", lambda table: table), promote_options="permissive")
+
+
+def with_columns(table: Any, columns: dict[str, Any]) -> Any:
+    """Added after the input's own columns, which keep their names."""
+    for name, values in columns.items():
+        while name in table.column_names:
+            name += "_"
+        if isinstance(values, np.ndarray):
+            present = pa.py_buffer(np.packbits(~np.isnan(values), bitorder="little"))
+            values = pa.Array.from_buffers(pa.float64(), len(values), [present, pa.py_buffer(values)])
+        table = table.append_column(name, values)
+    return table
+
+
+def write(stream: Stream, path: PathLike, inputs: Iterable[PathLike]) -> None:
+    suffix = suffix_of(path, SUFFIXES)
+    with replacing(path, inputs) as file:
+        (write_csv if suffix == ".csv" else _write_parquet)(stream, file)
+
+
+def _write_parquet(stream: Stream, file: IO[bytes]) -> None:
+    import pyarrow.parquet as pq
+
+    tables = stream("typed", lambda table: table)
+    first = next(tables)
+    with pq.ParquetWriter(file, first.schema, use_dictionary=False) as writer:
+        writer.write_table(first)
+        for table in tables:
+            writer.write_table(table.cast(first.schema))
+
+
+def write_csv(stream: Stream, file: IO[bytes]) -> None:
+    for position, (names, lines) in enumerate(
+        stream("text", lambda table: (table.column_names, _csv_lines(table.columns)))
+    ):
+        if not position:
+            file.write(_csv_lines([pa.array([name]) for name in names]))
+        file.write(lines)
+
+
+def _csv_lines(columns: Sequence[Any]) -> Any:
+    """Arrow's own writer would put quotes around every cell of text, numbers that pass through included."""
+    import pyarrow.compute as pc
+
+    if not len(columns[0]):
+        return b""
+    cells = []
+    for column in map(single, columns):
+        is_number = pa.types.is_floating(column.type) or pa.types.is_integer(column.type)
+        if pa.types.is_nested(column.type) or pa.types.is_binary(column.type):
+            column = pa.array([None if value is None else str(value) for value in column.to_pylist()], pa.string())
+        text = column.cast(pa.string())
+        if not is_number and any(sign in (text.buffers()[2] or pa.py_buffer(b"")).to_pybytes() for sign in b'",\r\n'):
+            quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
+            text = pc.if_else(pc.match_substring_regex(text, '[",\r\n]'), quoted, text)
+        cells.append(text)
+    cells[-1] = pc.binary_join_element_wise(cells[-1], "", "\n", null_handling="replace")
+    lines = pc.binary_join_element_wise(*cells, ",", null_handling="replace")
+    return lines.buffers()[2][: int(np.frombuffer(lines.buffers()[1], np.int32)[len(lines)])]

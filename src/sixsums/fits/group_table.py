@@ -1,0 +1,41 @@
+"""Grouped fits as columns, with a row for each group."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ..exact.sums import Cell
+from ..stats.many import STATISTICS, solve_many, term_column
+from ..stats.summary import TermRow
+from .record import Record
+
+
+def group_columns(
+    record: Record, keys: Mapping[Cell, tuple[Any, ...]], entry_of: Callable[[Cell], dict[str, Any]], exact: bool
+) -> dict[str, Any]:
+    """Ordinary groups are solved all at once; the others, one by one."""
+    cells, count = list(keys), len(keys)
+    status, dropped = ["ok"] * count, np.zeros(count, np.int64)
+    solved, columns = np.zeros(count, bool), {name: np.full(count, np.nan) for name in STATISTICS}
+    if not exact and not record.inference.se:
+        solved, found = solve_many(record.model, record.sums, cells, record.inference)
+        columns |= found
+    for row, cell in enumerate(cells) if record.sums.left_out else ():
+        missing, _, weightless = record.sums.left_out.get(cell, (0, 0, 0))
+        dropped[row] = missing + weightless
+    for row in np.flatnonzero(~solved).tolist():
+        entry = entry_of(cells[row])
+        status[row] = entry["status"]
+        for name in STATISTICS:
+            columns[name][row] = entry[name]
+        for term in entry["terms"]:
+            for field in (*TermRow._fields[1:], *["exact"] * exact):
+                name = term_column(term["term"], field)
+                if name not in columns:
+                    columns[name] = np.full(count, None) if field == "exact" else np.full(count, np.nan)
+                columns[name][row] = term[field]
+    columns["n"] = columns["n"].astype(np.int64)
+    levels = {name: [key[k] for key in keys.values()] for k, name in enumerate(record.model.spec.by)}
+    rest = {"status": status, "n": columns.pop("n"), "dropped": dropped, **columns}
+    return levels | {name + "_" * (name in levels): values for name, values in rest.items()}

@@ -1,0 +1,95 @@
+"""Passes over a fit's rows: the first, which sums them, and later ones, which check that they are the same rows."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cache
+from itertools import pairwise
+from typing import Any, Literal, TypeVar
+
+from ..data.table import Batch
+from ..errors import DataError, ModelError
+from ..exact.cells import sort_into_cells
+from ..exact.sums import Cell, Sums
+from ..model.model import Model
+from ..model.prepare import Rows, usable_rows
+from ..model.scan import each_batch, review, scan, sum_rows
+from ..stats.report import Inference
+from .options import Source
+from .record import Record
+
+Result = TypeVar("Result")
+
+
+def first_pass(model: Model, source: Source, inference: Inference, scheduler: Any = None) -> Record:
+    table = source.table
+    if inference.se:
+        table.keep()
+    if scheduler is not None or hasattr(table, "frame"):
+        from .cluster import scan_on_cluster
+
+        tally = scan_on_cluster(model, table, scheduler)
+    else:
+        tally = scan(model, table, source.threads)
+    warnings = review(model, tally, table.schema.source)
+    record = Record(model, tally.sums, inference, tally.readings, tuple(warnings))
+    if any(category.base for category in model.categories) and not model.spec.by:
+        for message in record.report().estimates.design.missing_bases():
+            raise ModelError(message)
+    return _with_meats(record, source) if inference.se else record
+
+
+def revisit(
+    record: Record, source: Source, work: Callable[[Rows], Result], verbatim: Literal["text", "typed"] | None = None
+) -> Iterator[Result]:
+    """`work` is given the usable rows of each batch. Fails at the end if they do not add up to the fit's sums."""
+    model, sums = record.model, Sums.empty(record.sums.monomials, len(record.model.atoms))
+    model.check_columns(source.table.schema, model.request)
+
+    def summed_and_worked(batch: Batch) -> tuple[Sums, Result]:
+        rows = usable_rows(Rows.of(model, batch))[0]
+        return sum_rows(rows), work(rows)
+
+    for part, result in each_batch(
+        source.table, model.request._replace(verbatim=verbatim), summed_and_worked, source.threads
+    ):
+        sums += part
+        yield result
+    if sums != record.sums:
+        raise DataError(
+            f"The rows of {source.table.schema.source} no longer match the sums of the fit: they have changed, "
+            "or are other data. Fit them again."
+        )
+
+
+def by_group(rows: Rows) -> Iterator[tuple[Cell, Rows]]:
+    if not len(rows):
+        return
+    cells, order, bounds = sort_into_cells(rows.groups, len(rows))
+    for cell, (start, stop) in zip(cells, pairwise(bounds), strict=True):
+        yield cell, rows if order is None else rows.take(order[start:stop])
+
+
+def for_group(record: Record, group: Cell, make: Callable[..., Result]) -> Result:
+    if group not in record.sums.extents:
+        raise DataError("The data have a group that the fit does not have. Fit them again.")
+    return make(record.report(group).estimates)
+
+
+def gather(record: Record, source: Source, make: Callable[..., Any]) -> dict[Cell, tuple[Any, Any]]:
+    """For each group, the gatherer that `make` builds from its estimates, and the sum of what that gathers."""
+    gatherer = cache(lambda group: for_group(record, group, make))
+    if not record.model.spec.by:
+        gatherer(())
+    totals: dict[Cell, Any] = {}
+    for found in revisit(record, source, lambda rows: {group: gatherer(group)(part) for group, part in by_group(rows)}):
+        for group, part in found.items():
+            totals[group] = totals[group] + part if group in totals else part
+    return {group: (gatherer(group), total) for group, total in totals.items()}
+
+
+def _with_meats(record: Record, source: Source) -> Record:
+    from ..stats.robust import MeatGatherer
+
+    kind = record.inference.se or ""
+    gathered = gather(record, source, lambda estimates: MeatGatherer(estimates, kind))
+    return replace(record, meats={group: gatherer.meat(scores) for group, (gatherer, scores) in gathered.items()})

@@ -1,0 +1,80 @@
+import json
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from hypothesis import settings
+
+ROOT = Path(__file__).parent.parent
+REFERENCE = ROOT.parent / "shared" / "reference"
+CARS = ROOT / "examples" / "cars.csv"
+LESSON = "I(dist*0.3048) ~ I(speed*1.61)"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+def require(present, what):
+    """Skip without something from outside the project, except in CI, where that is a failure."""
+    if not present:
+        if os.environ.get("CI") == "true":
+            pytest.fail(f"{what} is missing")
+        pytest.skip(f"{what} is missing")
+
+
+def reference_cases(load):
+    """Parameters read from the reference folder, or one placeholder without it."""
+    return load() if REFERENCE.is_dir() else ["no reference"]
+
+
+@pytest.fixture
+def reference():
+    require(REFERENCE.is_dir(), "the folder ../shared/reference")
+    return REFERENCE
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(content, name="data.csv"):
+        path = tmp_path / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write
+
+
+class Outcome(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.code == 0, self.err
+        return json.loads(self.out, parse_constant=pytest.fail)
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    """The command, in this process and in an empty folder."""
+    from sixsums.cli.app import main
+
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return Outcome(stop.value.code or 0, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def small_chunks(monkeypatch):
+    """Makes a file of some kilobytes behave like one of some hundred megabytes."""
+    from sixsums.data import octets
+
+    monkeypatch.setattr(octets, "CHUNK_BYTES", 2048)
+    monkeypatch.setattr(octets, "SAMPLE_BYTES", 1024)
