@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
 
+from ..caching import cached_property
 from ..errors import DataError
 from ..exact.numbers import Numbers
 from ..wording import quoted

@@ -5,9 +5,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeAlias
 
+from ..caching import cached_property
 from ..errors import DataError
 from ..exact.cells import Labels
 from ..exact.numbers import Numbers

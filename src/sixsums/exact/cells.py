@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .by_cell import Cell
 from .plan import Array
-from .sums import Cell
 
 
 class Labels(NamedTuple):
@@ -29,11 +29,20 @@ class Labels(NamedTuple):
 
 
 class Runs(NamedTuple):
-    """Rows `order[bounds[k]:bounds[k + 1]]` are those of `cells[k]`."""
+    """Sorted by their codes, the rows from `bounds[k]` to `bounds[k + 1]` are those of `cells[k]`."""
 
     cells: list[Cell]
-    order: Array | None
     bounds: list[int]
+    codes: Array | None = None
+    """None if all rows are in one cell."""
+    starts: Array = np.zeros(1, np.int64)
+    """For each code, where its rows start."""
+
+    def order(self) -> Array | slice:
+        if self.codes is None:
+            return slice(None)
+        # NumPy sorts short integers by radix, in linear time.
+        return np.argsort(self.codes.astype(np.min_scalar_type(len(self.starts))), kind="stable")
 
 
 def cell_codes(factors: Sequence[Labels]) -> tuple[Array, int]:
@@ -49,12 +58,14 @@ def cell_codes(factors: Sequence[Labels]) -> tuple[Array, int]:
 
 def sort_into_cells(factors: Sequence[Labels], rows: int) -> Runs:
     if not factors:
-        return Runs([()], None, [0, rows])
-    codes, size = cell_codes(factors)
-    # NumPy sorts short integers by radix, in linear time.
-    order = np.argsort(codes.astype(np.min_scalar_type(size)), kind="stable")
+        return Runs([()], [0, rows])
+    codes = np.require(cell_codes(factors)[0], np.int64, "C")
     counts = np.bincount(codes)
-    bounds = np.concatenate(([0], np.cumsum(counts[counts > 0])))
-    firsts = order[bounds[:-1]]
-    levels = [map(factor.names.__getitem__, factor.codes[firsts].tolist()) for factor in factors]
-    return Runs(list(zip(*levels, strict=True)), order, bounds.tolist())
+    starts, used = np.cumsum(counts) - counts, np.flatnonzero(counts)
+    levels = [used]
+    if len(factors) > 1:
+        members = np.empty(len(counts), np.intp)
+        members[codes] = np.arange(rows)
+        levels = [factor.codes[members[used]] for factor in factors]
+    names = (map(factor.names.__getitem__, own.tolist()) for factor, own in zip(factors, levels, strict=True))
+    return Runs(list(zip(*names, strict=True)), [*starts[used].tolist(), rows], codes, starts)

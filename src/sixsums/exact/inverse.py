@@ -18,6 +18,9 @@ class Inverse(Protocol):
     def solve(self, right: Sequence[int]) -> tuple[list[int], int]:
         """The exact solution, as numerators over a positive denominator."""
 
+    def bound(self, right: Sequence[int], square: int) -> tuple[list[int], list[int], int] | None:
+        """Lower and upper bounds on the solution x and, last, on square − x · right; and their denominator."""
+
 
 def adjugate(gram: Sequence[Sequence[Any]]) -> tuple[list[list[Any]], Any]:
     """The adjugate and the determinant, by Bareiss's elimination, in which every division is exact.
@@ -45,6 +48,9 @@ class SmallInverse:
 
     def solve(self, right: Sequence[int]) -> tuple[list[int], int]:
         return [sum(map(mul, row, right)) for row in self._adjugate], self._determinant
+
+    def bound(self, right: Sequence[int], square: int) -> None:
+        """The exact solution is as quick."""
 
 
 def invert(gram: Matrix) -> Inverse | None:

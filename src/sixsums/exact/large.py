@@ -2,14 +2,14 @@
 
 import os
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
 from typing import Any
 
 import flint
 import numpy as np
 
+from ..caching import cached_property
 from .inverse import Matrix
 from .plan import Array
 
@@ -99,10 +99,12 @@ def ball_inverse(gram: Matrix, accuracy: int) -> tuple[Array, int]:
         bits *= 2
 
 
-def _bounds(ball: Any) -> tuple[int, int, int]:
-    middle, radius, exponent = (int(part) for part in ball.mid_rad_10exp())
-    scale = 10 ** max(exponent, 0)
-    return (middle - radius) * scale, (middle + radius) * scale, 10 ** max(-exponent, 0)
+def _bounds(balls: Iterable[Any]) -> tuple[list[int], list[int], int]:
+    """Lower and upper bounds, and their denominator."""
+    parts = [[int(part) for part in flint.arb(ball).mid_rad_10exp()] for ball in balls]
+    lowest = min(0, *(exponent for _, _, exponent in parts))
+    scaled = [(middle, radius, 10 ** (exponent - lowest)) for middle, radius, exponent in parts]
+    return [(m - r) * scale for m, r, scale in scaled], [(m + r) * scale for m, r, scale in scaled], 10**-lowest
 
 
 class LargeInverse:
@@ -110,8 +112,19 @@ class LargeInverse:
         self._gram = gram
 
     @cached_property
+    def _balls(self) -> tuple[Array, int]:
+        return ball_inverse(self._gram, 76)
+
+    @cached_property
     def diagonal(self) -> list[tuple[int, int, int]]:
-        return [_bounds(entry) for entry in ball_inverse(self._gram, 72)[0].diagonal()]
+        lows, highs, denominator = _bounds(self._balls[0].diagonal())
+        return [(low, high, denominator) for low, high in zip(lows, highs, strict=True)]
 
     def solve(self, right: Sequence[int]) -> tuple[list[int], int]:
         return solve(self._gram, right)
+
+    def bound(self, right: Sequence[int], square: int) -> tuple[list[int], list[int], int]:
+        (inverse, bits), column = self._balls, np.array(right, object)
+        with precision(bits):
+            solution = product(inverse, column[:, None])[:, 0]
+            return _bounds([*solution, square - solution @ column])

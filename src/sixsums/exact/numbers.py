@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 
+from ..caching import cached_property
 from . import decimals
 from .plan import Array, NotFiniteError
 

@@ -7,6 +7,7 @@ from operator import lshift, mul
 
 import numpy as np
 
+from .cells import Runs
 from .plan import Array, NotFiniteError, Plan, RawSums
 
 
@@ -22,15 +23,13 @@ def _integers(array: Array) -> tuple[list[int], int]:
     return [integer >> common for integer in integers] if common else integers, lowest - 53 + common
 
 
-def sum_products(arrays: Sequence[Array], plan: Plan, order: Array | None, bounds: Sequence[int]) -> RawSums:
-    """Sum the plan's pairs over each run `order[bounds[k]:bounds[k + 1]]` of rows. No run is empty."""
-    runs = [slice(start, stop) for start, stop in pairwise(bounds)]
+def sum_products(arrays: Sequence[Array], plan: Plan, sorting: Runs) -> RawSums:
+    """Sum the plan's pairs over each run of rows. No run is empty."""
+    runs, order = [slice(start, stop) for start, stop in pairwise(sorting.bounds)], sorting.order()
     nodes: list[list[int]] = [[]]
     exponents = []
     extents: list[list[float]] = [[] for _ in runs]
-    for array in arrays:
-        if order is not None:
-            array = array[order]
+    for array in (array[order] for array in arrays):
         if not np.isfinite(array).all():
             raise NotFiniteError
         integers, exponent = _integers(array)
@@ -42,9 +41,8 @@ def sum_products(arrays: Sequence[Array], plan: Plan, order: Array | None, bound
             extent += float(min(values[run])), float(max(values[run])), float(whole)
     for left, right in plan.products:
         nodes.append(list(map(mul, nodes[left], nodes[right])))
-    totals = [
-        sum(map(mul, nodes[left][run], nodes[right][run])) if right else sum(nodes[left][run])
-        for run in runs
-        for left, right in plan.pairs
-    ]
-    return RawSums(totals, exponents, extents)
+    totals: list[int] = []
+    for run in runs:
+        sides = ((nodes[left][run], nodes[right][run]) for left, right in plan.pairs)
+        totals += 0, *(sum(map(mul, left, right)) if right else sum(left) for left, right in sides)
+    return RawSums(totals, exponents, [value for extent in extents for value in extent])

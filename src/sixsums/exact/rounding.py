@@ -24,12 +24,17 @@ def nearest(value: Fraction) -> float:
 
 def root(numerator: int, denominator: int) -> float:
     """√(numerator / denominator)."""
-    shift = max(0, 112 - numerator.bit_length() + denominator.bit_length()) + 1 >> 1
+    shift = (116 - numerator.bit_length() + denominator.bit_length()) >> 1
+    if 0 <= shift < 1000:
+        whole = math.isqrt((numerator << 2 * shift) // denominator)
+        # With 57 bits or more in hand, a 1 in the last two rules out a tie, and the rest cannot matter.
+        if whole & 3:
+            return math.ldexp(whole, -shift)
+    shift = max(shift, 0)
     square, remainder = divmod(numerator << 2 * shift, denominator)
     whole = math.isqrt(square)
-    # With 55 bits or more in hand, a further 1 bit stands for any remainder without changing the rounding.
-    inexact = bool(remainder) or whole * whole != square
-    return ratio(2 * whole + inexact, 2 << shift)
+    # A further 1 bit stands for any remainder.
+    return ratio(2 * whole + (bool(remainder) or whole * whole != square), 2 << shift)
 
 
 def _each(rounded: Callable[[int, int], float], numerators: Any, denominators: Any) -> Array:

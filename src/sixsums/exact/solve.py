@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from operator import mul
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from .inverse import SMALL, Inverse, Matrix, invert
 from .rounding import ratio
@@ -38,33 +38,48 @@ class Dependence:
     exact: bool
 
 
-@dataclass(frozen=True)
-class Solution:
-    kept: list[int]
-    inverse: Inverse
-    """Of the Gram matrix of the kept columns."""
+class Values(NamedTuple):
     numerators: list[int]
+    """Of the kept coefficients."""
     rss: int
     denominator: int
     """Of both the coefficients and the residual sum of squares."""
+
+
+@dataclass(frozen=True)
+class Solution:
+    gram: Matrix
+    kept: list[int]
+    inverse: Inverse
+    """Of the Gram matrix of the kept columns."""
     dependent: dict[int, Dependence]
+
+    def values(self) -> Values:
+        return regress(self.gram, self.kept, self.inverse, len(self.gram) - 1)
+
+    def bounds(self) -> tuple[Values, Values] | None:
+        """From below and from above, if that is quicker than the exact values."""
+        found = self.inverse.bound([self.gram[-1][column] for column in self.kept], self.gram[-1][-1])
+        if found is None:
+            return None
+        (*lows, least), (*highs, most), denominator = found
+        return (Values(lows, least, denominator), Values(highs, most, denominator)) if least > 0 else None
 
 
 def solve(gram: Matrix, noise: Noise) -> Solution:
     """Least squares from the Gram matrix of the columns and, last, the response."""
     search = _Search(gram, noise)
-    response = len(gram) - 1
-    kept = search.independent(list(range(response)))
+    kept = search.independent(list(range(len(gram) - 1)))
     inverse = search.inverse(kept)
     assert inverse is not None
-    return Solution(kept, inverse, *regress(gram, kept, inverse, response), search.dependent)
+    return Solution(gram, kept, inverse, search.dependent)
 
 
-def regress(gram: Matrix, columns: Sequence[int], inverse: Inverse, target: int) -> tuple[list[int], int, int]:
-    """One column on others: the coefficients, the residual sum of squares, and the denominator of both."""
+def regress(gram: Matrix, columns: Sequence[int], inverse: Inverse, target: int) -> Values:
+    """One column on others."""
     right = [gram[target][column] for column in columns]
     numerators, denominator = inverse.solve(right)
-    return numerators, gram[target][target] * denominator - sum(map(mul, numerators, right)), denominator
+    return Values(numerators, gram[target][target] * denominator - sum(map(mul, numerators, right)), denominator)
 
 
 def block(gram: Matrix, columns: Sequence[int]) -> Matrix:
@@ -100,9 +115,12 @@ class _Search:
 
     def _by_modular_guess(self, columns: list[int]) -> list[int] | None:
         """The usual large case: any dependence is exact, as between nested factors."""
-        from .large import likely_independent
+        from .large import LargeInverse, likely_independent
 
         kept = likely_independent(block(self._gram, columns))
+        self._inverses[tuple(kept)] = (
+            LargeInverse(block(self._gram, kept)) if len(kept) > SMALL else invert(block(self._gram, kept))
+        )
         if not self._risk(kept) < 0.5:
             return None
         for column in sorted(set(columns) - set(kept)):

@@ -3,14 +3,15 @@
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-
-import numpy as np
+from importlib import import_module
+from operator import sub
 
 from . import plain
+from .by_cell import NO_CELLS, ByCell
 from .cells import Labels, Runs, sort_into_cells
 from .numbers import Numbers
 from .plan import Array, Monomial, Plan, RawSums
-from .sums import Cell, Factors, Sums
+from .sums import Factors, Sums
 
 # Work is counted in rows times sums. Plain integers do about 15 million of those a second.
 _ALWAYS_PLAIN = 250
@@ -18,6 +19,8 @@ _SMALL = 25_000
 _WORTH_LOADING = 4_000_000
 _KERNEL = f"{__package__}.compiled.kernel"
 _plain_work = 0
+
+Summing = Callable[[Sequence[Array], Plan, Runs], RawSums]
 
 
 def sum_columns(
@@ -56,32 +59,30 @@ def _sum_runs(
     raw = RawSums([], [], [])
     if arrays:
         summing = _arithmetic(runs.bounds[-1] * (len(plan.pairs) + len(plan.products) + len(arrays)))
-        raw = summing(list(arrays.values()), plan, runs.order, runs.bounds)
+        raw = summing(list(arrays.values()), plan, runs)
 
-    width, bounds = len(plan.pairs), runs.bounds
-    totals: dict[Factors, dict[Cell, list[int]]] = {other: {} for other in monomials}
-    totals[key] = {
-        cell: [bounds[run + 1] - bounds[run], *raw.totals[run * width : (run + 1) * width]]
-        for run, cell in enumerate(runs.cells)
-    }
-    denominators = tuple(
-        column.factors[1] << -sum(map(raw.exponents.__getitem__, members)) if members else 1
-        for column, members in zip(columns, shape, strict=True)
-    )
-    extents = {}
-    if not key:
-        gauges = [(3 * position[id(column.values)], column.divisor, *column.rounding) for column in columns]
-        extents = {cell: _extent(found, gauges) for cell, found in zip(runs.cells, raw.extents, strict=True)}
-    return Sums(monomials, denominators, totals, extents, {})
+    flat = raw.totals or [0] * len(runs.cells)
+    flat[:: len(monomials[key])] = map(sub, runs.bounds[1:], runs.bounds)
+    totals = {other: ByCell(runs.cells, flat) if other == key else NO_CELLS for other in monomials}
+    denominators = [1] * len(columns)
+    for index in summed:
+        denominators[index] = columns[index].factors[1] << -sum(map(raw.exponents.__getitem__, shape[index]))
+    if key:
+        return Sums(monomials, tuple(denominators), totals)
 
-
-def _extent(found: list[float], gauges: list[tuple[int, int, float, float]]) -> list[float]:
-    extent: list[float] = []
-    for start, divisor, noise, limit in gauges:
-        low, high, whole = found[start : start + 3]
-        exact = whole and -limit <= low and high <= limit
-        extent += 0.0 - low / divisor, high / divisor + 0.0, 0.0 if exact else noise
-    return extent
+    extents, stride = [0.0] * (3 * len(columns) * len(runs.cells)), 3 * len(columns)
+    for index, column in enumerate(columns):
+        start, step, (noise, limit) = 3 * position[id(column.values)], 3 * len(arrays), column.rounding
+        found = zip(
+            raw.extents[start::step], raw.extents[start + 1 :: step], raw.extents[start + 2 :: step], strict=True
+        )
+        at, divisor = 3 * index, column.divisor
+        for low, high, whole in found:
+            extents[at], extents[at + 1] = 0.0 - low / divisor, high / divisor + 0.0
+            if not whole or low < -limit or high > limit:
+                extents[at + 2] = noise
+            at += stride
+    return Sums(monomials, tuple(denominators), totals, ByCell(runs.cells, extents))
 
 
 @lru_cache(maxsize=64)
@@ -91,18 +92,19 @@ def _columns_in(monomials: tuple[Monomial, ...]) -> dict[int, None]:
 
 @lru_cache(maxsize=64)
 def _plan(monomials: tuple[Monomial, ...], shape: tuple[tuple[int, ...], ...], arrays: int) -> Plan:
-    return Plan(monomials[1:], shape, arrays)
+    return Plan(monomials, shape, arrays)
 
 
-def _arithmetic(work: int) -> Callable[[Sequence[Array], Plan, np.ndarray | None, Sequence[int]], RawSums]:
+def _arithmetic(work: int) -> Summing:
     """Plain integers until they have cost about as much as loading the compiled kernel would."""
     global _plain_work
-    if _KERNEL not in sys.modules:
+    kernel = sys.modules.get(_KERNEL)
+    if kernel is None:
         _plain_work += work
         if work <= _SMALL or _plain_work <= _WORTH_LOADING:
             return plain.sum_products
     elif work <= _ALWAYS_PLAIN:
         return plain.sum_products
-    from .compiled import kernel
-
-    return kernel.sum_products
+    # Another thread may still be in the middle of loading it.
+    summing: Summing = getattr(kernel, "sum_products", None) or import_module(_KERNEL).sum_products
+    return summing

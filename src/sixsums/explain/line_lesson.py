@@ -35,9 +35,8 @@ class LineAlgebra:
         self.error = total(Y, minus(product(self.slope, X)), *map(minus, self.unknowns[1:]))
         self.expanded_square = sympy.expand(self.error.doit() ** 2)
         # Summing over the rows turns each product of x and y into one of the sums.
-        self.loss: Any = sum(
-            factor * summed[powers] for powers, factor in sympy.Poly(self.expanded_square, X, Y).terms()
-        )
+        products = sympy.Poly(self.expanded_square, X, Y).terms()
+        self.loss = sympy.Add(*(factor * summed[powers] for powers, factor in products))
         self.used = [name for name in summed.values() if self.loss.has(name)]
         self.half_derivatives = [sympy.expand(sympy.diff(self.loss, unknown) / 2) for unknown in self.unknowns]
 

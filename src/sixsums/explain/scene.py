@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
 from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
+from ..caching import cached_property
 from ..errors import ModelError, UsageError
 from ..exact.plan import Array
 from ..exact.rounding import nearest
@@ -309,7 +309,7 @@ class Scene:
         growth = covariance[-1][-1]
         waist = -covariance[0][1] / growth if e.centred and growth else Fraction(0)
         narrowest = covariance[0][0] - growth * waist**2 if e.centred else Fraction(0)
-        quantile = float(t_quantile(self.report.inference.level, error_df(e)))
+        quantile = t_quantile(self.report.inference.level, error_df(e))
         scatter = Fraction(*e.error_scale) if e.model.weighting in (None, "counts") else None
 
         def width(variance: Fraction) -> float:

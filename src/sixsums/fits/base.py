@@ -65,6 +65,14 @@ class Fitted:
         record = replace(self._record, inference=replace(self._record.inference, level=level))
         return type(self)(record, self._source, self._loaded)
 
+    def _detached(self) -> Self:
+        """Without the reference to the rows."""
+        return type(self)(self._record, loaded=self._loaded)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickled with its sums alone, as it is saved."""
+        return type(self), (replace(self._record), None, self._loaded)
+
     def _inputs(self) -> Sequence[str]:
         return self._source.table.inputs if self._source else ()
 

@@ -4,9 +4,9 @@ import hashlib
 import html
 import re
 from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
 
+from ..caching import cached_property
 from ..explain.document import Block, Figure
 from ..explain.scene import Scene
 from ..files import PathLike, check_target, replacing, suffix_of

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..exact.sums import Cell
+from ..exact.by_cell import Cell
 from ..stats.many import STATISTICS, solve_many, term_column
 from ..stats.summary import TermRow
 from .record import Record
@@ -19,8 +19,11 @@ def group_columns(
     status, dropped = ["ok"] * count, np.zeros(count, np.int64)
     solved, columns = np.zeros(count, bool), {name: np.full(count, np.nan) for name in STATISTICS}
     if not exact and not record.inference.se:
-        solved, found = solve_many(record.model, record.sums, cells, record.inference)
-        columns |= found
+        ordinary, found = solve_many(record.model, record.sums, record.inference)
+        places = dict(zip(record.sums.totals[()], range(len(ordinary)), strict=True))
+        order = np.array([places.get(cell, -1) for cell in cells])
+        solved = ordinary[order] & (order >= 0)
+        columns |= {name: np.where(solved, values[order], np.nan) for name, values in found.items()}
     for row, cell in enumerate(cells) if record.sums.left_out else ():
         missing, _, weightless = record.sums.left_out.get(cell, (0, 0, 0))
         dropped[row] = missing + weightless

@@ -1,11 +1,14 @@
 """One model fitted to each group of rows."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from ..caching import cached_property
 from ..data.spelling import level_name
-from ..exact.sums import Cell
+from ..exact.by_cell import Cell
 from ..model.design import sort_levels
 from ..model.prepare import EXCLUDED, MISSING, WEIGHTLESS
 from ..wording import counted
@@ -23,8 +26,8 @@ def _as_values(levels: list[str]) -> list[Any]:
     """Numbers if every level is the plain spelling of one, so that 007 stays text."""
     for kind, spelled in ((int, str), (float, level_name)):
         try:
-            values = [kind(level) for level in levels]
-            if list(map(spelled, values)) == levels and all(abs(value) < 2**63 for value in values):
+            values = list(map(kind, levels))
+            if list(map(spelled, values)) == levels and max(map(abs, values)) < 2**63:
                 return values
         except (ValueError, OverflowError):
             continue
@@ -39,14 +42,15 @@ class GroupedFits(Fitted):
         """The groups in order, each with its levels as values. One that --where removed wholly is no group."""
         model, sums = self._record.model, self._record.sums
         emptied = (cell for cell, counts in sums.left_out.items() if all(cell) and counts[MISSING] + counts[WEIGHTLESS])
-        cells = list({**sums.extents, **dict.fromkeys(emptied)})
+        cells = list(dict.fromkeys([*sums.extents, *emptied]))
         ranks, values = [], []
         for position, name in enumerate(model.spec.by):
-            levels = sort_levels(list({cell[position] for cell in cells}), model.schema[name].levels)
-            ranks.append({level: rank for rank, level in enumerate(levels)})
-            values.append(dict(zip(levels, _as_values(levels), strict=True)))
-        cells.sort(key=lambda cell: list(map(dict.__getitem__, ranks, cell)))
-        return {cell: tuple(map(dict.__getitem__, values, cell)) for cell in cells}
+            own = list(map(itemgetter(position), cells))
+            levels = sort_levels(list(dict.fromkeys(own)), model.schema[name].levels)
+            ranks.append(list(map(dict(zip(levels, range(len(levels)), strict=True)).__getitem__, own)))
+            values.append(map(dict(zip(levels, _as_values(levels), strict=True)).__getitem__, own))
+        keys = list(zip(*values, strict=True))
+        return {cells[k]: keys[k] for k in np.lexsort(ranks[::-1]).tolist()}
 
     def __len__(self) -> int:
         return len(self._keys)
@@ -64,7 +68,9 @@ class GroupedFits(Fitted):
             raise KeyError(key)
         record = self._record
         meats: dict[Cell, Any] = {(): record.meats[cell]} if cell in record.meats else {}
-        return Fit(Record(record.model.ungrouped, record.groups[cell], record.inference, record.readings, (), meats))
+        return Fit(
+            Record(record.model.ungrouped, record.sums.of_group(cell), record.inference, record.readings, (), meats)
+        )
 
     @property
     def warnings(self) -> list[str]:

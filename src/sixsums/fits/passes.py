@@ -8,11 +8,12 @@ from typing import Any, Literal, TypeVar
 
 from ..data.table import Batch
 from ..errors import DataError, ModelError
+from ..exact.by_cell import Cell
 from ..exact.cells import sort_into_cells
-from ..exact.sums import Cell, Sums
+from ..exact.sums import Sums
 from ..model.model import Model
-from ..model.prepare import Rows, usable_rows
-from ..model.scan import each_batch, review, scan, sum_rows
+from ..model.prepare import Rows
+from ..model.scan import each_batch, review, scan, sum_usable
 from ..stats.report import Inference
 from .options import Source
 from .record import Record
@@ -46,8 +47,8 @@ def revisit(
     model.check_columns(source.table.schema, model.request)
 
     def summed_and_worked(batch: Batch) -> tuple[Sums, Result]:
-        rows = usable_rows(Rows.of(model, batch))[0]
-        return sum_rows(rows), work(rows)
+        rows, sums = sum_usable(Rows.of(model, batch))
+        return sums, work(rows)
 
     for part, result in each_batch(
         source.table, model.request._replace(verbatim=verbatim), summed_and_worked, source.threads
@@ -64,9 +65,10 @@ def revisit(
 def by_group(rows: Rows) -> Iterator[tuple[Cell, Rows]]:
     if not len(rows):
         return
-    cells, order, bounds = sort_into_cells(rows.groups, len(rows))
-    for cell, (start, stop) in zip(cells, pairwise(bounds), strict=True):
-        yield cell, rows if order is None else rows.take(order[start:stop])
+    runs = sort_into_cells(rows.groups, len(rows))
+    order = runs.order()
+    for cell, (start, stop) in zip(runs.cells, pairwise(runs.bounds), strict=True):
+        yield cell, rows if isinstance(order, slice) else rows.take(order[start:stop])
 
 
 def for_group(record: Record, group: Cell, make: Callable[..., Result]) -> Result:

@@ -10,9 +10,9 @@ import pyarrow as pa
 
 from ..data.table import Batch, Request
 from ..errors import DataError, UsageError
+from ..exact.by_cell import Cell
 from ..exact.cells import cell_codes
 from ..exact.plan import Array
-from ..exact.sums import Cell
 from ..model.evaluate import uses
 from ..model.prepare import Rows
 from ..model.scan import each_batch

@@ -3,12 +3,13 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import TYPE_CHECKING
 
+from ..caching import cached_property
 from ..data.table import Kind
 from ..errors import ModelError
-from ..exact.sums import Cell, Sums
+from ..exact.by_cell import Cell
+from ..exact.sums import Sums
 from ..model.design import sort_levels
 from ..model.model import Model
 from ..model.scan import check_size
@@ -37,18 +38,14 @@ class Record:
     """The fingerprints of its parts; none if it is not a merge."""
 
     @cached_property
-    def groups(self) -> dict[Cell, Sums]:
-        """Those with a row left to fit, or a row left out."""
-        by = self.model.spec.by
-        return {group: sums for group, sums in self.sums.by_group(len(by)) if all(group)} if by else {(): self.sums}
-
-    @cached_property
     def _reports(self) -> dict[Cell, Report]:
         return {}
 
     def report(self, group: Cell = ()) -> Report:
         if group not in self._reports:
-            estimates = Estimates(self.model, self.groups[group], self.inference.absolute_sigma)
+            estimates = Estimates(
+                self.model, self.sums.of_group(group) if group else self.sums, self.inference.absolute_sigma
+            )
             meat = self.meats.get(group, _NEEDS_ROWS) if self.inference.se else None
             self._reports[group] = Report(estimates, self.inference, meat, self.floats, () if group else self.warnings)
         return self._reports[group]

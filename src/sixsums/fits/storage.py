@@ -11,9 +11,10 @@ import flint
 
 from ..data.table import Column, Kind, Schema
 from ..errors import DataError
+from ..exact.by_cell import ByCell, Cell
 from ..exact.plan import Monomial
 from ..exact.rounding import fraction_text
-from ..exact.sums import Cell, Sums
+from ..exact.sums import Sums
 from ..files import PathLike
 from ..model.expression import Chain
 from ..model.model import Model, Spec
@@ -167,16 +168,18 @@ def _record(document: dict[str, Any], name: str) -> Record:
     if [variable["name"] for variable in document["variables"]] != list(map(str, model.atoms)):
         raise ValueError("its variables do not suit its formula")
     denominators = tuple(_whole(variable["denominator"]) for variable in document["variables"])
-    units_of = Sums(model.layout.monomials, denominators, {}, {}, {})
+    units_of = Sums(model.layout.monomials, denominators, {})
     totals = {}
     for (factors, monomials), table in zip(model.layout.monomials.items(), document["sums"], strict=True):
         if table["of"] != [_product_name(model, monomial) for monomial in monomials]:
             raise ValueError("its sums do not suit its formula")
         scales = [units_of.denominator(monomial) for monomial in monomials]
-        totals[factors] = {
-            tuple(cell["levels"]): [_whole(*pair) for pair in zip(cell["totals"], scales, strict=True)]
-            for cell in table["cells"]
-        }
+        totals[factors] = ByCell.of(
+            {
+                tuple(cell["levels"]): [_whole(*pair) for pair in zip(cell["totals"], scales, strict=True)]
+                for cell in table["cells"]
+            }
+        )
     groups = {tuple(group["levels"]): group for group in document["groups"]}
     extents = {
         cell: [
@@ -188,7 +191,11 @@ def _record(document: dict[str, Any], name: str) -> Record:
         if "least" in g
     }
     sums = Sums(
-        model.layout.monomials, denominators, totals, extents, {cell: g["left_out"] for cell, g in groups.items()}
+        model.layout.monomials,
+        denominators,
+        totals,
+        ByCell.of(extents),
+        ByCell.of({cell: g["left_out"] for cell, g in groups.items()}),
     )
     meats = {cell: _meat(group["robust"]) for cell, group in groups.items() if "robust" in group}
     inference, readings = Inference(**document["inference"]), frozenset(document["floats"])

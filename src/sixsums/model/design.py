@@ -2,21 +2,23 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from fractions import Fraction
-from functools import cached_property
 from itertools import product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ..caching import cached_property
 from ..data.spelling import is_number
 from ..errors import ModelError
+from ..exact.by_cell import Cell
 from ..exact.plan import Monomial
-from ..exact.sums import Cell, Factors, Sums
+from ..exact.sums import Sums
 from ..wording import listed, quoted
 from .expression import Chain, Expression, label
 from .formula import Category
-from .layout import Layout, union
+from .layout import Ingredient, Layout
 from .limits import MOST_COEFFICIENTS
-from .polynomial import Polynomial
+from .polynomial import ONE, Polynomial
 from .prepare import by_value
 
 if TYPE_CHECKING:
@@ -38,6 +40,9 @@ class DesignColumn(NamedTuple):
 
 
 def scaled(polynomial: Polynomial, sums: Sums) -> Scaled:
+    if len(polynomial) == 1:
+        ((monomial, value),) = polynomial.items()
+        return Scaled({monomial: value.numerator}, value.denominator * sums.denominator(monomial))
     denominators = {m: value.denominator * sums.denominator(m) for m, value in polynomial.items()}
     divisor = math.lcm(*denominators.values())
     return Scaled({m: value.numerator * (divisor // denominators[m]) for m, value in polynomial.items()}, divisor)
@@ -45,17 +50,19 @@ def scaled(polynomial: Polynomial, sums: Sums) -> Scaled:
 
 def sort_levels(levels: Sequence[str], declared: Sequence[str] = ()) -> list[str]:
     """In the declared order; numbers by value; text by code point."""
-    try:
-        values = {
-            level: Fraction(level)
-            for level in levels
-            if len(level) < 40 and is_number(level) and "e" not in level.lower()
-        }
-        values |= {level: Fraction(float(level)) for level in levels if level not in values}
-    except (ValueError, OverflowError):
-        values = dict.fromkeys(levels, Fraction(0))
+    ordered = sorted(levels)
+    with suppress(ValueError):
+        # The sort is stable, so 007 and 7 stay in the order of their text.
+        values = list(map(int if all(map(str.isdecimal, levels)) else _number, ordered))
+        ordered = [ordered[k] for k in sorted(range(len(ordered)), key=values.__getitem__)]
     rank = {level: position for position, level in enumerate(declared)}
-    return sorted(levels, key=lambda level: (rank.get(level, len(rank)), values[level], level))
+    return sorted(ordered, key=lambda level: rank.get(level, len(rank))) if declared else ordered
+
+
+def _number(level: str) -> float:
+    if not is_number(level):
+        raise ValueError(level)
+    return float(level)
 
 
 def check_width(model: "Model", level_counts: Sequence[int]) -> None:
@@ -83,19 +90,17 @@ class Products:
         self.weight = scaled(layout.weight, sums)
         self.divisors = [self.blocks[column.block].divisor for column in columns]
 
-    def recipe(
-        self, left: Mapping[Monomial, int], right: Mapping[Monomial, int], factors: Factors
-    ) -> list[tuple[int, int]]:
-        """The multiples of a cell's totals that make up Σ w · left · right."""
-        position = self.layout.positions[factors]
-        return [
-            (position[tuple(sorted(a + b + w))], p * q * r)
-            for a, p in left.items()
-            for b, q in right.items()
-            for w, r in self.weight.terms.items()
-        ]
+    def _combined(
+        self, totals: list[Any], recipe: list[Ingredient], left: Mapping[Monomial, int], right: Mapping[Monomial, int]
+    ) -> Any:
+        value, weight = None, self.weight.terms
+        for position, a, b, w in recipe:
+            multiple = left[a] * right[b] * weight[w]
+            part = totals[position] if multiple == 1 else totals[position] * multiple
+            value = part if value is None else value + part
+        return 0 if value is None else value
 
-    def entry(self, i: int, left: Mapping[Monomial, int], j: int, right: Mapping[Monomial, int]) -> int:
+    def entry(self, i: int, left: Mapping[Monomial, int], j: int, right: Mapping[Monomial, int]) -> Any:
         """Σ w · left · right over the rows that lie in the cells of both columns."""
         levels: dict[int, str] = {}
         for block, cell in (self.columns[i], self.columns[j]):
@@ -103,29 +108,24 @@ class Products:
                 if levels.setdefault(factor, level) != level:
                     return 0
         factors = tuple(sorted(levels))
-        row = self.sums.totals[factors].get(tuple(levels[factor] for factor in factors))
-        return sum(row[k] * multiple for k, multiple in self.recipe(left, right, factors)) if row else 0
+        row = self.sums.totals[factors].rows.get(tuple(levels[factor] for factor in factors))
+        return self._combined(row, self.layout.recipe(left, right, factors), left, right) if row else 0
 
     def entries(self, width: int = 0) -> Iterator[tuple[Cell, int, int, Any]]:
         """Those not known to be zero, on one side of the diagonal, each with its group of `width` levels."""
         index: list[dict[Cell, int]] = [{} for _ in self.blocks]
         for position, (block, cell) in enumerate(self.columns):
             index[block][cell] = position
-        for a, b in self.layout.pairs():
-            if not (index[a] and index[b]):
-                continue
-            left, right = self.layout.blocks[a].factors, self.layout.blocks[b].factors
-            factors = union(left, right)
-            (first, multiple), *others = self.recipe(self.blocks[a].terms, self.blocks[b].terms, factors) or [(0, 0)]
-            picks = [[width + factors.index(factor) for factor in side] for side in (left, right)] if factors else None
-            for cell, row in self.sums.totals[factors].items():
+        for a, b, factors, recipe in self.layout.recipes:
+            left, right = self.blocks[a].terms, self.blocks[b].terms
+            picks = (
+                [[width + factors.index(f) for f in self.layout.blocks[k].factors] for k in (a, b)] if factors else None
+            )
+            for cell, row in self.sums.totals[factors].rows.items():
                 i = index[a].get(tuple(map(cell.__getitem__, picks[0])) if picks else ())
                 j = index[b].get(tuple(map(cell.__getitem__, picks[1])) if picks else ())
                 if i is not None and j is not None:
-                    value = row[first] if multiple == 1 else row[first] * multiple
-                    for k, other in others:
-                        value = value + row[k] * other
-                    yield cell[:width], i, j, value
+                    yield cell[:width], i, j, self._combined(row, recipe, left, right)
 
     @cached_property
     def gram(self) -> list[list[Any]]:
@@ -136,10 +136,8 @@ class Products:
 
     @cached_property
     def total_weight(self) -> Fraction:
-        totals = self.sums.totals[()][()]
-        return Fraction(
-            sum(totals[k] * multiple for k, multiple in self.recipe({(): 1}, {(): 1}, ())), self.weight.divisor
-        )
+        recipe, one = self.layout.recipe([()], [()], ()), dict.fromkeys(ONE, 1)
+        return Fraction(self._combined(self.sums.totals[()][()], recipe, one, one), self.weight.divisor)
 
     def real_total(self, column: int) -> Fraction:
         """Σ w · column."""
@@ -158,13 +156,12 @@ class Design(Products):
         self.levels = [self._levels(category, factor, sums) for factor, category in enumerate(model.categories)]
         columns = []
         for position, block in enumerate(model.layout.blocks):
-            if position or model.formula.intercept:
-                choices = [
-                    self.levels[factor][dropped:]
-                    for factor, dropped in zip(block.factors, block.contrasts, strict=True)
-                ]
+            if block.factors:
+                choices = [self.levels[f][dropped:] for f, dropped in zip(block.factors, block.contrasts, strict=True)]
                 # The first factor varies fastest.
                 columns += [DesignColumn(position, cell[::-1]) for cell in product(*choices[::-1])]
+            elif position or model.formula.intercept:
+                columns.append(DesignColumn(position, ()))
         super().__init__(model.layout, sums, columns)
 
     def _levels(self, category: Category, factor: int, sums: Sums) -> list[str]:

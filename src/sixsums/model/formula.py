@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cached_property
 from typing import TypeAlias
 
+from ..caching import cached_property
 from ..data.table import Kind, Schema
 from ..errors import ModelError
 from .expression import Call, Chain, Dot, Expression, Name, Number, Text, Unary, power

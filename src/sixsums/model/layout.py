@@ -1,13 +1,16 @@
 """Which sums the terms of a model need."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
+from ..caching import cached_property
 from ..exact.plan import Monomial
 from ..exact.sums import Factors
 from .polynomial import Polynomial
+
+Ingredient: TypeAlias = tuple[int, Monomial, Monomial, Monomial]
+"""The position of a total in its cell, and the monomials of two terms and of the weight that it is the sum of."""
 
 
 class Block(NamedTuple):
@@ -54,3 +57,17 @@ class Layout:
     @cached_property
     def positions(self) -> dict[Factors, dict[Monomial, int]]:
         return {key: {monomial: k for k, monomial in enumerate(row)} for key, row in self.monomials.items()}
+
+    def recipe(self, left: Iterable[Monomial], right: Iterable[Monomial], factors: Factors) -> list[Ingredient]:
+        position = self.positions[factors]
+        return [(position[tuple(sorted(a + b + w))], a, b, w) for a in left for b in right for w in self.weight]
+
+    @cached_property
+    def recipes(self) -> list[tuple[int, int, Factors, list[Ingredient]]]:
+        """For each pair of blocks, the factors whose cells hold its sums, and which of those sums."""
+        found = []
+        for a, b in self.pairs():
+            left, right = self.blocks[a], self.blocks[b]
+            factors = union(left.factors, right.factors)
+            found.append((a, b, factors, self.recipe(left.polynomial, right.polynomial, factors)))
+        return found

@@ -4,8 +4,9 @@ import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
+from ..caching import cached_property
 from ..data.table import Column, Kind, Request, Schema
 from ..errors import DataError, ModelError, UsageError
 from ..wording import counted, listed, quoted
@@ -173,6 +174,11 @@ class Model:
     def line(self) -> Expression | None:
         """The predictor, if there is just one and it is numeric."""
         return self.numeric[0] if len(self.formula.terms) == 1 == len(self.numeric) and not self.categories else None
+
+    @cached_property
+    def is_direct(self) -> bool:
+        """Whether the columns of numbers go to the kernel as they are, all of them."""
+        return not (self.weight or self.where) and set(self.atoms) == set(map(Name, self.request.numbers))
 
     @cached_property
     def ungrouped(self) -> "Model":

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from fractions import Fraction
-from functools import cached_property
 from typing import Any, NamedTuple
 
+from ..caching import cached_property
 from ..exact.numbers import DOUBLE_NOISE
 from ..exact.plan import Monomial
 from ..exact.rounding import ratio, ratios

@@ -4,16 +4,16 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from ..caching import cached_property
 from ..data.table import Batch, Kind
 from ..errors import DataError
+from ..exact.by_cell import Cell
 from ..exact.cells import Labels, sort_into_cells
 from ..exact.numbers import Numbers
 from ..exact.plan import Array
-from ..exact.sums import Cell
 from ..wording import quoted
 from .evaluate import Scope
 from .expression import Expression, Name
@@ -49,6 +49,13 @@ class Rows:
         numbers = {name: column.take(rows) for name, column in self.numbers.items()}
         labels = {name: column.take(rows) for name, column in self.labels.items()}
         return Rows(self.model, self.batch, numbers, labels, rows if self.positions is None else self.positions[rows])
+
+    def stretch(self, start: int, stop: int) -> "Rows":
+        """Of a whole batch, without a copy."""
+        numbers = {name: column.take(slice(start, stop)) for name, column in self.numbers.items()}
+        labels = {name: column.take(slice(start, stop)) for name, column in self.labels.items()}
+        batch = Batch(min(stop, len(self)) - start, numbers, labels, lambda row: self.place(start + row))
+        return Rows(self.model, batch, numbers, labels)
 
     def place(self, row: int) -> str:
         return self.batch.place(int(row if self.positions is None else self.positions[row]))
@@ -167,7 +174,7 @@ def usable_rows(rows: Rows) -> tuple[Rows, dict[Cell, list[int]]]:
             return rows
         # A row with no group is counted under the empty name.
         groups = [Labels(group.codes[~keep] + 1, ["", *group.names]) for group in rows.groups]
-        cells, _, bounds = sort_into_cells(groups, dropped)
+        cells, bounds, *_ = sort_into_cells(groups, dropped)
         for cell, start, stop in zip(cells, bounds, bounds[1:], strict=False):
             left_out.setdefault(cell, [0, 0, 0])[reason] += stop - start
         return rows.take(np.flatnonzero(keep))

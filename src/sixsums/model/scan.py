@@ -4,13 +4,17 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from functools import reduce
+from operator import add
 from typing import TypeVar
 
 import numpy as np
 
+from ..data.memory import MemoryTable
 from ..data.spelling import kind_of_counts, looks_numeric
 from ..data.table import Batch, Footing, Kind, Request, Table
 from ..errors import DataError
+from ..exact.cells import cell_codes
 from ..exact.plan import NotFiniteError
 from ..exact.summing import sum_columns
 from ..exact.sums import Sums
@@ -22,6 +26,8 @@ from .model import Model
 from .prepare import EXCLUDED, MISSING, WEIGHTLESS, Rows, usable_rows
 
 Result = TypeVar("Result")
+
+_CACHED_ROWS = 1 << 18
 
 progress: ContextVar[Callable[[int, int | None], None] | None] = ContextVar("progress", default=None)
 """Told how much of a pass is done, and of how much; and told (0, 0) when it ends."""
@@ -74,9 +80,28 @@ def sum_rows(rows: Rows) -> Sums:
     return sum_columns(rows.atoms, rows.groups, rows.factors, model.layout.monomials)
 
 
-def _is_direct(model: Model) -> bool:
-    """Whether the columns go to the kernel as they are, which then is the first to notice a gap."""
-    return not (model.request.labels or model.weight or model.where) and len(model.atoms) == len(model.request.numbers)
+def _sum_if_complete(rows: Rows) -> Sums | None:
+    """The kernel notices a missing value for free, so complete data are never searched for one."""
+    if rows.model.is_direct and len(rows) and all(labels.codes.min() >= 0 for labels in rows.labels.values()):
+        try:
+            return sum_rows(rows)
+        except NotFiniteError:
+            pass
+    return None
+
+
+def sum_usable(rows: Rows) -> tuple[Rows, Sums]:
+    if (sums := _sum_if_complete(rows)) is not None:
+        return rows, sums
+    usable, left_out = usable_rows(rows)
+    return usable, sum_rows(usable).leaving_out(left_out)
+
+
+def _sum_long(rows: Rows) -> Sums:
+    if rows.model.spec.by:
+        return sum_usable(rows)[1]
+    parts = (rows.stretch(start, start + _CACHED_ROWS) for start in range(0, len(rows), _CACHED_ROWS))
+    return _sum_if_complete(rows) or reduce(add, (sum_usable(part)[1] for part in parts))
 
 
 def tally_batch(model: Model, batch: Batch) -> Tally:
@@ -84,26 +109,34 @@ def tally_batch(model: Model, batch: Batch) -> Tally:
     readings = frozenset(filter(None, (column.reading for column in rows.numbers.values())))
     names = frozenset((*rows.numbers, *rows.labels))
     footings = [batch.footing] if batch.footing else []
-    if _is_direct(model) and len(rows):
-        try:
-            return Tally(sum_rows(rows), readings, names, batch.warnings, footings)
-        except NotFiniteError:
-            pass
-    usable, left_out = usable_rows(rows)
-    filled = names if len(usable) else frozenset(name for name in names if rows.present([name]).any())
-    return Tally(sum_rows(usable).leaving_out(left_out), readings, filled, batch.warnings, footings)
+    sums = sum_usable(rows)[1] if len(rows) <= _CACHED_ROWS else _sum_long(rows)
+    filled = names if sums.extents.cells else frozenset(name for name in names if rows.present([name]).any())
+    return Tally(sums, readings, filled, batch.warnings, footings)
 
 
 def batch_request(model: Model, table: Table, threads: int) -> Request:
-    """Long batches save calls; short ones keep temporary arrays in the cache."""
-    columns = len(model.request.numbers) + len(model.request.labels)
-    longest = 1 << 22 if _is_direct(model) and model.spec.floats != "decimal" else 1 << 18
-    if model.spec.by:
-        longest = 1 << 21
+    """Long batches save calls and work on each group; short ones keep temporary arrays in the cache."""
+    request = model.request
+    columns = len(request.numbers) + len(request.labels)
     if not table.size or table.size * columns**2 < 1 << 19:
-        return model.request._replace(batch_rows=longest)
+        return request
+    if model.spec.by:
+        longest = (1 << 24) // columns
+        threads = 1 if _has_many_groups(model, table) else threads
+    elif model.is_direct and not request.labels and model.spec.floats != "decimal":
+        longest = 1 << 23
+    else:
+        longest = min(max((1 << 22) // columns, 1 << 12), _CACHED_ROWS)
     batches = -(-table.size // (longest * threads)) * threads
-    return model.request._replace(batch_rows=-(-table.size // batches))
+    return request._replace(batch_rows=-(-table.size // batches))
+
+
+def _has_many_groups(model: Model, table: Table) -> bool:
+    """So many that a second thread, with totals of its own to merge, would cost more than it saves."""
+    if not isinstance(table, MemoryTable):
+        return False
+    first = next(table.parts(Request((), model.spec.by, batch_rows=4096)))()
+    return len(np.unique(cell_codes(list(first.labels.values()))[0])) > 0.75 * first.rows
 
 
 def scan(model: Model, table: Table, threads: int) -> Tally:

@@ -25,8 +25,8 @@ class AnovaRow(NamedTuple):
 def _tested(name: str, df: int, gain: Fraction, e: Estimates) -> AnovaRow:
     """F = (gain / df) / s²."""
     f = p = None
-    if df and e.df_resid and (gain or e.solution.rss):
-        f = nearest(gain / df / Fraction(*e.variance)) if e.solution.rss else math.inf
+    if df and e.df_resid and (gain or e.values.rss):
+        f = nearest(gain / df / Fraction(*e.variance)) if e.values.rss else math.inf
         p = float(f_tail(f, df, float(e.df_resid)))
     return AnovaRow(name, df, defined(nearest(gain)), defined(nearest(gain / df)) if df else None, defined(f), p)
 

@@ -81,7 +81,7 @@ class Calibrator:
         self._margin = math.nan
         if e.error_scale[1] and self._slope:
             variance = Fraction(*e.error_scale) / self._slope**2
-            self._margin = float(t_quantile(level, error_df(e))) * root(variance.numerator, variance.denominator)
+            self._margin = t_quantile(level, error_df(e)) * root(variance.numerator, variance.denominator)
 
     def _undoing(self, affine: tuple[int, Fraction, Fraction]) -> list[Callable[[Array], Array]]:
         """The steps from the predictor back to its column, in that column's original unit."""

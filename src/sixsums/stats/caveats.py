@@ -61,7 +61,7 @@ def _response_caveats(e: Estimates) -> list[str]:
         )
     if not e.tss[0]:
         found.append(f"{name} is {'constant' if e.centred else 'zero in every row'}, so R² and F are undefined.")
-    elif e.df_resid and not e.solution.rss:
+    elif e.df_resid and not e.values.rss:
         found.append(
             "The fit is perfect: every residual is zero, so t, F and the likelihood are infinite or undefined."
         )

@@ -143,13 +143,14 @@ class DiagnosticsGatherer:
         total, df = gram[0][0] * gram[-1][-1] - gram[0][-1] ** 2, len(solution.kept) - 1
         if not df or total * 10**20 <= gram[0][0] * gram[-1][-1]:
             return Test(None, df, None)
-        share = ratio(total * solution.denominator - solution.rss * gram[0][0], total * solution.denominator)
+        _, rss, denominator = solution.values()
+        share = ratio(total * denominator - rss * gram[0][0], total * denominator)
         return Test(self._estimates.n * share, df, chi_square_tail(self._estimates.n * share, df), share)
 
     def _curvature(self, sums: Sums) -> Test:
         """The F test of the squared fitted values as one more term."""
         gram, df = self._gram(self._bend, sums, intercept=False), self._estimates.df_resid - 1
-        curve = solve(block(gram, range(len(gram) - 1)), NoNoise(len(gram)))
+        curve = solve(block(gram, range(len(gram) - 1)), NoNoise(len(gram))).values()
         # With a coefficient for every distinct row, the square differs from the terms only by its rounding.
         if df < 1 or not gram[-1][-1] or curve.rss * 10**12 <= gram[-2][-2] * curve.denominator:
             return Test(None, 1, None)

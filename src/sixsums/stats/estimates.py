@@ -1,12 +1,13 @@
 """The exact least-squares quantities of one set of sums, each as a ratio of whole numbers."""
 
+import copy
 from fractions import Fraction
-from functools import cached_property
 from typing import Any, TypeAlias
 
+from ..caching import cached_property
 from ..exact.inverse import rounded_diagonal
 from ..exact.rounding import ratio, root
-from ..exact.solve import NoNoise, Solution, solve
+from ..exact.solve import NoNoise, Solution, Values, solve
 from ..exact.sums import Sums
 from ..model.design import Design, scaled
 from ..model.model import Model
@@ -26,45 +27,53 @@ class Formulas:
         self.df_model, self.df_resid = self.rank - self.centred, n - self.rank
         self._square = design.divisors[-1] ** 2 * design.weight.divisor
         gram = design.gram
-        total, count = (gram[0][0] * gram[-1][-1] - gram[0][-1] ** 2, gram[0][0]) if self.centred else (gram[-1][-1], 1)
-        # The residual and the total sum of squares, over a common denominator.
-        self._residual, self._total = solution.rss * count, total * solution.denominator
-        self._common = solution.denominator * count * self._square
+        self._spread = (gram[0][0] * gram[-1][-1] - gram[0][-1] ** 2, gram[0][0]) if self.centred else (gram[-1][-1], 1)
+
+    @cached_property
+    def values(self) -> Values:
+        return self.solution.values()
+
+    @cached_property
+    def _squares(self) -> tuple[Any, Any]:
+        """The residual and the total sum of squares, in proportion."""
+        return self.values.rss * self._spread[1], self._spread[0] * self.values.denominator
 
     def coefficient(self, k: int) -> Ratio:
         """Of the k-th kept column."""
         divisors = self.design.divisors
-        return self.solution.numerators[k] * divisors[self.solution.kept[k]], self.solution.denominator * divisors[-1]
+        return self.values.numerators[k] * divisors[self.solution.kept[k]], self.values.denominator * divisors[-1]
 
     @property
     def rss(self) -> Ratio:
-        return self.solution.rss, self.solution.denominator * self._square
+        return self.values.rss, self.values.denominator * self._square
 
     @property
     def tss(self) -> Ratio:
         """Σw(y − ȳ)², or Σwy² without an intercept."""
-        return self._total, self._common
+        return self._spread[0], self._spread[1] * self._square
 
     @cached_property
     def variance(self) -> Ratio:
         """s² = RSS / (n − p)."""
-        return self.solution.rss, self.solution.denominator * self._square * self.df_resid
+        return self.values.rss, self.values.denominator * self._square * self.df_resid
 
     @property
     def r2(self) -> Ratio:
         """1 − RSS / TSS."""
-        return self._total - self._residual, self._total
+        residual, total = self._squares
+        return total - residual, total
 
     @property
     def adj_r2(self) -> Ratio:
         """1 − (RSS / (n − p)) / (TSS / (n − 1))."""
-        scaled_total = self._total * self.df_resid
-        return scaled_total - self._residual * (self.n - self.centred), scaled_total
+        residual, scaled_total = self._squares[0], self._squares[1] * self.df_resid
+        return scaled_total - residual * (self.n - self.centred), scaled_total
 
     @property
     def f(self) -> Ratio:
         """((TSS − RSS) / (p − 1)) / s²."""
-        return (self._total - self._residual) * self.df_resid, self._residual * self.df_model
+        residual, total = self._squares
+        return (total - residual) * self.df_resid, residual * self.df_model
 
     @property
     def error_scale(self) -> Ratio:
@@ -94,6 +103,14 @@ class Estimates(Formulas):
         self.noise = StorageNoise(design, sums.extents[()][2::3])
         solution = solve(design.gram, NoNoise(len(design.columns)) if model.spec.keep_all else self.noise)
         super().__init__(design, solution, observations(model, sums), absolute_sigma)
+
+    def bounded(self) -> list["Estimates"]:
+        """Copies with a lower and an upper bound in place of the exact values; none if those are at hand."""
+        copies = []
+        for bound in () if "values" in vars(self) else self.solution.bounds() or ():
+            copies.append(copy.copy(self))
+            copies[-1].values = bound
+        return copies
 
     @cached_property
     def exact(self) -> list[Fraction | None]:

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import DataError
+from ..exact.by_cell import Cell
 from ..exact.plan import Array, Monomial
-from ..exact.sums import Cell, Factors
+from ..exact.sums import Factors
 from ..model.design import Design
 from ..model.polynomial import Polynomial, plus, product_of
 from ..model.prepare import Rows

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
 
 import flint
 import numpy as np
 
+from ..caching import cached_property
 from ..exact.large import precision
 from ..exact.plan import Array
 from ..exact.rounding import nearest

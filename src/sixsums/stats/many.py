@@ -1,15 +1,15 @@
 """Many small fits at once: the same exact formulas, on arrays with an entry for each group."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from ..exact.by_cell import ByCell
 from ..exact.inverse import SMALL, SmallInverse, adjugate
 from ..exact.plan import Array
 from ..exact.rounding import ratios, roots
-from ..exact.solve import Solution, regress
-from ..exact.sums import Cell, Sums
+from ..exact.solve import Solution
+from ..exact.sums import Sums
 from ..model.design import Design
 from ..model.model import Model
 from ..model.noise import StorageNoise
@@ -26,24 +26,27 @@ def term_column(term: str, field: str) -> str:
     return f"{term}_estimate" if term in (*STATISTICS, "status", "dropped") else term
 
 
-def solve_many(model: Model, sums: Sums, cells: Sequence[Cell], inference: Inference) -> tuple[Array, dict[str, Any]]:
-    """Which groups are ordinary, and their results. One with anything undefined or doubtful is not."""
+def solve_many(model: Model, sums: Sums, inference: Inference) -> tuple[Array, dict[str, Any]]:
+    """In the order of the sums: which groups are ordinary, and their results.
+
+    A group with anything undefined or doubtful is not ordinary.
+    """
     size = len(model.formula.terms) + model.formula.intercept
     if model.categories or size > SMALL or not model.formula.terms:
-        return np.zeros(len(cells), bool), {}
-    none = [0] * len(sums.monomials[()])
-    totals = list(np.array([sums.totals[()].get(cell, none) for cell in cells], object).T)
-    stacked = Sums(sums.monomials, sums.denominators, {(): {(): totals}}, {}, {})
+        return np.zeros(len(sums.extents), bool), {}
+    by_cell = sums.totals[()]
+    table = np.array(by_cell.flat, object).reshape(len(by_cell), -1)
+    stacked = Sums(sums.monomials, sums.denominators, {(): ByCell([()], list(table.T))})
     design = Design(model, stacked)
     matrix, determinant = adjugate([row[:size] for row in design.gram[:size]])
     inverse, kept = SmallInverse(matrix, determinant), list(range(size))
-    solution = Solution(kept, inverse, *regress(design.gram, kept, inverse, size), {})
+    solution = Solution(design.gram, kept, inverse, {})
     e = Formulas(design, solution, observations(model, stacked), inference.absolute_sigma)
 
     df = e.df_resid.astype(float)
     with np.errstate(all="ignore"):
         # The noisiest group's noise bounds every group's risk of a dependent column.
-        shares = StorageNoise(design, np.max(list(sums.extents.values()), axis=0)[2::3].tolist()).shares
+        shares = StorageNoise(design, [max(sums.extents.column(k)) for k in range(2, sums.extents.width, 3)]).shares
         risk = sum(shares[k] * ratios(design.gram[k][k] * matrix[k][k], determinant) for k in kept)
         f = ratios(*e.f)
         found = {"n": df + size, "rss": ratios(*e.rss), "sigma": roots(*e.variance), "r2": ratios(*e.r2)}
@@ -51,7 +54,7 @@ def solve_many(model: Model, sums: Sums, cells: Sequence[Cell], inference: Infer
         ordinary = (risk < 0.5) & (df > 0)
         error_df = np.full(len(df), np.inf) if inference.absolute_sigma else df
         distinct, position = np.unique(error_df, return_inverse=True)
-        quantile = t_quantile(inference.level, distinct)[position]
+        quantile = np.array([t_quantile(inference.level, each) for each in distinct.tolist()])[position]
         for k, name in enumerate(design.names):
             numerator, denominator = e.variance_factor(k)
             estimate, error = ratios(*e.coefficient(k)), roots(matrix[k][k] * numerator, determinant * denominator)

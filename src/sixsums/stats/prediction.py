@@ -50,9 +50,7 @@ class Predictor:
         """`meat` is None for classical errors, and text if robust ones were wanted but cannot be had."""
         self._estimates = e
         self._sigma = root(*e.error_scale) if e.error_scale[1] else math.nan
-        self._quantile = (
-            float(t_quantile(level, error_df(e))) if e.error_scale[1] and not isinstance(meat, str) else math.nan
-        )
+        self._quantile = t_quantile(level, error_df(e)) if e.error_scale[1] and not isinstance(meat, str) else math.nan
         self._forms = RowForms(e, False, meat.covariance(e) if isinstance(meat, Meat) else inverse_gram(e))
         self._error_unit = 1.0 if isinstance(meat, Meat) else self._sigma
 

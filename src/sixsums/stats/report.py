@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..caching import cached_property
 from ..errors import UsageError
 from ..exact.rounding import fraction_text
 from ..model.prepare import EXCLUDED, MISSING, WEIGHTLESS

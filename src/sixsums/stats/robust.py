@@ -2,20 +2,21 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
 from itertools import islice
 from typing import Any
 
 import flint
 import numpy as np
 
+from ..caching import cached_property
 from ..errors import DataError
+from ..exact.by_cell import Cell
 from ..exact.large import ball_inverse, precision, product
 from ..exact.numbers import Numbers
 from ..exact.plan import Array
 from ..exact.solve import block
 from ..exact.summing import sum_columns
-from ..exact.sums import Cell, Sums
+from ..exact.sums import Sums
 from ..model.design import Products
 from ..model.layout import Block, Layout
 from ..model.limits import MOST_GROUPS

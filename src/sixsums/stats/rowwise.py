@@ -42,7 +42,7 @@ class RowValues(NamedTuple):
 class RowForms:
     def __init__(self, e: Estimates, residuals: bool, covariance: Covariance | None) -> None:
         design, kept = e.design, e.solution.kept
-        self._residuals, self._perfect = residuals, residuals and not e.solution.rss
+        self._residuals, self._perfect = residuals, residuals and not e.values.rss
         self._features = features = Features(design, [*kept, len(design.columns) - 1] if residuals else kept)
         total_weight = design.total_weight
         mean_square = (Fraction(*e.rss) if residuals else design.real(-1, -1)) / total_weight

@@ -58,7 +58,13 @@ def log_likelihood(log_rss: Any, n: Any, log_n: Any, log_weights: Any) -> Any:
 
 
 def summarise(estimates: Estimates, level: float, robust_errors: Sequence[float | None] | None = None) -> Summary:
-    e, warnings = estimates, caveats(estimates)
+    # Each statistic is monotone in one bounded value, so where the bounds round alike, so does the exact value.
+    bounds = [_summarise(bound, level, robust_errors) for bound in estimates.bounded()]
+    return bounds[0] if bounds and bounds[0] == bounds[1] else _summarise(estimates, level, robust_errors)
+
+
+def _summarise(e: Estimates, level: float, robust_errors: Sequence[float | None] | None) -> Summary:
+    warnings = caveats(e)
     terms, overflowed = _term_rows(e, level, robust_errors)
     rss, r2 = rounded(e.rss), rounded(e.r2)
     sigma = defined(root(*e.variance)) if e.df_resid else None
@@ -66,13 +72,13 @@ def summarise(estimates: Estimates, level: float, robust_errors: Sequence[float 
     if e.df_resid and e.df_model and any(e.f):
         f = rounded(e.f)
         f_p = 0.0 if f is None else float(distributions.f_tail(f, e.df_model, float(e.df_resid)))
-    if e.solution.rss:
+    if e.values.rss:
         log_weights = sum(nearest(e.sums.total(monomial)) for monomial in e.model.layout.extra)
         loglik = log_likelihood(logarithm(*e.rss), e.n, math.log(e.n), log_weights)
         aic, bic = (penalty * (e.rank + 1) - 2 * loglik for penalty in (2, math.log(e.n)))
         overflowed |= not rss
     if e.model.line and e.centred and e.rank == 2 and r2 is not None:
-        r = root(*e.r2) * (-1 if e.solution.numerators[1] < 0 else 1)
+        r = root(*e.r2) * (-1 if e.values.numerators[1] < 0 else 1)
     if overflowed:
         warnings.append("Some results lie beyond the range of float64, and are given as null or 0. Rescale the data.")
     return Summary(
@@ -83,11 +89,11 @@ def summarise(estimates: Estimates, level: float, robust_errors: Sequence[float 
 def _term_rows(e: Estimates, level: float, robust_errors: Sequence[float | None] | None) -> tuple[list[TermRow], bool]:
     """And whether a value did not fit float64."""
     rows, overflowed, df = [TermRow(name) for name in e.design.names], False, error_df(e)
-    quantile = float(distributions.t_quantile(level, df)) if df else math.nan
+    quantile = distributions.t_quantile(level, df) if df else math.nan
     for k, column in enumerate(e.solution.kept):
         estimate = ratio(*e.coefficient(k))
         error = e.std_error(k) if robust_errors is None else robust_errors[k]
-        overflowed |= math.isinf(estimate) or error == math.inf or (not estimate and e.solution.numerators[k] != 0)
+        overflowed |= math.isinf(estimate) or error == math.inf or (not estimate and e.values.numerators[k] != 0)
         if error is None:
             rows[column] = TermRow(rows[column].term, defined(estimate))
             continue

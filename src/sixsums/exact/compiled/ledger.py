@@ -84,3 +84,13 @@ def close(account: Pointer, digits: Pointer, start: int) -> int:
     digits[start] = carry & _DIGIT
     account[FIRST], account[LAST] = UNUSED, 0
     return start + 1
+
+
+@compiled
+def shifted_digit(digits: Pointer, first: int, last: int, shift: int, place: int) -> int:
+    """A digit of the number in digits[first:last] times 2^shift, which is known to be whole."""
+    sign, window = _DIGIT * (np.int64(digits[last - 1]) >> 31), 0
+    for step in range(2):
+        index = first + place - (shift >> 5) - step
+        window = window << 32 | (0 if index < first else int(np.int64(digits[index]) if index < last else sign))
+    return (window >> (32 - (shift & 31))) & _DIGIT

@@ -22,19 +22,8 @@ _RADIX = 2.0**LIMB_BITS
 
 
 @compiled
-def gather(address: int, stride: int, kind: int, order: Pointer, rows: int, target: int) -> None:
-    """Copy the listed rows of a column side by side, with float32 widened."""
-    if kind == FLOAT32:
-        for row in range(rows):
-            floats_at(target)[row] = singles_at(address + order[row] * stride)[0]
-    else:
-        for row in range(rows):
-            integers_at(target)[row] = integers_at(address + order[row] * stride)[0]
-
-
-@compiled
 def copy(address: int, stride: int, kind: int, rows: int, target: int) -> None:
-    """Like `gather`, for consecutive rows. The loops with a constant stride are the ones that vectorise."""
+    """Put rows side by side, with float32 widened. The loops with a constant stride are the ones that vectorise."""
     if kind == FLOAT32 and stride == 4:
         for row in range(rows):
             floats_at(target)[row] = singles_at(address)[row]

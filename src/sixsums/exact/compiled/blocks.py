@@ -1,0 +1,158 @@
+"""The work on one block of rows: split the columns, multiply out the products, and add to each sum."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..plan import Array
+from . import ledger, limbs
+from .limbs import BITS, COUNT, EXPONENT, HIGH, LIMB_BYTES, LIMBS, LOW, NODE_FIELDS, WHOLE, WIDE
+from .machine import Pointer, compiled, floats_at, integers_at, singles_at
+from .vectors import BLOCK, LANES, LIMB_BITS, LINE_LIMBS, LINE_SLOTS, STEP, line_block
+
+# A column's fields. FINEST is the lowest exponent used so far; GUESS, the unit that `line_block` tries.
+ADDRESS, STRIDE, KIND, FINEST, GUESS, COLUMN_FIELDS = range(6)
+# A pair's fields. SLOT is its place among the results.
+LEFT, RIGHT, SLOT, PAIR_FIELDS = range(4)
+
+
+class Workspace(NamedTuple):
+    """The addresses and sizes of the kernel's tables."""
+
+    columns: int
+    column_count: int
+    products: int
+    nodes: int
+    node_count: int
+    """One spare node follows these, for the product of a wide pair."""
+    pairs: int
+    pair_count: int
+    accounts: int
+    account_width: int
+    floor: int
+    scratch: int
+    pool: int
+
+
+@compiled
+def record(table: int, fields: int, index: int) -> Pointer:
+    return integers_at(table + 8 * fields * index)
+
+
+@compiled
+def _split(column: Pointer, start: int, rows: int, padded: int, node: Pointer, extent: Pointer, scratch: int) -> bool:
+    source = column[ADDRESS] + start * column[STRIDE]
+    if column[KIND] != limbs.FLOAT64 or column[STRIDE] != 8 or rows != padded:
+        limbs.copy(source, column[STRIDE], column[KIND], rows, scratch)
+        for row in range(rows, padded):
+            integers_at(scratch)[row] = 0
+        source = scratch
+    if column[KIND] == limbs.INT64:
+        limbs.split_integers(source, rows, padded, node, extent)
+    elif not limbs.split_floats(source, rows, padded, node, extent, scratch):
+        return False
+    column[FINEST] = min(column[FINEST], node[EXPONENT])
+    return True
+
+
+@compiled
+def add_block(work: Workspace, start: int, rows: int, extents: int) -> bool:
+    """False if a value is not finite."""
+    padded, free = (rows + STEP - 1) & -STEP, work.pool
+    for index in range(work.node_count - 1):
+        node = record(work.nodes, NODE_FIELDS, index + 1)
+        node[LIMBS] = free
+        if index < work.column_count:
+            column = record(work.columns, COLUMN_FIELDS, index)
+            if not _split(column, start, rows, padded, node, floats_at(extents + 24 * index), work.scratch):
+                return False
+        else:
+            sides = record(work.products, 2, index - work.column_count)
+            left, right = record(work.nodes, NODE_FIELDS, sides[LEFT]), record(work.nodes, NODE_FIELDS, sides[RIGHT])
+            limbs.multiply(left, right, padded, node)
+        free += node[COUNT] * LIMB_BYTES
+
+    for index in range(work.pair_count):
+        sides = record(work.pairs, PAIR_FIELDS, index)
+        account = record(work.accounts, work.account_width, sides[SLOT])
+        left, right = record(work.nodes, NODE_FIELDS, sides[LEFT]), record(work.nodes, NODE_FIELDS, sides[RIGHT])
+        if left[WIDE] or right[WIDE]:
+            node = record(work.nodes, NODE_FIELDS, work.node_count)
+            node[LIMBS] = free
+            limbs.multiply(left, right, padded, node)
+            ledger.add_wide(account, work.floor, node, rows)
+            continue
+        # The last pairs each fetch one column's next block.
+        ahead, pace = work.scratch, 0
+        if work.pair_count - 1 - index < work.column_count:
+            column = record(work.columns, COLUMN_FIELDS, work.pair_count - 1 - index)
+            ahead, pace = column[ADDRESS] + (start + BLOCK) * column[STRIDE], column[STRIDE]
+        ledger.add_products(account, work.floor, left, right, padded, work.scratch, ahead, pace)
+    return True
+
+
+@compiled
+def guess_units(work: Workspace, extents: int) -> bool:
+    """Whether the next blocks may suit `line_block`, which neither checks for whole numbers nor rescales."""
+    for index in range(2):
+        column, node = record(work.columns, COLUMN_FIELDS, index), record(work.nodes, NODE_FIELDS, index + 1)
+        # With one bit of room for a larger value.
+        column[GUESS] = node[EXPONENT] + node[BITS] + 2 - LIMB_BITS * LINE_LIMBS
+        is_plain = column[KIND] == limbs.FLOAT64 and column[STRIDE] == 8 and not node[WIDE]
+        if (
+            not is_plain
+            or node[COUNT] > LINE_LIMBS
+            or abs(column[GUESS]) > 400
+            or floats_at(extents)[3 * index + WHOLE]
+        ):
+            return False
+    return True
+
+
+@compiled
+def add_line_blocks(work: Workspace, start: int, blocks: int, extents: Pointer) -> int:
+    """Stops before the first block that the guessed units do not suit, and returns the number done."""
+    x, y = record(work.columns, COLUMN_FIELDS, 0), record(work.columns, COLUMN_FIELDS, 1)
+    a, b, done, beside = x[GUESS], y[GUESS], 0, work.scratch + 4 * BLOCK
+    totals, extremes = integers_at(work.scratch), floats_at(beside)
+    for lane in range(5 * LINE_SLOTS * LANES):
+        totals[lane] = 0
+    for lane in range(4 * LANES):
+        extremes[lane] = -np.inf if lane & LANES else np.inf
+    while done < blocks:
+        offset = 8 * (start + done * BLOCK)
+        if not line_block(x[ADDRESS] + offset, y[ADDRESS] + offset, a, b, work.scratch, beside, work.pool):
+            break
+        done += 1
+    if not done:
+        return 0
+    x[FINEST], y[FINEST] = min(x[FINEST], a), min(y[FINEST], b)
+    for slot in range(5 * LINE_SLOTS):
+        total = 0
+        for lane in range(LANES):
+            total += totals[slot * LANES + lane]
+        totals[slot] = total
+    for index, exponent in enumerate((a, b, 2 * a, a + b, 2 * b)):
+        account = record(work.accounts, work.account_width, index)
+        ledger.add_limbs(account, exponent - work.floor, record(work.scratch, LINE_SLOTS, index), LINE_SLOTS, 1)
+    for column in range(2):
+        for lane in range(2 * column * LANES, (2 * column + 1) * LANES):
+            extents[3 * column + LOW] = min(extents[3 * column + LOW], extremes[lane])
+            extents[3 * column + HIGH] = max(extents[3 * column + HIGH], extremes[lane + LANES])
+    return done
+
+
+@compiled
+def sort_column(column: Pointer, codes: Array, cursors: Array, target: int) -> None:
+    """Copy each row to the next place of its code, and point the column at the copy."""
+    address, stride, is_single = column[ADDRESS], column[STRIDE], column[KIND] == limbs.FLOAT32
+    for row in range(len(codes)):
+        code = np.uint64(codes[row])
+        place = cursors[code]
+        cursors[code] = place + 1
+        if is_single:
+            floats_at(target)[place] = singles_at(address + row * stride)[0]
+        else:
+            integers_at(target)[place] = integers_at(address + row * stride)[0]
+    column[ADDRESS], column[STRIDE] = target, 8
+    column[KIND] = limbs.INT64 if column[KIND] == limbs.INT64 else limbs.FLOAT64
