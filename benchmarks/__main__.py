@@ -1,5 +1,6 @@
 """python -m benchmarks [WORD...] times the cases whose names hold any of the words, and prints a Markdown table."""
 
+import compileall
 import os
 import sys
 import warnings
@@ -31,6 +32,8 @@ def main(words):
     from . import commands, library, page, timing
     from .inputs import columns
 
+    # As pip does when it installs a package.
+    compileall.compile_dir(sixsums.__path__[0], quiet=1)
     warnings.simplefilter("ignore")
     # The calls are timed warm, with the kernel loaded.
     sixsums.fit(columns(5_000_000)).to_dict()

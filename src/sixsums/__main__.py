@@ -1,3 +1,34 @@
-from .cli.app import main
+"""The command as a process of its own, which can afford settings that a library could not."""
 
-main()
+import gc
+import os
+import sys
+
+
+class _WithoutPandas:
+    """Arrow would import pandas, if it is installed, just to see that a list is not a Series."""
+
+    def find_spec(self, name: str, *_: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError("the command does not use pandas", name=name)
+
+
+def run() -> None:
+    # The work is spread over our own threads, which those of the linear algebra would only compete with.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000)
+    if not any(argument.startswith("--scheduler") for argument in sys.argv):
+        sys.meta_path.insert(0, _WithoutPandas())
+    try:
+        from .cli.app import main
+    except KeyboardInterrupt:
+        sys.exit(130)
+    try:
+        main()
+    finally:
+        # Spares the exit a last collection over everything that was imported.
+        gc.freeze()
+
+
+if __name__ == "__main__":
+    run()

@@ -22,14 +22,37 @@ def in_order(work: Callable[[Item], Result], items: Iterable[Item], threads: int
     if threads == 1 or len(first) < 2:
         yield from map(work, chain(first, items))
         return
-    pool = ThreadPoolExecutor(threads)
-    pending: deque[Future[Result]] = deque()
+    # Having freed one large block, glibc keeps smaller ones for reuse and stops paging each temporary array in anew.
+    bytes(30 << 20)
+    pool = ThreadPoolExecutor(threads - 1)
+    pending: deque[tuple[Item, Future[Result]]] = deque()
+
+    def next_result() -> Result:
+        # The caller is one of the threads: while it would wait, it takes over an item that no other has started.
+        for position in range(len(pending)):
+            item, future = pending[position]
+            if pending[0][1].done():
+                break
+            if future.cancel():
+                pending[position] = item, _done_here(work, item)
+        return pending.popleft()[1].result()
+
     try:
         for item in chain((first.pop(0) for _ in range(2)), items):
-            pending.append(pool.submit(work, item))
-            if len(pending) > threads + 1:
-                yield pending.popleft().result()
+            pending.append((item, pool.submit(work, item)))
+            if len(pending) > 2 * threads:
+                yield next_result()
         while pending:
-            yield pending.popleft().result()
+            yield next_result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _done_here(work: Callable[[Item], Result], item: Item) -> Future[Result]:
+    """An error waits for its turn, so that the first fault in the data is the one reported."""
+    future: Future[Result] = Future()
+    try:
+        future.set_result(work(item))
+    except Exception as error:
+        future.set_exception(error)
+    return future

@@ -1,13 +1,12 @@
 """What one file means by "1,234" and "01/02/2024": settled once, by evidence or by the user, never by a guess."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
 
-from ..caching import cached_property
 from ..errors import DataError
 from ..exact.numbers import Numbers
 from ..wording import quoted
@@ -29,24 +28,24 @@ class Conventions:
     date_order: str | None
     points_may_group: bool = False
     """Whether "1.234" alone is in doubt too, as it is between semicolons."""
+    sentinels: Sequence[float] = ()
 
     @classmethod
-    def of(cls, reading: Reading, typed: bool = True, points_may_group: bool = False) -> "Conventions":
+    def of(cls, reading: Reading, typed: bool = True) -> "Conventions":
         missing = frozenset((*(MISSING if typed else ("",)), *map(str.strip, reading.missing)))
-        return cls(missing, reading.decimal, reading.date_order, points_may_group)
+        sentinels = [
+            float(text.replace(",", ".")) for text in reading.missing if re.fullmatch(r"-?\d+([.,]\d+)?", text)
+        ]
+        return cls(missing, reading.decimal, reading.date_order, sentinels=sentinels)
 
     def without_sentinels(self, numbers: Numbers) -> Numbers:
         """With --missing -999, that number is missing however it is written or stored."""
-        if not self._sentinels or numbers.divisor != 1:
+        if not self.sentinels or numbers.divisor != 1:
             return numbers
-        missing = np.isin(numbers.values, np.array(self._sentinels, np.result_type(numbers.values, np.float32)))
+        missing = np.isin(numbers.values, np.array(self.sentinels, np.result_type(numbers.values, np.float32)))
         if numbers.values.dtype.kind == "i":
             return Numbers.of_integers(numbers.values, missing)
         return replace(numbers, values=np.where(missing, np.nan, numbers.values))
-
-    @cached_property
-    def _sentinels(self) -> list[float]:
-        return [float(text.replace(",", ".")) for text in self.missing if re.fullmatch(r"-?\d+([.,]\d+)?", text)]
 
     def learn_decimal(self, cells: Iterable[str]) -> str | None:
         """Settle the decimal mark if these cells show it; if not, return one that is in doubt, if any."""

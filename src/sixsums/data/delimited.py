@@ -47,6 +47,7 @@ class DelimitedTable(Table):
         self.schema, self.size = Schema(octets.source, dialect.columns), octets.size
         self._start = sum(map(len, sample.splitlines(keepends=True)[: self._first_line - 1]))
         self._start = self._start or 3 * sample.startswith("\ufeff".encode())
+        self._has_gaps = bool(reading.missing)
         self._stop: int | None = None
         self._whole: DelimitedTable | None = None
 
@@ -68,12 +69,12 @@ class DelimitedTable(Table):
     def keep(self) -> None:
         self._octets.keep()
 
-    def _chunks(self) -> Iterator[Chunk]:
-        return self._octets.chunks(self._start, self._first_line, self._stop)
+    def _chunks(self, fine: bool = False) -> Iterator[Chunk]:
+        return self._octets.chunks(self._start, self._first_line, self._stop, fine=fine)
 
     def parts(self, request: Request) -> Iterator[Part]:
         positions = {name: self.schema.position(name) for name in request.numbers + request.labels}
-        return (partial(self._decode, chunk, request, positions) for chunk in self._chunks())
+        return (partial(self._decode, chunk, request, positions) for chunk in self._chunks(fine=bool(request.verbatim)))
 
     def pieces(self, split: bool) -> Sequence[Table]:
         if not self.paths:
@@ -178,20 +179,25 @@ class DelimitedTable(Table):
         return None if has_quotes and (table.num_rows != lines or count_byte(data, b'"') % 2) else table
 
     def _decode_clean(self, chunk: Chunk, request: Request, positions: dict[str, int], place: Place) -> Batch | None:
-        types = {positions[name]: _LABELS for name in request.labels}
-        for name in request.numbers:
-            position = positions[name]
-            if position in types and name in request.labels:
-                return None
+        types = {}
+        for position in map(positions.__getitem__, request.numbers):
             whole = self._conventions.decimal is None or position in self._long_integers
             is_date = self.schema.columns[position].kind is Kind.DATE
             types[position] = pa.string() if is_date else pa.int64() if whole else pa.float64()
+        as_labels = dict.fromkeys(map(positions.__getitem__, request.labels), _LABELS)
         data = self._octets.as_utf8(chunk.data) if request.labels else chunk.data
         # Arrow reads 0x10 as an integer.
         if pa.int64() in types.values() and (b"x" in data or b"X" in data) and re.search(rb"0[xX]", data):
             return None
-        table = self._parse(chunk, data, types, list(self._conventions.missing))
+        # Checking each cell for the spellings of a gap costs a tenth of the time, so it starts at the first gap.
+        table = None if self._has_gaps else self._parse(chunk, data, as_labels | types)
         if table is None:
+            table = self._parse(chunk, data, as_labels | types, list(self._conventions.missing))
+            self._has_gaps |= table is not None
+        labelled = table
+        if as_labels.keys() & types.keys():
+            labelled = self._parse(chunk, data, as_labels)
+        if table is None or labelled is None:
             return None
         numbers = {}
         for name in request.numbers:
@@ -205,7 +211,7 @@ class DelimitedTable(Table):
                 if may_hold_long_integers(numbers[name].values):
                     return None
         labels = {
-            name: self._cells(name, table.column(str(positions[name])), place).typed_labels(self.schema[name].kind)
+            name: self._cells(name, labelled.column(str(positions[name])), place).typed_labels(self.schema[name].kind)
             for name in request.labels
         }
         if _has_empty_row(numbers, labels) and self._has_bare_separators(data):

@@ -1,7 +1,7 @@
 """Columns that are already in memory: arrays, lists, dicts and frames. Numbers are read where they lie."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -21,6 +21,10 @@ if TYPE_CHECKING:
 _SAMPLE_ROWS = 1000
 
 
+# Small fits come in long loops, which then share one schema and its index of names.
+_schema = lru_cache(maxsize=16)(Schema)
+
+
 class _Plain(NamedTuple):
     values: Array
     typed: bool = False
@@ -32,6 +36,8 @@ def _library(value: Any) -> str:
 
 def _loaded(name: str, column: Any) -> Any:
     """A column as plain NumPy numbers if it can be that, and otherwise as Arrow."""
+    if type(column) is np.ndarray and column.ndim == 1 and column.dtype.kind in "fiub":
+        return _Plain(column)
     library = _library(column)
     if library == "pyarrow":
         return column
@@ -125,10 +131,10 @@ class MemoryTable(Table):
         self, columns: Mapping[str, Any], reading: Reading, source: str = "the data", first_row: int = 0
     ) -> None:
         self._names, self._first_row = list(columns), first_row
-        self._columns = [list(column) if isinstance(column, Iterator) else column for column in columns.values()]
+        self._columns = [list(column) if hasattr(column, "__next__") else column for column in columns.values()]
         self._conventions = Conventions.of(reading, typed=False)
         self._ready: dict[int, Any] = {}
-        self.schema = Schema(source, tuple(map(self._described, range(len(columns)))))
+        self.schema = _schema(source, tuple(map(self._described, range(len(columns)))))
         lengths = [len(column) for column in self._columns]
         self.size = self._rows = lengths[0] if lengths else 0
         for name, length in zip(self._names, lengths, strict=True):
@@ -145,7 +151,7 @@ class MemoryTable(Table):
 
     def _described(self, position: int) -> Column:
         name, column = self._names[position], self._columns[position]
-        if _library(column) in ("pandas", "polars") and len(column) > _SAMPLE_ROWS:
+        if type(column) is not np.ndarray and _library(column) in ("pandas", "polars") and len(column) > _SAMPLE_ROWS:
             # Converting a whole column of text is dear, and it may never be used.
             sample = _loaded(name, getattr(column, "iloc", column)[:_SAMPLE_ROWS])
         else:
@@ -156,14 +162,16 @@ class MemoryTable(Table):
 
         return arrow.describe(name, sample, self._conventions.missing)
 
+    def _wanted(self, request: Request) -> dict[str, Any]:
+        return {name: self._column(self.schema.position(name)) for name in request.numbers + request.labels}
+
     def parts(self, request: Request) -> Iterator[Part]:
-        wanted = {name: self._column(self.schema.position(name)) for name in request.numbers + request.labels}
-        count = -(-self._rows // request.batch_rows) or 1
+        wanted, count = self._wanted(request), -(-self._rows // request.batch_rows) or 1
         for part in range(count):
             yield partial(self._batch, request, wanted, part * self._rows // count, (part + 1) * self._rows // count)
 
     def whole(self, request: Request) -> Batch:
-        return next(self.parts(request._replace(batch_rows=self._rows + 1)))()
+        return self._batch(request, self._wanted(request), 0, self._rows)
 
     def _batch(self, request: Request, wanted: dict[str, Any], start: int, stop: int) -> Batch:
         def place(row: int) -> str:

@@ -159,8 +159,12 @@ class Octets:
             window = file.read(SAMPLE_BYTES)
         return offset + _after_last_line(window) if _after_last_line(window) else 0
 
-    def chunks(self, start: int, first_line: int, stop: int | None = None, quotes: bool = True) -> Iterator[Chunk]:
+    def chunks(
+        self, start: int, first_line: int, stop: int | None = None, quotes: bool = True, fine: bool = False
+    ) -> Iterator[Chunk]:
         """From byte `start` of the text to `stop` or the end. The last chunk is never a mere sliver."""
+        # Rows that pass through grow several times over on their way out.
+        size = CHUNK_BYTES // 4 if fine else CHUNK_BYTES
         with self._open() as (stored, text):
             if text is stored and not self.pipe:
                 stored.seek(start)
@@ -168,13 +172,13 @@ class Octets:
                 text.read(start)
 
             def read() -> bytes:
-                data: bytes = text.read(CHUNK_BYTES if stop is None else min(CHUNK_BYTES, stop - stored.tell()))
+                data: bytes = text.read(size if stop is None else min(size, stop - stored.tell()))
                 return data
 
             data, counted = read(), 0
             while True:
                 more = read()
-                if last := len(more) < CHUNK_BYTES:
+                if last := len(more) < size:
                     data += more
                 elif cut := _cut(data, quotes):
                     data, more = data[:cut], data[cut:] + more

@@ -44,6 +44,9 @@ class Schema:
     source: str
     columns: tuple[Column, ...]
 
+    def __hash__(self) -> int:
+        return hash((self.source, len(self.columns), self.columns[:2]))
+
     @cached_property
     def _positions(self) -> dict[str, list[int]]:
         positions: dict[str, list[int]] = {}

@@ -14,6 +14,15 @@ _DECADES = np.array([float(f"1e{decade}") for decade in range(_LOWEST_DECADE, 31
 _SMALLEST_NORMAL = 2.0**-1022
 
 
+def _places(sizes: Array) -> Array:
+    """The decimal places that give each 15 digits."""
+    return DIGITS - _LOWEST_DECADE - np.searchsorted(_DECADES, sizes, side="right")
+
+
+_PLACES = _places((np.arange(2047) << 52).view(np.float64))
+_NEXT_DECADE = _DECADES[DIGITS - _LOWEST_DECADE - _PLACES]
+
+
 def _scaled(values: Array, tens: Array | float) -> tuple[Array, Array]:
     """Digits and whether they are right. Dividing two exact floats rounds just as parsing does."""
     digits = np.rint(values * tens)
@@ -37,22 +46,24 @@ def with_common_places(values: Array) -> tuple[Array, int] | None:
 
 def with_own_places(values: Array) -> tuple[Array, Array]:
     """For each finite value, m and k such that it means m / 10ᵏ. One that is no short decimal has k = 0."""
-    # 1233/4096 is log10(2) to within a step over the whole range; the comparisons settle the rest.
+    # A binade holds at most one power of ten, so its exponent and one comparison give a value's decade.
     sizes = np.abs(values)
-    decades = ((np.frexp(values)[1].astype(np.intp) - 1) * 1233 >> 12) - _LOWEST_DECADE
-    decades += sizes >= _DECADES[decades + 1]
-    decades -= sizes < _DECADES[decades]
-    places = (DIGITS - 1 - _LOWEST_DECADE) - decades
+    binades = sizes.view(np.int64) >> 52
+    places = _PLACES.take(binades, mode="clip")
+    places -= sizes >= _NEXT_DECADE.take(binades, mode="clip")
     digits, right = _scaled(values, TENS.take(places, mode="clip"))
-    remote = np.flatnonzero((places.view(np.uintp) > EXACT_PLACES) & (sizes > 0))
+    remote = np.flatnonzero(places.view(np.uint64) > EXACT_PLACES)
+    remote = remote[sizes[remote] > 0]
     if len(remote):
-        digits[remote], places[remote], right[remote] = _remote(values[remote], places[remote])
+        digits[remote], places[remote], right[remote] = _remote(values[remote])
     right &= sizes > 0
-    return np.where(right, digits, values), places * right
+    places *= right
+    return np.where(right, digits, values), places
 
 
-def _remote(values: Array, places: Array) -> tuple[Array, Array, Array]:
+def _remote(values: Array) -> tuple[Array, Array, Array]:
     """The rule where 10ᵏ is no float: write the candidate out and parse it."""
+    places = _places(np.abs(values))
     digits, right = _parsed_back(values, places)
     # Several decimals parse to one subnormal, and the shortest is the one that was typed.
     subnormal = np.flatnonzero(np.abs(values) < _SMALLEST_NORMAL)

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import flint
@@ -14,6 +14,8 @@ from .inverse import Matrix
 from .plan import Array
 
 _PRIME = 2**62 - 57
+_GUARD_BITS = 48
+_FLOAT_START_ACCURACY = 72
 _lock = threading.RLock()
 
 
@@ -63,7 +65,28 @@ def _entries(matrix: Any) -> Array:
     return np.fromiter(matrix.entries(), object).reshape(matrix.nrows(), matrix.ncols())
 
 
-def _ball_inverse(matrix: Array) -> Array:
+def _dense_inverse(matrix: Array, accuracy: int) -> Array:
+    """From float64's inverse X and R = 1 − GX: G⁻¹ = X + XR + G⁻¹R², where the last term is tiny and is bounded."""
+    size, balls = len(matrix), flint.arb_mat(matrix.tolist())
+    if size >= 16 and accuracy <= _FLOAT_START_ACCURACY:
+        with np.errstate(all="ignore"), suppress(OverflowError, np.linalg.LinAlgError):
+            floats = matrix.astype(float)
+            scales = np.ldexp(1.0, -(np.frexp(floats.diagonal())[1] // 2))
+            scales = np.outer(scales, scales)
+            guess = np.linalg.inv(floats * scales)
+            start = flint.arb_mat((guess * scales).tolist())
+            residual = 1 - balls * start
+            # With G scaled to a unit diagonal, and in the norm of row sums; the factors of 2 cover their rounding.
+            sizes = np.array([float(entry.abs_upper()) for entry in residual.entries()]).reshape(size, size)
+            shortfall = 2 * (sizes * scales / scales.diagonal()).sum(axis=1).max()
+            radius = 4 * np.abs(guess).sum(axis=1).max() * shortfall**2 + 2.0**-200
+            if radius < 2.0 ** -(accuracy + 2) and scales.min() > 1e-200:
+                doubt = flint.arb_mat(scales.tolist()) * flint.arb(0, radius)
+                return _entries(start + start * residual + doubt)
+    return _entries(balls.inv())
+
+
+def _ball_inverse(matrix: Array, accuracy: int) -> Array:
     """The columns of a factor are orthogonal, so their block is inverted entry by entry."""
     size = len(matrix)
     linked, blocked, chosen = ~(matrix == 0), np.zeros(size, bool), np.zeros(size, bool)
@@ -72,11 +95,11 @@ def _ball_inverse(matrix: Array) -> Array:
             chosen[column] = True
             blocked |= linked[column]
     if size < 32 or 4 * chosen.sum() < size:
-        return _entries(flint.arb_mat(matrix.tolist()).inv()) if size else matrix
+        return _dense_inverse(matrix, accuracy) if size else matrix
     lone, rest = np.flatnonzero(chosen), np.flatnonzero(~chosen)
     reciprocals, border = flint.arb(1) / matrix[lone, lone], matrix[np.ix_(lone, rest)]
     slopes = border * reciprocals[:, None]
-    corner = _ball_inverse(matrix[np.ix_(rest, rest)] - product(border.T, slopes))
+    corner = _ball_inverse(matrix[np.ix_(rest, rest)] - product(border.T, slopes), accuracy)
     side = product(slopes, corner)
     inverse = np.empty((size, size), object)
     inverse[np.ix_(rest, rest)], inverse[np.ix_(lone, lone)] = corner, product(side, slopes.T)
@@ -87,11 +110,11 @@ def _ball_inverse(matrix: Array) -> Array:
 
 def ball_inverse(gram: Matrix, accuracy: int) -> tuple[Array, int]:
     """Balls that hold the inverse of a regular matrix, its diagonal to `accuracy` bits; and the precision used."""
-    bits, matrix = accuracy + 48, np.array(gram, object).reshape(len(gram), len(gram))
+    bits, matrix = accuracy + _GUARD_BITS, np.array(gram, object).reshape(len(gram), len(gram))
     while True:
         with precision(bits):
             try:
-                inverse = _ball_inverse(matrix)
+                inverse = _ball_inverse(matrix, bits - _GUARD_BITS)
                 if all(entry.rel_accuracy_bits() >= accuracy for entry in inverse.diagonal()):
                     return inverse, bits
             except ZeroDivisionError:
@@ -113,7 +136,7 @@ class LargeInverse:
 
     @cached_property
     def _balls(self) -> tuple[Array, int]:
-        return ball_inverse(self._gram, 76)
+        return ball_inverse(self._gram, _FLOAT_START_ACCURACY)
 
     @cached_property
     def diagonal(self) -> list[tuple[int, int, int]]:

@@ -15,6 +15,8 @@ DOUBLE_NOISE = 1e-14
 WHOLE_LIMIT = 2**53
 """From here on, float64 skips whole numbers."""
 
+# Indexed by a number of places, which may be negative.
+_HALVES = np.ldexp(1.0, -np.r_[0:400, -400:0])
 _FIVES = np.array([float(5**power) for power in range(decimals.EXACT_PLACES + 1)])
 
 
@@ -85,7 +87,7 @@ class Numbers:
         digits, places = decimals.with_own_places(values) if self.decimal else (values, np.zeros(len(values), int))
 
         # m / 10ᵏ = (m / 2ᵏ) · 5^(K − k) / 5^K, with K the most places of any value.
-        arrays = [np.ldexp(digits, -places.astype(np.int32))]
+        arrays = [digits * _HALVES.take(places, mode="wrap")]
         if self.wholes is not None:
             whole = self.wholes != 0
             exponents = np.maximum(np.frexp(arrays[0])[1] - 53, -1074)

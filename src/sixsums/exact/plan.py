@@ -1,6 +1,8 @@
 """Which multiplications yield a list of sums of products. Both arithmetic paths follow the same plan."""
 
+from array import array
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -37,9 +39,9 @@ class Plan:
 
     def __init__(self, monomials: Sequence[Monomial], factors: Sequence[Sequence[int]], arrays: int) -> None:
         self.products: list[tuple[int, int]] = []
-        self._contents: list[tuple[int, ...]] = [(), *((array,) for array in range(arrays))]
+        self._depths = [0, *[1] * arrays]
         self._known: dict[tuple[int, int], int] = {}
-        columns = [self._chain([1 + array for array in column]) for column in factors]
+        columns = [self._chain([1 + member for member in column]) for column in factors]
         self.pairs: list[tuple[int, int]] = []
         for monomial in monomials[1:]:
             nodes = [columns[column] for column in monomial]
@@ -50,17 +52,16 @@ class Plan:
         product = nodes[0] if nodes else 0
         for node in nodes[1:]:
             if (product, node) not in self._known:
-                self._known[product, node] = len(self._contents)
-                self._contents.append(self._contents[product] + self._contents[node])
+                self._known[product, node] = len(self._depths)
+                self._depths.append(self._depths[product] + self._depths[node])
                 self.products.append((product, node))
             product = self._known[product, node]
         return product
 
     @cached_property
-    def tables(self) -> tuple[Array, Array, Array]:
+    def tables(self) -> tuple["array[int]", "array[int]", list[int]]:
         """The products, the pairs with their places, and each node's number of factors."""
-        products = np.array(self.products, np.int64).reshape(-1, 2)
         # Pairs that share their right node run together, while it and two left nodes are in the fastest cache.
         order = sorted(range(len(self.pairs)), key=lambda k: (self.pairs[k][0] // 2, self.pairs[k][1]))
-        pairs = np.array([(*self.pairs[k], k) for k in order], np.int64).reshape(-1, 3)
-        return products, pairs, np.array([len(contents) for contents in self._contents], np.int64)
+        pairs = array("q", chain.from_iterable((*self.pairs[k], k) for k in order))
+        return array("q", chain.from_iterable(self.products)), pairs, self._depths

@@ -1,13 +1,16 @@
 """An exact result on its way out: rounded once to the nearest float64, or written in full."""
 
 import math
-from collections.abc import Callable
 from fractions import Fraction
+from operator import floordiv, lshift
 from typing import Any
 
 import numpy as np
 
 from .plan import Array
+
+_SQUARE_BITS = 116
+_LOW_BITS = 2**62 - 1
 
 
 def ratio(numerator: int, denominator: int) -> float:
@@ -24,34 +27,35 @@ def nearest(value: Fraction) -> float:
 
 def root(numerator: int, denominator: int) -> float:
     """√(numerator / denominator)."""
-    shift = (116 - numerator.bit_length() + denominator.bit_length()) >> 1
-    if 0 <= shift < 1000:
-        whole = math.isqrt((numerator << 2 * shift) // denominator)
-        # With 57 bits or more in hand, a 1 in the last two rules out a tie, and the rest cannot matter.
-        if whole & 3:
-            return math.ldexp(whole, -shift)
-    shift = max(shift, 0)
+    shift = max(0, (_SQUARE_BITS - numerator.bit_length() + denominator.bit_length()) >> 1)
     square, remainder = divmod(numerator << 2 * shift, denominator)
     whole = math.isqrt(square)
-    # A further 1 bit stands for any remainder.
+    # With 58 bits or more in hand, a further 1 bit stands for any remainder without changing the rounding.
     return ratio(2 * whole + (bool(remainder) or whole * whole != square), 2 << shift)
 
 
-def _each(rounded: Callable[[int, int], float], numerators: Any, denominators: Any) -> Array:
-    pairs = zip(*(side.tolist() for side in np.broadcast_arrays(numerators, denominators)), strict=True)
-    return np.array([rounded(a, b) if b > 0 else math.nan for a, b in pairs])
-
-
 def ratios(numerators: Any, denominators: Any) -> Array:
-    """`ratio` over arrays of Python integers; NaN where the denominator is not positive."""
+    """`ratio` over arrays of Python integers; NaN where the denominator is zero."""
     try:
-        return np.asarray(np.where(denominators > 0, numerators / denominators, np.nan), float)
+        return np.asarray(numerators / denominators, float)
     except ArithmeticError:
-        return _each(ratio, numerators, denominators)
+        pairs = zip(*(side.tolist() for side in np.broadcast_arrays(numerators, denominators)), strict=True)
+        return np.array([ratio(a, b) if b else math.nan for a, b in pairs])
 
 
-def roots(numerators: Any, denominators: Any) -> Array:
-    return _each(root, np.abs(numerators), denominators)
+def roots(numerators: Array, denominators: Array) -> Array:
+    """`root` over arrays of Python integers; NaN where either is not positive."""
+    valid = (numerators > 0) & (denominators > 0)
+    tops, bottoms = (np.where(valid, side, 1).tolist() for side in (numerators, denominators))
+    lengths = [np.fromiter(map(int.bit_length, side), np.int64, len(side)) for side in (tops, bottoms)]
+    shifts = (_SQUARE_BITS - lengths[0] + lengths[1]) >> 1
+    squares = map(floordiv, map(lshift, tops, np.maximum(2 * shifts, 0).tolist()), bottoms)
+    wholes = np.fromiter(map(_LOW_BITS.__and__, map(math.isqrt, squares)), np.int64, len(tops))
+    found = np.ldexp(wholes.astype(np.float64), -shifts.clip(0, 1000))
+    # The remainder matters only at what looks like a tie, and a tie ends in four zero bits.
+    for k in np.flatnonzero((wholes & 15 == 0) | (shifts < 0) | (shifts > 1000)).tolist():
+        found[k] = root(tops[k], bottoms[k])
+    return np.where(valid, found, np.nan)
 
 
 def logarithm(numerator: int, denominator: int) -> float:

@@ -1,9 +1,7 @@
 """Columns in, exact sums out."""
 
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from importlib import import_module
 from operator import sub
 
 from . import plain
@@ -16,11 +14,11 @@ from .sums import Factors, Sums
 # Work is counted in rows times sums. Plain integers do about 15 million of those a second.
 _ALWAYS_PLAIN = 250
 _SMALL = 25_000
-_WORTH_LOADING = 4_000_000
-_KERNEL = f"{__package__}.compiled.kernel"
-_plain_work = 0
+_WORTH_LOADING, _WORTH_COMPILING = 200_000, 4_000_000
 
 Summing = Callable[[Sequence[Array], Plan, Runs], RawSums]
+_kernel: Summing | None = None
+_plain_work = 0
 
 
 def sum_columns(
@@ -47,19 +45,20 @@ def _sum_runs(
 ) -> Sums:
     summed = _columns_in(monomials[key])
     # The first arrays give each column's extent, unless only totals are wanted.
-    arrays: dict[int, Array] = {} if key else {id(column.values): column.values for column in columns}
+    arrays = [] if key else [column.values for column in columns]
+    shape: list[tuple[int, ...]] = [()] * len(columns)
     for index in summed:
-        arrays.update((id(array), array) for array in columns[index].factors[0])
-    position = {identity: index for index, identity in enumerate(arrays)}
-    shape = tuple(
-        tuple(position[id(array)] for array in column.factors[0]) if index in summed else ()
-        for index, column in enumerate(columns)
-    )
-    plan = _plan(monomials[key], shape, len(arrays))
+        own = columns[index].factors[0]
+        if not key and own[0] is arrays[index]:
+            shape[index] = (index,)
+        else:
+            shape[index] = tuple(range(len(arrays), len(arrays) + len(own)))
+            arrays += own
+    plan = _plan(monomials[key], tuple(shape), len(arrays))
     raw = RawSums([], [], [])
     if arrays:
         summing = _arithmetic(runs.bounds[-1] * (len(plan.pairs) + len(plan.products) + len(arrays)))
-        raw = summing(list(arrays.values()), plan, runs)
+        raw = summing(arrays, plan, runs)
 
     flat = raw.totals or [0] * len(runs.cells)
     flat[:: len(monomials[key])] = map(sub, runs.bounds[1:], runs.bounds)
@@ -72,7 +71,7 @@ def _sum_runs(
 
     extents, stride = [0.0] * (3 * len(columns) * len(runs.cells)), 3 * len(columns)
     for index, column in enumerate(columns):
-        start, step, (noise, limit) = 3 * position[id(column.values)], 3 * len(arrays), column.rounding
+        start, step, (noise, limit) = 3 * index, 3 * len(arrays), column.rounding
         found = zip(
             raw.extents[start::step], raw.extents[start + 1 :: step], raw.extents[start + 2 :: step], strict=True
         )
@@ -96,15 +95,16 @@ def _plan(monomials: tuple[Monomial, ...], shape: tuple[tuple[int, ...], ...], a
 
 
 def _arithmetic(work: int) -> Summing:
-    """Plain integers until they have cost about as much as loading the compiled kernel would."""
-    global _plain_work
-    kernel = sys.modules.get(_KERNEL)
-    if kernel is None:
-        _plain_work += work
-        if work <= _SMALL or _plain_work <= _WORTH_LOADING:
-            return plain.sum_products
-    elif work <= _ALWAYS_PLAIN:
-        return plain.sum_products
-    # Another thread may still be in the middle of loading it.
-    summing: Summing = getattr(kernel, "sum_products", None) or import_module(_KERNEL).sum_products
-    return summing
+    """Plain integers until they have cost about as much as loading the kernel would, or compiling it."""
+    global _plain_work, _kernel
+    if _kernel:
+        return _kernel if work > _ALWAYS_PLAIN else plain.sum_products
+    _plain_work += work
+    if _plain_work > _WORTH_LOADING:
+        from .compiled.loader import was_compiled
+
+        if was_compiled() or (work > _SMALL and _plain_work > _WORTH_COMPILING):
+            from .compiled.kernel import sum_products
+
+            _kernel = sum_products
+    return _kernel or plain.sum_products

@@ -1,7 +1,6 @@
 """Keywords, checked once at the door, and sorted into how to read, what to sum and what to infer."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, Literal, NamedTuple, TypedDict
 
 from ..data.sources import open_table, table_of_arrays, table_of_points
@@ -52,6 +51,7 @@ _CHOICES = {
     "totals": ("keep", "drop"),
     "floats": ("decimal", "binary"),
 }
+_AS_FOUND = Reading()
 _LEAST = {"threads": 1, "header": 0, "degree": 1}
 
 
@@ -80,6 +80,8 @@ def check_keywords(options: Mapping[str, Any], known: Iterable[str]) -> None:
 
 
 def reading_of(options: Mapping[str, Any]) -> Reading:
+    if ReadingOptions.__optional_keys__.isdisjoint(options):
+        return _AS_FOUND
     sheet = options.get("sheet")
     return Reading(
         _several(options.get("missing")),
@@ -108,7 +110,7 @@ def interpret(data: Any, formula: str | None, by: Any, options: Mapping[str, Any
     if len(weightings) > 1:
         raise UsageError("Give only one of --weights, --sigma and --counts.")
     units = options.get("unit")
-    if isinstance(units, Mapping):
+    if units and isinstance(units, Mapping):
         units = [f"{column}: {unit}" for column, unit in units.items()]
     if formula is not None and data is None:
         x, y = (), None
@@ -158,5 +160,5 @@ def _inference(spec: Spec, options: Mapping[str, Any]) -> Inference:
         se = se or "HC1"
     if options.get("absolute_sigma") and (spec.weighting or ("counts",))[0] == "counts":
         raise UsageError("--absolute-sigma needs --sigma or --weights.")
-    inference = Inference(se=se, absolute_sigma=bool(options.get("absolute_sigma")))
-    return inference if options.get("level") is None else replace(inference, level=float(options["level"]))
+    level = options.get("level")
+    return Inference(Inference.level if level is None else float(level), se, bool(options.get("absolute_sigma")))

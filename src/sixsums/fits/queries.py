@@ -138,5 +138,5 @@ def _refitted(record: Record, source: Source | None, formula: str) -> Record:
         raise UsageError("This comparison needs the rows, which a loaded or merged fit does not have.")
     model = record.model
     required = model.predictor_request.numbers + model.predictor_request.labels + model.groupings
-    spec = replace(model.spec, formula=formula, cluster=None, required=required)
+    spec = model.spec._replace(formula=formula, cluster=None, required=required)
     return first_pass(Model(spec, source.table.schema), source, Inference())

@@ -2,9 +2,10 @@
 
 import shlex
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
+from typing import NamedTuple
 
 from ..caching import cached_property
 from ..data.table import Column, Kind, Request, Schema
@@ -22,8 +23,7 @@ from .units import DAY, Unit
 WEIGHTINGS = ("weights", "sigma", "counts")
 
 
-@dataclass(frozen=True)
-class Spec:
+class Spec(NamedTuple):
     """All that decides which sums are taken and how they are solved."""
 
     formula: str | None = None
@@ -83,8 +83,7 @@ class Model:
         self.schema = Schema(schema.source, tuple(schema[name]._replace(name=name) for name in used))
         self.units = self._units(spec.units)
         self.conversions = {name: unit for name, unit in self.units.items() if unit.scale != 1 or unit.offset}
-        self.spec = replace(
-            spec,
+        self.spec = spec._replace(
             formula=self.formula.spelled(),
             x=(),
             y=None,
@@ -169,6 +168,9 @@ class Model:
             atoms.variable(Name(name))
         self.atoms, self.atom_position = list(atoms.positions), atoms.positions
         self.layout = Layout(blocks, weight, tuple(extra))
+        are_columns = all(isinstance(atom, Name) for atom in self.atoms)
+        self.has_plain_terms = are_columns and all(len(b.polynomial) == 1 and not b.factors for b in blocks)
+        self.noise_shares: dict[tuple[float, ...], list[float]] = {}
 
     @cached_property
     def line(self) -> Expression | None:
@@ -182,7 +184,7 @@ class Model:
 
     @cached_property
     def ungrouped(self) -> "Model":
-        return Model(replace(self.spec, by=()), self.schema)
+        return Model(self.spec._replace(by=()), self.schema)
 
     def unit(self, node: Expression) -> str:
         """Known only for a bare column."""

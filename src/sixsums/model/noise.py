@@ -61,6 +61,16 @@ class StorageNoise:
 
     @cached_property
     def shares(self) -> list[Any]:
+        model = self._design.model
+        if not model.has_plain_terms:
+            return self._shares()
+        # For plain products of columns they depend on the sizes alone.
+        key = tuple(self._sizes)
+        if key not in model.noise_shares:
+            model.noise_shares[key] = self._shares()
+        return model.noise_shares[key]
+
+    def _shares(self) -> list[Any]:
         # By Cauchy and Schwarz, ‖Σ cᵢvᵢ‖² ≤ m Σ cᵢ²‖vᵢ‖² for m vectors.
         design = self._design
         shares: list[Any] = [0.0] * len(design.columns)

@@ -141,6 +141,8 @@ def _has_many_groups(model: Model, table: Table) -> bool:
 
 def scan(model: Model, table: Table, threads: int) -> Tally:
     request = batch_request(model, table, threads)
+    if isinstance(table, MemoryTable) and (table.size or 0) <= request.batch_rows and not model.spec.by:
+        return tally_batch(model, table.whole(request))
     return total(model, each_batch(table, request, lambda batch: tally_batch(model, batch), threads))
 
 

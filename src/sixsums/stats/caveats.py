@@ -15,7 +15,7 @@ _MOST_DEPENDENCIES = 20
 
 def caveats(e: Estimates) -> list[str]:
     design, dependent = e.design, list(e.solution.dependent.items())
-    found = design.missing_bases()
+    found = design.missing_bases() if design.levels else []
     found += [_dropped(e, column, dependence) for column, dependence in dependent[:_MOST_DEPENDENCIES]]
     if rest := [design.names[column] for column, _ in dependent[_MOST_DEPENDENCIES:]]:
         found.append(f"Also dropped, since they depend on earlier terms: {listed(rest, len(rest))}.")

@@ -80,13 +80,13 @@ class Report:
         terms = [row._asdict() for row in summary.terms]
         for term, value in zip(terms, e.exact if exact else (), strict=False):
             term["exact"] = None if value is None else fraction_text(value.numerator, value.denominator)
-        result = {
+        result: dict[str, Any] = {
             "formula": model.spec.formula,
             "n": summary.n,
             "dropped": left_out[MISSING] + left_out[WEIGHTLESS],
             "zero_weight": left_out[WEIGHTLESS],
             "excluded": left_out[EXCLUDED],
-            **{key: value for key, value in vars(summary).items() if key not in ("terms", "warnings")},
+            **dict(zip(Summary._fields[1:-1], summary[1:-1], strict=True)),
             "centred": e.centred,
             "level": self.inference.level,
             "se": "cluster" if model.spec.cluster else self.inference.se or "classical",

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ..exact.rounding import logarithm, nearest, ratio, root
@@ -24,8 +23,7 @@ class TermRow(NamedTuple):
     ci_high: float | None = None
 
 
-@dataclass(frozen=True)
-class Summary:
+class Summary(NamedTuple):
     terms: list[TermRow]
     n: int
     rss: float | None
@@ -88,14 +86,15 @@ def _summarise(e: Estimates, level: float, robust_errors: Sequence[float | None]
 
 def _term_rows(e: Estimates, level: float, robust_errors: Sequence[float | None] | None) -> tuple[list[TermRow], bool]:
     """And whether a value did not fit float64."""
-    rows, overflowed, df = [TermRow(name) for name in e.design.names], False, error_df(e)
+    rows: dict[int, TermRow] = {}
+    names, overflowed, df = e.design.names, False, error_df(e)
     quantile = distributions.t_quantile(level, df) if df else math.nan
     for k, column in enumerate(e.solution.kept):
         estimate = ratio(*e.coefficient(k))
         error = e.std_error(k) if robust_errors is None else robust_errors[k]
         overflowed |= math.isinf(estimate) or error == math.inf or (not estimate and e.values.numerators[k] != 0)
         if error is None:
-            rows[column] = TermRow(rows[column].term, defined(estimate))
+            rows[column] = TermRow(names[column], defined(estimate))
             continue
         if _SMALLEST_NORMAL < error < math.inf and (not estimate or _SMALLEST_NORMAL < abs(estimate) < math.inf):
             t = estimate / error
@@ -105,5 +104,5 @@ def _term_rows(e: Estimates, level: float, robust_errors: Sequence[float | None]
             t = estimate / error if error else math.inf * estimate
         p = distributions.two_sided_p(t, df)
         values = estimate, error, t, p, estimate - quantile * error, estimate + quantile * error
-        rows[column] = TermRow(rows[column].term, *map(defined, values))
-    return rows, overflowed
+        rows[column] = TermRow(names[column], *map(defined, values))
+    return [rows.get(column) or TermRow(name) for column, name in enumerate(names)], overflowed

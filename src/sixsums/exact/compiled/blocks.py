@@ -4,16 +4,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..plan import Array
 from . import ledger, limbs
+from .fields import (
+    ADDRESS,
+    COLUMN_FIELDS,
+    FINEST,
+    FLOAT32,
+    FLOAT64,
+    GUESS,
+    INT64,
+    KIND,
+    LEFT,
+    PAIR_FIELDS,
+    RIGHT,
+    SLOT,
+    STRIDE,
+)
 from .limbs import BITS, COUNT, EXPONENT, HIGH, LIMB_BYTES, LIMBS, LOW, NODE_FIELDS, WHOLE, WIDE
-from .machine import Pointer, compiled, floats_at, integers_at, singles_at
+from .machine import Pointer, bit_length, compiled, floats_at, integers_at, singles_at
 from .vectors import BLOCK, LANES, LIMB_BITS, LINE_LIMBS, LINE_SLOTS, STEP, line_block
-
-# A column's fields. FINEST is the lowest exponent used so far; GUESS, the unit that `line_block` tries.
-ADDRESS, STRIDE, KIND, FINEST, GUESS, COLUMN_FIELDS = range(6)
-# A pair's fields. SLOT is its place among the results.
-LEFT, RIGHT, SLOT, PAIR_FIELDS = range(4)
 
 
 class Workspace(NamedTuple):
@@ -42,12 +51,12 @@ def record(table: int, fields: int, index: int) -> Pointer:
 @compiled
 def _split(column: Pointer, start: int, rows: int, padded: int, node: Pointer, extent: Pointer, scratch: int) -> bool:
     source = column[ADDRESS] + start * column[STRIDE]
-    if column[KIND] != limbs.FLOAT64 or column[STRIDE] != 8 or rows != padded:
+    if column[KIND] != FLOAT64 or column[STRIDE] != 8 or rows != padded:
         limbs.copy(source, column[STRIDE], column[KIND], rows, scratch)
         for row in range(rows, padded):
             integers_at(scratch)[row] = 0
         source = scratch
-    if column[KIND] == limbs.INT64:
+    if column[KIND] == INT64:
         limbs.split_integers(source, rows, padded, node, extent)
     elif not limbs.split_floats(source, rows, padded, node, extent, scratch):
         return False
@@ -72,6 +81,8 @@ def add_block(work: Workspace, start: int, rows: int, extents: int) -> bool:
             limbs.multiply(left, right, padded, node)
         free += node[COUNT] * LIMB_BYTES
 
+    halvings = min(max(bit_length(work.pair_count // work.column_count) - 1, 0), 3)
+    spread = 1 << halvings
     for index in range(work.pair_count):
         sides = record(work.pairs, PAIR_FIELDS, index)
         account = record(work.accounts, work.account_width, sides[SLOT])
@@ -82,11 +93,14 @@ def add_block(work: Workspace, start: int, rows: int, extents: int) -> bool:
             limbs.multiply(left, right, padded, node)
             ledger.add_wide(account, work.floor, node, rows)
             continue
-        # The last pairs each fetch one column's next block.
-        ahead, pace = work.scratch, 0
-        if work.pair_count - 1 - index < work.column_count:
-            column = record(work.columns, COLUMN_FIELDS, work.pair_count - 1 - index)
-            ahead, pace = column[ADDRESS] + (start + BLOCK) * column[STRIDE], column[STRIDE]
+        # Each pair fetches a part of some column's next block or, failing that, a limb that is needed soon.
+        if index < spread * work.column_count:
+            column = record(work.columns, COLUMN_FIELDS, index >> halvings)
+            pace = column[STRIDE] >> halvings
+            ahead = column[ADDRESS] + (start + BLOCK) * column[STRIDE] + (index & (spread - 1)) * BLOCK * pace
+        else:
+            later = record(work.pairs, PAIR_FIELDS, min(index + 2, work.pair_count - 1))
+            ahead, pace = record(work.nodes, NODE_FIELDS, later[RIGHT])[LIMBS] + (index & 1) * LIMB_BYTES, 8
         ledger.add_products(account, work.floor, left, right, padded, work.scratch, ahead, pace)
     return True
 
@@ -98,7 +112,7 @@ def guess_units(work: Workspace, extents: int) -> bool:
         column, node = record(work.columns, COLUMN_FIELDS, index), record(work.nodes, NODE_FIELDS, index + 1)
         # With one bit of room for a larger value.
         column[GUESS] = node[EXPONENT] + node[BITS] + 2 - LIMB_BITS * LINE_LIMBS
-        is_plain = column[KIND] == limbs.FLOAT64 and column[STRIDE] == 8 and not node[WIDE]
+        is_plain = column[KIND] == FLOAT64 and column[STRIDE] == 8 and not node[WIDE]
         if (
             not is_plain
             or node[COUNT] > LINE_LIMBS
@@ -143,11 +157,11 @@ def add_line_blocks(work: Workspace, start: int, blocks: int, extents: Pointer) 
 
 
 @compiled
-def sort_column(column: Pointer, codes: Array, cursors: Array, target: int) -> None:
+def sort_column(column: Pointer, codes: Pointer, rows: int, cursors: Pointer, target: int) -> None:
     """Copy each row to the next place of its code, and point the column at the copy."""
-    address, stride, is_single = column[ADDRESS], column[STRIDE], column[KIND] == limbs.FLOAT32
-    for row in range(len(codes)):
-        code = np.uint64(codes[row])
+    address, stride, is_single = column[ADDRESS], column[STRIDE], column[KIND] == FLOAT32
+    for row in range(rows):
+        code = codes[row]
         place = cursors[code]
         cursors[code] = place + 1
         if is_single:
@@ -155,4 +169,4 @@ def sort_column(column: Pointer, codes: Array, cursors: Array, target: int) -> N
         else:
             integers_at(target)[place] = integers_at(address + row * stride)[0]
     column[ADDRESS], column[STRIDE] = target, 8
-    column[KIND] = limbs.INT64 if column[KIND] == limbs.INT64 else limbs.FLOAT64
+    column[KIND] = INT64 if column[KIND] == INT64 else FLOAT64

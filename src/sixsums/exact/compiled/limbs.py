@@ -7,12 +7,12 @@ a further exponent of its own, at SHIFTS.
 
 import numpy as np
 
+from .fields import FLOAT32
 from .machine import Pointer, bit_length, bits_of, compiled, float_of, floats_at, integers_at, singles_at
 from .vectors import LIMB_BITS, LIMB_STRIDE, MOST_LIMBS, peel
 
 LIMBS, COUNT, EXPONENT, BITS, WIDE, SHIFTS, NODE_FIELDS = range(7)
 LOW, HIGH, WHOLE = range(3)
-FLOAT64, FLOAT32, INT64 = range(3)
 LIMB_BYTES = 8 * LIMB_STRIDE
 
 _MAGNITUDE = (1 << 63) - 1

@@ -16,7 +16,7 @@ I32, I64, F64 = ir.IntType(32), ir.IntType(64), ir.DoubleType()
 
 
 def compiled(function: Function) -> Function:
-    """Compile a helper of the kernel. Helpers take pointers, so calls count no references."""
+    """Compile a helper of the kernel."""
     options = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(Function, numba.njit(**options)(function))
 
@@ -42,7 +42,7 @@ def _pointer_to(element: Any, machine_type: Any) -> Any:
     return make(lambda builder, address: builder.inttoptr(address, machine_type.as_pointer()))
 
 
-address_of = instruction(types.int64, types.uint64)(lambda _, address: address)
+digits_at = _pointer_to(types.uint32, I32)
 floats_at = _pointer_to(types.float64, F64)
 singles_at = _pointer_to(types.float32, ir.FloatType())
 integers_at = _pointer_to(types.int64, I64)

@@ -4,17 +4,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-import numba
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
+from .loader import processor
 from .machine import F64, I32, I64, instruction
 
-_FEATURES = numba.config.CPU_FEATURES
-if _FEATURES is None:
-    _FEATURES = binding.get_host_cpu_features().flatten()
-LANES = 8 if "+avx512f" in _FEATURES else 4
+LANES = 8 if "+avx512f" in processor()[1] else 4
 
 LIMB_BITS = 24
 MOST_LIMBS = 8

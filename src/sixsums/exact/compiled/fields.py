@@ -1,0 +1,33 @@
+"""The tables of 64-bit words through which Python and the machine code talk."""
+
+# A job's fields. Its columns follow them, and then the bounds of its runs.
+(
+    COLUMN_COUNT,
+    NODE_COUNT,
+    PAIR_COUNT,
+    DEPTH,  # The most arrays in one product.
+    DEPTHS,  # The arrays in each node, added up.
+    PRODUCTS,
+    PAIRS,
+    IS_LINE,
+    RUN_COUNT,
+    CODES,  # 0 if the rows need no sorting.
+    CODE_COUNT,
+    STARTS,
+    MEMORY,
+    MEMORY_BYTES,
+    # The results: two places in the memory, and the 32-bit digits in a total.
+    EXTENTS,
+    TOTALS,
+    TOTAL_DIGITS,
+    JOB_FIELDS,
+) = range(18)
+
+# A column's fields. FINEST is the lowest exponent used so far; GUESS, the unit that `line_block` tries.
+ADDRESS, STRIDE, KIND, FINEST, GUESS, COLUMN_FIELDS = range(6)
+FLOAT64, FLOAT32, INT64 = range(3)
+# A pair's fields. SLOT is its place among the results.
+LEFT, RIGHT, SLOT, PAIR_FIELDS = range(4)
+
+DONE, NOT_FINITE = 0, -1
+"""Any other result of a job is the number of bytes of memory to try again with."""
