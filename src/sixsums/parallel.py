@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
 from itertools import chain, islice
 from typing import TypeVar
 
@@ -15,6 +16,12 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+@cache
+def _keep_freed_memory() -> None:
+    """Having freed one large block, glibc keeps smaller ones for reuse, and stops paging each array in anew."""
+    bytes(30 << 20)
+
+
 def in_order(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Generator[Result, None, None]:
     """Like `map`, with only a few items in hand at a time, so that memory does not grow with their number."""
     items = iter(items)
@@ -22,8 +29,7 @@ def in_order(work: Callable[[Item], Result], items: Iterable[Item], threads: int
     if threads == 1 or len(first) < 2:
         yield from map(work, chain(first, items))
         return
-    # Having freed one large block, glibc keeps smaller ones for reuse and stops paging each temporary array in anew.
-    bytes(30 << 20)
+    _keep_freed_memory()
     pool = ThreadPoolExecutor(threads - 1)
     pending: deque[tuple[Item, Future[Result]]] = deque()
 

@@ -106,7 +106,7 @@ class Cells:
     def typed_labels(self, kind: Kind) -> Labels:
         """Trimmed. In a column of numbers 2.0 is the level 2, but 007 is not 7, nor 1.10 the same as 1.1."""
         codes, raw = self.labels()
-        names = [unicodedata.normalize("NFC", name.strip()) for name in raw]
+        names = [unicodedata.normalize("NFC", name.strip().rstrip("\0")) for name in raw]
         for code, name in enumerate(names):
             if name.startswith("#") and name not in self.conventions.missing and SPREADSHEET_ERROR.fullmatch(name):
                 raise self.refusal(int((codes == code).argmax()), "a level")

@@ -96,7 +96,11 @@ def sniff(
     width = scores[separator][1]
     if width == 1 and len(scores) > 1:
         separator = ","
-    syntax = Syntax(separator, spaced_quotes=any(f'{separator} "' in line for line in top), hash_starts_data=True)
+    syntax = Syntax(separator, hash_starts_data=True)
+    if any(
+        re.match(' +"', cell) for _, cells in syntax.records(line for line in top if ' "' in line) for cell in cells
+    ):
+        syntax = replace(syntax, spaced_quotes=True)
     records = list(syntax.records(lines))
     if not records:
         raise DataError(f"{source} is empty.")
@@ -142,7 +146,7 @@ def _score(syntax: Syntax, lines: Sequence[str]) -> tuple[float, int]:
     """How well a separator makes rows of one width that are full of values; and that width."""
     scores: Counter[int] = Counter()
     if any(syntax.separator in line for line in lines):
-        for _, cells in replace(syntax, hash_starts_data=True).records(lines):
+        for _, cells in replace(syntax, spaced_quotes=True, hash_starts_data=True).records(lines):
             if len(cells) > 1:
                 filled = [cell for cell in map(str.strip, cells[:20]) if cell] or [""]
                 scores[len(cells)] += 100 + 100 * sum(map(_is_value, filled)) // len(filled)
@@ -246,6 +250,13 @@ class _Top:
         for k in range(first):
             if len(rows[k]) >= self._width - 1 and self._is_full(rows[k]) and self._tally(rows[k])[1]:
                 return k
+        if (
+            start
+            and len(rows[start - 1]) > 1
+            and self._is_words(rows[start - 1])
+            and self._records[start - 1].line + 1 == self._records[start].line
+        ):
+            return start - 1
         return start if self._numbers_are_names(rows[start], rows[start + 1 :]) else None
 
     def _is_under_header(self, cells: list[str]) -> bool:

@@ -1,6 +1,7 @@
 """The bytes of a file or a pipe, unpacked and cut into chunks of whole lines."""
 
 import io
+import math
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -123,7 +124,7 @@ class Octets:
                 end = len(data)
                 while len(data) == size and end and not data[end - 2 : end].isascii():
                     end -= 2
-                self._learn_encoding(data[:end], ["utf_8", "utf_16", "utf_16_le", "cp1252"] if b"\0" in data else None)
+                self._learn_encoding(data[:end])
                 continue
             if len(data) < size:
                 return data
@@ -131,13 +132,15 @@ class Octets:
                 return data[: _after_last_line(data) or self._refuse_long_line()]
             size *= 4
 
-    def _learn_encoding(self, data: bytes, candidates: list[str] | None = None) -> None:
+    def _learn_encoding(self, data: bytes) -> None:
         from charset_normalizer import from_bytes
 
-        match = from_bytes(data, cp_isolation=candidates or ["utf_8", "cp1252"], threshold=1.0).best()
-        if match is None:
+        # The first that can decode it is right. The library's own ranking takes some UTF-8 for Windows-1252.
+        order = ["utf_8", "utf_16", "cp1252"]
+        matches = from_bytes(data, cp_isolation=order, threshold=math.inf, preemptive_behaviour=False)
+        if not matches:
             raise DataError(f"{self.source} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-        self.encoding = match.encoding
+        self.encoding = min((match.encoding for match in matches), key=order.index)
 
     def as_utf8(self, data: bytes) -> bytes:
         if self.is_wide or data.isascii():

@@ -35,7 +35,7 @@ class Column(NamedTuple):
     """Whether the source itself says that this is a category."""
 
 
-def _loosely(name: str) -> str:
+def loosely(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
@@ -57,7 +57,7 @@ class Schema:
     def matches(self, name: str) -> list[int]:
         """The columns of that very name or, failing that, of that name in another letter case."""
         return self._positions.get(name) or [
-            position for position, column in enumerate(self.columns) if _loosely(column.name) == _loosely(name)
+            position for position, column in enumerate(self.columns) if loosely(column.name) == loosely(name)
         ]
 
     def position(self, name: str) -> int:

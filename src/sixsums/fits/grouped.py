@@ -11,6 +11,7 @@ from ..data.spelling import level_name
 from ..exact.by_cell import Cell
 from ..model.design import sort_levels
 from ..model.prepare import EXCLUDED, MISSING, WEIGHTLESS
+from ..stats.caveats import look_alikes
 from ..wording import counted
 from .base import Fitted
 from .fit import Fit
@@ -76,11 +77,10 @@ class GroupedFits(Fitted):
     def warnings(self) -> list[str]:
         """About the data as a whole. Each group has its own as well."""
         ungrouped = sum(counts[MISSING] for cell, counts in self._record.sums.left_out.items() if not all(cell))
-        by = " or ".join(self._record.model.spec.by)
-        return [
-            *self._record.warnings,
-            *[f"Dropped {counted(ungrouped, 'row')} with no value of {by}."] * bool(ungrouped),
-        ]
+        by, found = self._record.model.spec.by, list(self._record.warnings)
+        for position, name in enumerate(by):
+            found += look_alikes(name, (key[position] for key in self._keys.values() if isinstance(key[position], str)))
+        return found + [f"Dropped {counted(ungrouped, 'row')} with no value of {' or '.join(by)}."] * bool(ungrouped)
 
     def _entry(self, cell: Cell, exact: bool) -> dict[str, Any]:
         record = self._record

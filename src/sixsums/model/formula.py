@@ -160,10 +160,10 @@ class _Expansion:
             case Chain(operands, ("^",)):
                 return self._crossed(node, operands[0], operands[1])
             case Chain(operands, operators) if operators[0] in ("+", "-", "*", "/", ":"):
+                if operators[0] not in "+-" and any(isinstance(operand, Number) for operand in operands):
+                    raise node.error(f"Arithmetic in a formula goes inside I(): write I({node}).")
                 terms = self.terms(operands[0], adding)
                 for operator, operand in zip(operators, operands[1:], strict=True):
-                    if operator not in "+-" and any(isinstance(side, Number) for side in (operands[0], operand)):
-                        raise node.error(f"Arithmetic in a formula goes inside I(): write I({node}).")
                     terms = _combined(terms, operator, self.terms(operand, adding == (operator != "-")))
                 return terms
         raise node.error(f"This is not a term. If it is arithmetic, write I({node}).")

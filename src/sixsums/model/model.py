@@ -120,7 +120,7 @@ class Model:
     def _implied_formula(self, spec: Spec, schema: Schema, reserved: list[str]) -> Formula:
         """With two usable columns, the second on the first; or whichever was named, with the other."""
         given = [*spec.x, *([] if spec.y is None else [spec.y])]
-        taken = {schema.position(name) for name in (*reserved, *given)}
+        taken = {schema.position(name) for name in (*(reserved if len(schema.names) > 2 else ()), *given)}
         free = [column for k, column in enumerate(schema.columns) if column.name and k not in taken]
         if len(free) + len(given) > 2:
             free = [column for column in free if column.kind is not Kind.EMPTY]

@@ -9,7 +9,7 @@ _MATH_WIDTH = 84
 _TABLE_WIDTH = 88
 _PREAMBLE = r"""\documentclass[11pt]{article}
 \usepackage[a4paper,margin=2.2cm]{geometry}
-\usepackage{amsmath,graphicx,iftex}
+\usepackage{amsmath,graphicx}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{0.6em}
 \allowdisplaybreaks
@@ -93,14 +93,4 @@ def as_latex(blocks: Sequence[Block], figures: Mapping[str, str] | None = None) 
 
 
 def as_document(blocks: Sequence[Block], figures: Mapping[str, str]) -> str:
-    body = as_latex(blocks, figures)
-    # pdfLaTeX's own fonts lack most scripts, and it would stop at the first such letter.
-    foreign = sorted(character for character in set(body) if not character.isascii() and character not in _LATIN)
-    fallbacks = "".join(
-        rf"\DeclareUnicodeCharacter{{{ord(c):04X}}}{{{{[}}U+{ord(c):04X}{{]}}}}" + "\n" for c in foreign
-    )
-    declarations = f"\\ifPDFTeX\n{fallbacks}\\fi\n" if foreign else ""
-    return f"{_PREAMBLE}{declarations}\\begin{{document}}\n\n{body}\n\n\\end{{document}}\n"
-
-
-_LATIN = "ÀÁÂÃÄÅÆÇÈÉÊËÌÍÎÏÑÒÓÔÕÖØÙÚÛÜÝßàáâãäåæçèéêëìíîïñòóôõöøùúûüýÿČčĚěŁłŃńŐőŒœŘřŚśŞşŠšŰűŹźŻżŽž°µ£€±·–—‘’“”"
+    return f"{_PREAMBLE}\\begin{{document}}\n\n{as_latex(blocks, figures)}\n\n\\end{{document}}\n"

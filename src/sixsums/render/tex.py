@@ -29,6 +29,16 @@ _ESCAPES |= {"<": r"\textless{}", ">": r"\textgreater{}", '"': "''"}
 _ESCAPES |= {sign: rf"\ensuremath{{{command}}}" for sign, command in _SIGNS.items()}
 
 
+_LATIN = "ÀÁÂÃÄÅÆÇÈÉÊËÌÍÎÏÑÒÓÔÕÖØÙÚÛÜÝßàáâãäåæçèéêëìíîïñòóôõöøùúûüýÿČčĚěŁłŃńŐőŒœŘřŚśŞşŠšŰűŹźŻżŽž°µ£€±·–—‘’“”"
+_FOREIGN = re.compile(f"[^ -~{_LATIN}{_RAISED}{_LOWERED}]+")
+
+
+def _where_possible(found: re.Match[str]) -> str:
+    """pdfLaTeX would stop at letters that its fonts lack, so there they are given by number."""
+    numbers = " ".join(f"U+{ord(letter):04X}" for letter in found[0])
+    return rf"\ifdefined\Umathcode{{{found[0]}}}\else{{[{numbers}]}}\fi{{}}"
+
+
 def _script(found: re.Match[str]) -> str:
     return f"{'^' if found[1] else '_'}{{{found[0].translate(_LEVELLED)}}}"
 
@@ -44,5 +54,5 @@ def math_latex(text: str) -> str:
 def text_latex(text: str) -> str:
     escaped = "".join(_ESCAPES.get(character, character) for character in printable(text))
     # A hyphen is braced only where two would join into a dash.
-    escaped = re.sub(r"(?<!\})\{-\}(?!\{-)", "-", escaped)
+    escaped = re.sub(r"(?<!\})\{-\}(?!\{-)", "-", _FOREIGN.sub(_where_possible, escaped))
     return _SCRIPTS.sub(lambda found: rf"\ensuremath{{{{}}{_script(found)}}}", escaped)

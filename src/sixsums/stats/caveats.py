@@ -1,7 +1,9 @@
 """Why something is undefined, dropped or not to be trusted."""
 
+from collections.abc import Iterable
 from fractions import Fraction
 
+from ..data.table import loosely
 from ..exact.rounding import ratio
 from ..exact.solve import Dependence
 from ..model.expression import label
@@ -20,9 +22,20 @@ def caveats(e: Estimates) -> list[str]:
     if rest := [design.names[column] for column, _ in dependent[_MOST_DEPENDENCIES:]]:
         found.append(f"Also dropped, since they depend on earlier terms: {listed(rest, len(rest))}.")
     for category, levels in zip(e.model.categories, design.levels, strict=True):
+        found += look_alikes(category.column, levels)
         if len(levels) == 1:
             found.append(f"{category.column} has only the level {quoted(levels[0])}, so no levels can be compared.")
     return found + _response_caveats(e) + _near_dependence(e)
+
+
+def look_alikes(column: str, levels: Iterable[str]) -> list[str]:
+    """ "North" and "north." may be one level typed twice, but "Aa" and "aa" are two genotypes."""
+    seen: dict[str, str] = {}
+    for level in levels:
+        first = seen.setdefault(loosely(level).rstrip(".,;"), level)
+        if first != level:
+            return [f"{column} has both {quoted(first)} and {quoted(level)}, which count as different levels."]
+    return []
 
 
 def _dropped(e: Estimates, column: int, dependence: Dependence) -> str:

@@ -150,8 +150,9 @@ def draw_surface_and_contours(scene: Scene, left: Any, right: Any) -> None:
 
 
 def draw_slices(scene: Scene, *panels: Any) -> None:
+    slices = scene.slices()
     names = scene.symbols if scene.line else scene.coefficient_names()
-    for k, (ax, (loss, through, cut)) in enumerate(zip(panels, scene.slices(), strict=True)):
+    for k, (ax, (loss, through, cut)) in enumerate(zip(panels, slices, strict=True)):
         ax.plot(cut.places, cut.heights, color=INK, linewidth=1.8)
         entries = []
         for point, style, name in [

@@ -11,10 +11,10 @@ export function showScatter(lesson) {
   let redraw;
   responsive("scatter", (svg, size) => {
     const chart = new Chart(svg, size, [given.names.x, given.names.y], given.daysPerX);
-    const sheet = chart.sheet();
     const [errors, points, changed] = ["errors", "points", "points changed"].map((kind) => chart.add("path", kind));
     const [best, line] = ["best after-reveal", "guess"].map((kind) => chart.add("path", kind));
     const chosen = chart.add("circle", "chosen").attr("r", 8);
+    const sheet = chart.sheet();
     const grips = chart.add("g", "");
     const body = grips.append("path").attr("class", "grip").attr("stroke-width", 22);
     const handles = [0, 1].map(() => grips.append("g").attr("class", "handle"));

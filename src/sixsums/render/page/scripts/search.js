@@ -22,7 +22,7 @@ function sweep(bowl, start, axis) {
 
 function zigzag(bowl, start) {
   const [lines, stride] = [[start], 12];
-  for (let move = 0; move < 60 && (move < 2 || bowl.loss(lines.at(-1)) - bowl.floor > 1e-5 * bowl.rise); move += 1) {
+  for (let move = 0; move < 200 && (move < 2 || bowl.loss(lines.at(-1)) - bowl.floor > 1e-5 * bowl.rise); move += 1) {
     lines.push(...between(lines.at(-1), bowl.lowestAlong(move % 2, lines.at(-1)), stride));
   }
   return { stride, lines };
