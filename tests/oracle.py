@@ -17,6 +17,11 @@ def nearest_root(square):
     return float(wide.sqrt(wide.divide(Decimal(square.numerator), square.denominator)))
 
 
+def short(value):
+    """To 40 digits, for a sum of positive terms whose exact denominators would be enormous."""
+    return Fraction(Context(prec=40, Emax=MAX_EMAX, Emin=MIN_EMIN).divide(Decimal(value.numerator), value.denominator))
+
+
 def dot(left, right):
     return sum((a * b for a, b in zip(left, right, strict=True)), Fraction(0))
 
@@ -58,5 +63,8 @@ class Oracle:
 
     def robust_errors(self, power):
         """HC0, HC2 or HC3, by the power of 1 − h."""
-        shares = [e * e / (1 - h) ** power for e, h in zip(self.residuals, self.leverages(), strict=True)]
-        return [nearest_root(dot(shares, [value**2 for value in column])) for column in zip(*self.pulls(), strict=True)]
+        shares = [short(e * e / (1 - h) ** power) for e, h in zip(self.residuals, self.leverages(), strict=True)]
+        return [
+            nearest_root(dot(shares, [short(value) ** 2 for value in column]))
+            for column in zip(*self.pulls(), strict=True)
+        ]

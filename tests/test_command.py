@@ -1,0 +1,145 @@
+"""The command's output, its errors, and how it ends."""
+
+import os
+import pty
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from conftest import CARS
+
+import sixsums
+
+COMMAND = [sys.executable, "-m", "sixsums"]
+
+
+def test_the_summary(run):
+    outcome = run(
+        "fit", CARS, "--unit", "speed: mph", "--unit", "dist: ft", "--at", "21", "--exact", "--anova", "--check"
+    )
+    text = " ".join(outcome.out.split())
+    for expected in (
+        "dist = -17.5791 + 3.93241 * speed",
+        "speed 3.93241 0.4155 9.464 1.49e-12 3.097 4.768",
+        "speed = 26937/6850",
+        "r = 0.8069, R² = 0.6511",
+        "50 rows used, 0 dropped",
+        "dist rises by 3.932 ft for each 1 mph that speed rises",
+        "speed = 21 mph 65.0015 58.60 to 71.41 33.42 to 96.58",
+        '"dist" is fitted on "speed"',
+    ):
+        assert expected in text
+    assert max(map(len, outcome.out.splitlines())) <= 80
+
+
+def test_the_json_is_the_librarys(run):
+    result = run("fit", CARS, "-x", "speed", "-y", "dist", "--degree", "2", "--level", "0.9", "--format", "json").json
+    assert result == sixsums.fit(CARS, "dist ~ speed + I(speed^2)", level=0.9).to_dict()
+    assert list(result["terms"][0]) == ["term", "estimate", "std_error", "t", "p", "ci_low", "ci_high"]
+    extended = run("fit", CARS, "--degree", "2", "--against", "dist ~ speed", "--anova", "--format", "json").json
+    assert extended["against"]["f"] == extended["anova"][1]["f"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "words"),
+    [
+        (["fit", "absent.csv"], 1, "absent.csv does not exist"),
+        (["fit", CARS, "dist ~ sped"], 1, 'Did you mean "speed"?'),
+        (["fit", "wide.csv"], 1, "sixsums fit wide.csv -y b -x a"),
+        (["fit", "--points", "1,2 3"], 1, '"3" is not a pair'),
+        (["fit", "--points", "1,2 2,two 3,4"], 1, '"two" is not a number'),
+        (["fit", "--points", ""], 1, "no rows"),
+        (["fit", CARS, "--where", "speed > 99"], 1, "50 rows excluded"),
+        (["fit", CARS, "--at", "fast"], 1, '"fast" is not a number'),
+        (["fit", CARS, "--save", "absent/model.json"], 1, "folder does not exist"),
+        (["plot", "wide.csv", "b ~ log(a - 1)", "-o", "figure.png"], 1, "line 2: log(a - 1)"),
+        (["plot", "--points", "1,2 1,3", "--kind", "surface", "-o", "figure.png"], 1, "two coefficients"),
+        (["predict", "wide.csv", "wide.csv"], 1, "not a saved model"),
+        (["fit"], 2, "Give a data file"),
+        (["fit", CARS, "--level", "95"], 2, "between 0 and 1"),
+        (["fit", CARS, "--se", "HC9"], 2, "HC3"),
+        (["fit", CARS, "--threads", "0"], 2, "at least 1"),
+        (["fit", CARS, "--weights", "speed", "--counts", "dist"], 2, "only one"),
+        (["fit", CARS, "dist ~ speed", "-x", "speed"], 2, "not both"),
+        (["explain", CARS, "--guess", "1"], 2, "SLOPE,INTERCEPT"),
+        (["explain", CARS, "--symbols", "x,y"], 2, "two different letters"),
+        (["explain", CARS, "-o", "lesson.docx"], 2, ".md"),
+        (["plot", CARS, "--kind", "pie", "-o", "figure.png"], 2, "contour"),
+    ],
+)
+def test_bad_input_gets_one_message_and_leaves_nothing(run, write, arguments, code, words):
+    write("a,b,c\n1,2,3\n2,3,5\n", "wide.csv")
+    outcome = run(*arguments)
+    assert (outcome.code, outcome.out, outcome.err.count("error:")) == (code, "", 1)
+    assert words in outcome.err
+    assert [path.name for path in Path().iterdir()] == ["wide.csv"]
+
+
+def test_an_output_never_overwrites_an_input(run, write):
+    data = write(CARS.read_text(), "folder/cars.csv")
+    Path("link.csv").symlink_to(data)
+    run("fit", data, "--save", "model.json")
+    for arguments in (
+        ["fit", data, "--rows", "link.csv"],
+        ["fit", "folder", "--rows", data],
+        ["fit", data, "--save", data],
+        ["predict", "model.json", "folder/*.csv", "-o", data],
+    ):
+        outcome = run(*arguments)
+        assert (outcome.code, "is an input" in outcome.err) == (1, True)
+    with data.open() as stream:
+        assert subprocess.run([*COMMAND, "fit", "-", "--rows", data], stdin=stream, capture_output=True).returncode == 1
+    assert data.read_text() == CARS.read_text()
+
+
+def test_a_failed_write_leaves_the_old_file_whole(run, write, small_chunks):
+    run("fit", CARS, "--save", "model.json")
+    old = write("old", "out.csv")
+    assert run("predict", "model.json", write("speed\n" + "1\n" * 5000 + "oops\n2\n"), "-o", old).code == 1
+    assert old.read_text() == "old"
+    assert sorted(path.name for path in Path().iterdir()) == ["data.csv", "model.json", "out.csv"]
+
+
+def test_names_cannot_steer_the_terminal(run, write):
+    outcome = run("fit", write("a\x1b[2J,b\n1,2\n2,3\n3,5\n"))
+    assert (outcome.code, "\x1b" in outcome.out + outcome.err) == (0, False)
+
+
+def test_a_closed_pipe_ends_quietly(run, write):
+    run("fit", CARS, "--save", "model.json")
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([*COMMAND, "predict", "model.json", write("speed\n" + "5\n" * 99_999)], **pipes) as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert process.stderr.read() == b""
+
+
+@pytest.mark.parametrize("on_terminal", [True, False])
+def test_long_work_shows_progress_only_on_a_terminal_and_ctrl_c_ends_it(on_terminal):
+    reader, writer = pty.openpty() if on_terminal else os.pipe()
+    environment = {**os.environ, "TERM": "xterm"}
+    with subprocess.Popen(
+        [*COMMAND, "fit", "-"], stdin=subprocess.PIPE, stderr=writer, env=environment, bufsize=0
+    ) as process:
+        os.close(writer)
+        process.stdin.write(b"x,y\n")
+        for _ in range(16):
+            process.stdin.write(b"1,2\n2,5\n" * 300_000)
+            time.sleep(0.12)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(timeout=30) == 130
+    said = os.read(reader, 1 << 16)
+    os.close(reader)
+    assert b"Traceback" not in said
+    assert (b"Reading" in said) == on_terminal
+
+
+def test_help_version_and_completion(run):
+    assert run("--version").out == f"sixsums {sixsums.__version__}\n"
+    for command in ("fit", "explain", "plot", "predict", "merge"):
+        assert f"sixsums {command} " in run(command, "--help").out.partition("Examples")[2]
+    asked = {"_SIXSUMS_COMPLETE": "complete_bash", "COMP_WORDS": "sixsums fit --wei", "COMP_CWORD": "2"}
+    assert subprocess.run(COMMAND, env=os.environ | asked, capture_output=True).stdout.split() == [b"--weights"]

@@ -1,0 +1,222 @@
+"""Groups, saved models, merges and clusters are all one addition."""
+
+import csv
+import io
+import json
+import os
+import pickle
+import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import CARS
+
+import sixsums
+from sixsums import DataError, ModelError
+
+random = np.random.default_rng(13)
+DATA = pd.DataFrame(
+    {
+        "site": random.choice(["north", "south", "east"], 240),
+        "year": random.choice([999, 2024], 240),
+        "kind": np.repeat(list("abcd"), 60),
+        "x": random.normal(1e6, 1, 240),
+        "w": random.uniform(1, 2, 240),
+        "y": random.normal(size=240),
+    }
+)
+MODELS = [
+    {"formula": "y ~ x"},
+    {"formula": "y ~ 0 + x + I((x - 1e6)^2)", "weights": "w"},
+    {"formula": "y ~ log(x)", "sigma": "w", "absolute_sigma": True},
+    {"formula": "y ~ kind + x", "where": "w < 1.9", "unit": "y: degF -> degC"},
+    {"formula": "y ~ x", "se": "HC3", "level": 0.9},
+    {"formula": "y ~ x", "cluster": "kind"},
+]
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_each_group_is_the_fit_of_its_rows(model):
+    groups = sixsums.fit_groups(DATA, by=["site", "year"], **model)
+    entries, table = groups.to_dict()["groups"], groups.to_arrow().to_pylist()
+    assert list(groups) == [(site, year) for site in ("east", "north", "south") for year in (999, 2024)]
+    for (key, rows), entry, row in zip(DATA.groupby(["site", "year"]), entries, table, strict=True):
+        alone = sixsums.fit(rows, **model).to_dict()
+        assert entry == {"group": dict(zip(["site", "year"], key, strict=True)), "status": "ok", **alone}
+        assert groups[key].to_dict() == alone
+        assert all(row[name] == alone[name] for name in ("n", "dropped", "rss", "sigma", "r2", "adj_r2", "f", "f_p"))
+        for term in alone["terms"]:
+            name = term.pop("term")
+            assert {field: row[name if field == "estimate" else f"{name}_{field}"] for field in term} == term
+
+
+GROUPED = "id,x,y\n007,1,1\n007,2,3\n007,3,4\n7,1,5\n7,1,6\n=cmd(),1,\n,1,1\nlone,2,2\n"
+
+
+def test_a_degenerate_group_spoils_nothing(run, write):
+    result = run("fit", write(GROUPED), "--by", "id", "--format", "json").json
+    statuses = {group["group"]["id"]: group["status"] for group in result["groups"]}
+    assert list(statuses) == ["007", "7", "=cmd()", "lone"]
+    assert (statuses["007"], "constant" in statuses["7"], "one row" in statuses["lone"]) == ("ok", True, True)
+    assert result["groups"][0]["terms"][1]["estimate"] == 1.5
+    assert (result["groups"][2]["n"], result["groups"][2]["dropped"]) == (0, 1)
+    assert result["warnings"] == ["Dropped 1 row with no value of id."]
+    for format in ("text", "markdown", "latex"):
+        assert "1.5" in run("fit", "data.csv", "--by", "id", "--format", format, "--exact").out
+
+
+def test_our_text_in_csv_is_never_a_formula(run, write):
+    rows = list(csv.reader(io.StringIO(run("fit", write(GROUPED), "--by", "id", "--format", "csv").out)))
+    assert [row[0] for row in rows] == ["id", "007", "7", "'=cmd()", "lone"]
+    assert "\n'@sum,-1" in run("fit", write("@sum,y\n1,2\n2,1\n"), "--format", "csv").out
+
+
+def test_grouped_fits_save_merge_and_predict(tmp_path):
+    whole = sixsums.fit_groups(DATA, "y ~ x", by="kind")
+    sixsums.fit_groups(DATA[:100], "y ~ x", by="kind").save(tmp_path / "first.json")
+    merged = sixsums.load(tmp_path / "first.json") + sixsums.fit_groups(DATA[100:], "y ~ x", by="kind")
+    assert merged.to_dict(exact=True) == whole.to_dict(exact=True)
+    assert merged.to_pandas().equals(whole.to_pandas())
+    assert merged.predict(DATA)["pi_low"][60:120] == pytest.approx(whole["b"].predict(DATA[60:120])["pi_low"])
+    assert whole.rows()["leverage"].sum() == pytest.approx(8)
+    with pytest.raises(DataError, match='"kind" = "z"'):
+        merged.predict({"kind": ["z"], "x": [1]})
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_saved_model_gives_back_the_same_bits(tmp_path, model):
+    fit = sixsums.fit(DATA, **model)
+    fit.save(tmp_path / "model.json")
+    for copy in (sixsums.load(tmp_path / "model.json"), pickle.loads(pickle.dumps(fit))):
+        assert copy == fit
+        assert copy.to_dict(exact=True) == fit.to_dict(exact=True)
+        assert copy.predict(DATA).to_dicts() == fit.predict(DATA).to_dicts()
+        assert copy.rows(data=DATA).to_dicts() == fit.rows().to_dicts()
+
+
+def test_the_saved_sums_are_readable(tmp_path):
+    sixsums.fit(CARS).save(tmp_path / "model.json")
+    (table,) = json.loads((tmp_path / "model.json").read_text())["sums"]
+    assert table["of"] == ["1", "speed", "dist", "speed * speed", "speed * dist", "dist * dist"]
+    assert table["cells"][0]["totals"] == ["50", "770", "2149", "13228", "38482", "124903"]
+
+
+@pytest.mark.parametrize("path", sorted((Path(__file__).parent / "models").glob("*.json")), ids=lambda path: path.stem)
+def test_models_of_every_format_version_still_open(path):
+    expected = json.loads(path.with_suffix(".result").read_text())
+    found = sixsums.load(path).to_dict(exact=True)
+    for ours, theirs in zip(found.get("groups", [found]), expected.get("groups", [expected]), strict=True):
+        assert all(ours[key] == theirs[key] for key in ("formula", "n", "dropped", "excluded", "rss", "sigma", "r2"))
+        for term, other in zip(ours["terms"], theirs["terms"], strict=True):
+            assert (term.pop("term"), term.pop("exact")) == (other.pop("term"), other.pop("exact"))
+            assert term == pytest.approx(other, rel=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [
+        (lambda text: text[:-40], "damaged"),
+        (lambda text: text.replace("38482", "38483"), "damaged"),
+        (lambda text: text.replace('"version": 1', '"version": 2'), "newer"),
+        (lambda text: "{}", "not a saved model"),
+        (lambda text: "x,y\n1,2\n", "not a saved model"),
+    ],
+)
+def test_a_damaged_or_newer_file_is_refused(tmp_path, spoil, words):
+    sixsums.fit(CARS).save(path := tmp_path / "model.json")
+    path.write_text(spoil(path.read_text()))
+    with pytest.raises(DataError, match=words):
+        sixsums.load(path)
+
+
+@pytest.mark.parametrize("model", MODELS[:4])
+def test_parts_that_saw_other_levels_or_cannot_be_solved(model):
+    parts = [sixsums.fit(DATA[start:stop], **model) for start, stop in ((180, 240), (0, 2), (2, 180))]
+    assert sum(parts).to_dict(exact=True) == sixsums.fit(DATA, **model).to_dict(exact=True)
+
+
+def test_a_merge_never_gives_classical_errors_for_robust_ones():
+    merged = sixsums.fit(DATA[:99], "y ~ x", se="HC1") + sixsums.fit(DATA[99:], "y ~ x", se="HC1")
+    assert list(merged.std_error.values()) == [None, None]
+    assert "merge" in merged.warnings[0]
+
+
+@pytest.mark.parametrize(
+    "other", [{"degree": 2}, {"unit": "speed: mph -> km/h"}, {"weights": "speed"}, {"where": "dist > 2"}]
+)
+def test_different_models_are_not_merged(other):
+    with pytest.raises(ModelError, match="differ in"):
+        sixsums.fit(CARS) + sixsums.fit(CARS, **other)
+
+
+def test_a_month_is_taken_in_once(run):
+    for name, rows in {"all": DATA[:150], "march": DATA[150:], "whole": DATA}.items():
+        rows.to_csv(f"{name}.csv")
+        run("fit", f"{name}.csv", "y ~ x + kind", "--save", f"{name}.json")
+    command = ["merge", "all.json", "march.json", "--save", "all.json", "--format", "json", "--exact"]
+    assert run(*command).json == run("merge", "whole.json", "--format", "json", "--exact").json
+    before, again = Path("all.json").read_bytes(), run(*command)
+    assert (again.code, "--allow-repeats" in again.err, Path("all.json").read_bytes()) == (1, True, before)
+    assert run(*command, "--allow-repeats").json["n"] == 330
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    from distributed import Client, LocalCluster
+
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with (
+        LocalCluster(processes=True, silence_logs=50, **options) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+@pytest.fixture
+def pieces(monkeypatch):
+    monkeypatch.setattr("sixsums.data.delimited.PIECE_BYTES", 100_000)
+
+
+def test_a_cluster_gives_the_same_bits(cluster, pieces, run, tmp_path):
+    (tmp_path / "parts").mkdir()
+    pd.concat([DATA] * 40).to_csv("parts/large.csv")
+    DATA.to_csv("parts/packed.csv.gz")
+    DATA.to_parquet("parts/groups.parquet", row_group_size=50)
+    assert len(sixsums.fit("parts", "y ~ x")._source.table.pieces(split=True)) > 10
+    for options in (["y ~ x * kind"], ["y ~ x", "--by", "site", "--weights", "w"]):
+        command = ["fit", "parts", *options, "--format", "json", "--exact"]
+        assert run(*command, "--scheduler", cluster.scheduler.address).json == run(*command).json
+
+
+def test_a_cluster_names_the_true_line_and_copes_with_line_breaks_in_cells(cluster, pieces, write):
+    rows = "".join(f'"a\n1,1,1\nb",{k},{k % 9}\n' for k in range(30_000))
+    path = write("note,x,y\n" + rows)
+    assert sixsums.fit(path, "y ~ x", scheduler=cluster) == sixsums.fit(path, "y ~ x")
+    with pytest.raises(DataError, match="line 90002"):
+        sixsums.fit(write("note,x,y\n" + rows + "c,oops,1\nd,1,1\n"), "y ~ x", scheduler=cluster)
+
+
+def test_a_dask_frame(cluster):
+    import dask.dataframe
+
+    frame, expected = dask.dataframe.from_pandas(DATA, npartitions=5), sixsums.fit(DATA, "y ~ x + kind")
+    assert sixsums.fit(frame, "y ~ x + kind", scheduler=cluster) == sixsums.fit(frame, "y ~ x + kind") == expected
+
+
+def test_a_worker_killed_midway(cluster, pieces, write):
+    path = write("x,y\n" + "".join(f"{k},{k * k % 1009}.25\n" for k in range(1_500_000)))
+    before = cluster.run(lambda dask_worker: (os.getpid(), dask_worker.state.executed_count))
+    address, (pid, executed) = next(iter(before.items()))
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(sixsums.fit, path, scheduler=cluster)
+        while (
+            cluster.run(lambda dask_worker: dask_worker.state.executed_count, workers=[address])[address] < executed + 3
+        ):
+            time.sleep(0.01)
+        os.kill(pid, signal.SIGKILL)
+        assert not running.done()
+        assert running.result(timeout=120) == sixsums.fit(path)

@@ -1,0 +1,222 @@
+"""A file as people save it gives the result of the clean one, or a message that names the cause."""
+
+import gzip
+import re
+from fractions import Fraction
+
+import pyarrow as pa
+import pytest
+
+import sixsums
+from sixsums import DataError
+
+ROWS = [("1.5", "1200.25"), ("2", "-3.5"), ("3.25", "4000"), ("4", "2500.5"), ("6.5", "7"), ("7", "12345.75")]
+CLEAN = sixsums.fit({"dose": [float(x) for x, _ in ROWS], "mass": [float(y) for _, y in ROWS]}).to_dict(exact=True)
+
+
+def table(separator=",", end="\n", header="dose{}mass", number=str, row="{}{}{}"):
+    lines = [row.format(number(x), separator, number(y), k) for k, (x, y) in enumerate(ROWS, 1)]
+    return end.join([header.format(separator), *lines]) + end
+
+
+def grouped(thousands, point):
+    return lambda cell: f"{float(cell):,}".translate({ord(","): thousands, ord("."): point})
+
+
+PLAIN = table()
+LINES = PLAIN.splitlines(keepends=True)
+FORMS = {
+    "semicolons": table(";"),
+    "tabs": table("\t"),
+    "bars": table("|"),
+    "a Markdown table": table(" | ", header="| dose | mass |\n|---|---:|", row="| {}{}{} |"),
+    "lined up with spaces": table("   \t ", row="   {:>6}{}{:>9}  "),
+    "a sep line": "sep=;\n" + table(";"),
+    "decimal commas": table(";", number=lambda cell: cell.replace(".", ",")),
+    "decimal commas between tabs": table("\t", number=lambda cell: cell.replace(".", ",")),
+    "decimal commas between spaces": table(" ", number=lambda cell: cell.replace(".", ",")),
+    "quoted decimal commas": table(number=lambda cell: '"' + cell.replace(".", ",") + '"'),
+    "thousands commas": table(number=grouped(",", "."), row='"{}"{}"{}"'),
+    "thousands points": table(";", number=grouped(".", ",")),
+    "thousands spaces": table(";", number=grouped("\u202f", ",")),
+    "thousands apostrophes": table(";", number=grouped("'", ".")),
+    "a typographic minus": PLAIN.replace("-", "−"),
+    "exponents": table(number=lambda cell: f"{float(cell):+.8E}"),
+    "CRLF": table(end="\r\n"),
+    "CR": table(end="\r"),
+    "mixed line ends": "".join(line[:-1] + ("\r\n", "\n", "\r")[k % 3] for k, line in enumerate(LINES)),
+    "no last line end": PLAIN[:-1],
+    "blank lines": "\n\n" + table(end="\n\n") + "  \n",
+    "bare separators": "".join([*LINES[:3], ",\n", *LINES[3:], ",\n,\n"]),
+    "comments": "".join(["# by hand, in 2024\n", *LINES[:3], "#9,9\n", "  # a remark\n", *LINES[3:]]),
+    "a header in a comment": "# " + table(" "),
+    "a trailing separator": table(end=",\n"),
+    "a trailing separator in the rows alone": table(row="{}{}{},"),
+    "a trailing separator in the header alone": table(header="dose{}mass,"),
+    "stray spaces": table(" , ", end=" \n"),
+    "spaces before quotes": table(", ", header='"dose"{}"mass"', row='"{}"{}"{}"'),
+    "a BOM": "\ufeff" + PLAIN,
+    "UTF-16": table("\t", "\r\n").encode("utf-16"),
+    "UTF-16, big-endian": ("\ufeff" + PLAIN).encode("utf-16-be"),
+    "a title": "Trial of the new feed, March\n\n" + PLAIN,
+    "a padded title": "Trial,\n,\n" + PLAIN,
+    "export details": "Instrument,XY-2\nExported,2024-03-01\nSamples,6\n\n" + PLAIN,
+    "export details without a gap": "Operator,Kim\nSite,north\n" + PLAIN,
+    "a row of units": table(header="dose{}mass\nmg/L,kg"),
+    "a row of units in brackets": table(header="dose{}mass\n(per jar),[dry]"),
+    "an unnamed index": table(header=",dose{}mass", row="{3},{0}{1}{2}"),
+    "R's row names": table(" ", header='"dose"{}"mass"', row='"{3}" {0}{1}{2}'),
+    "another letter case": table(header="DOSE{} Mass"),
+    "a totals row": table(header="name,dose{}mass", row="n{3},{0}{1}{2}") + "Total,24.25,20050\n",
+    "totals labelled in x": PLAIN + "\nSum:,20050\nMean,3341.7\n",
+    "a footnote": PLAIN + "\nSource: the lab\n",
+    "line breaks in cells": table(header="note,dose{}mass", row='"a\n""b"",{3}",{0}{1}{2}'),
+    "a stray quote": table(header="note,dose{}mass", row='{3}" pipe,{0}{1}{2}'),
+    "IDs that start with #": table(header="id,dose{}mass", row="#a{3},{0}{1}{2}"),
+    "gzip": gzip.compress(PLAIN.encode()),
+    "zstd": pa.compress(PLAIN.encode(), "zstd", asbytes=True),
+    "gzip of UTF-16": gzip.compress(PLAIN.encode("utf-16")),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_the_same_result_as_the_clean_file(write, form):
+    result = sixsums.fit(write(FORMS[form]), "mass ~ dose").to_dict(exact=True)
+    assert {**result, "warnings": []} == CLEAN
+    assert bool(result["warnings"]) == any(word in form for word in ("totals", "footnote"))
+
+
+@pytest.mark.parametrize(
+    "form",
+    [form for form in FORMS if not any(w in form for w in ("totals", "footnote", "zstd", "gzip", "UTF", "row names"))],
+)
+def test_the_same_in_many_chunks(write, small_chunks, form):
+    text = FORMS[form].rstrip("\r\n ") + "\n"
+    rows = text[re.search(r"[^\r\n]*1[.,]5" if "breaks" not in form else '"a', text).start() :]
+    fit = sixsums.fit(write(text + rows * 199), "mass ~ dose")
+    assert (fit.n, fit.dropped, fit.slope) == (1200, 0, CLEAN["terms"][1]["estimate"])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_names_in_each_encoding(write, encoding):
+    assert sixsums.fit(write("µg,Größe °C\n1,2\n2,5\n".encode(encoding))).formula == "`Größe °C` ~ µg"
+
+
+def test_windows_1252_that_shows_only_late(write, small_chunks):
+    text = "g,y\n" + "a,1\nb,2\n" * 900 + "café,7\n"
+    assert sixsums.fit(write(text.encode("cp1252"))).exact["g[café]"] == 6
+
+
+def test_no_header(write):
+    fit = sixsums.fit(write(PLAIN.partition("\n")[2]))
+    assert (fit.formula, fit.n) == ("y ~ x", 6)
+    assert sixsums.fit(write("0,1\n1,5\n2,8\n"), header=1).formula == "`1` ~ `0`"
+
+
+@pytest.mark.parametrize("gap", ["", "NA", "NaN", "N/A", " NA ", "-999", "-999.0", "lost"])
+def test_missing_values_count_in_the_used_columns_only(write, gap):
+    path = write(table(header="other,dose{}mass", row=gap + ",{}{}{}") + f"1,{gap},5\n2,5,{gap}\n")
+    assert sixsums.fit(path, "mass ~ dose", missing=["-999", "lost"]).to_dict(exact=True) == {**CLEAN, "dropped": 2}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("x,y\n", "no rows"),
+        ("x,y\n1,\n2,NA\n", '"y" has no value at all'),
+        ("x,y\nca. 1,2\n2,3\n3,5\n4,4\n", 'line 2, column "x": "ca. 1" is not a number'),
+        ("# note\n\nx,y\n1,2\n\n2,#DIV/0!\n3,4\n", 'line 6, column "y": "#DIV/0!" is a spreadsheet error'),
+        ("x,y\n1,2\n#N/A,3\n3,4\n", 'line 3, column "x": "#N/A" is a spreadsheet error'),
+        ("x,y\n1,2\n2,1e999\n3,4\n", 'line 3, column "y": the value is infinite'),
+        ("x,y\n1,2\n0x10,3\n3,4\n", '"0x10" is not a number'),
+        ("x,y\n5%,2\n6%,3\n8%,4\n", '"5%" is not a number'),
+        ("x,y\n1,2\n2,3\n3,5\n4", "line 5 has 1 cell.*truncated"),
+        ("x,y\n1,2\n2,3,5\n3,5\n4,4\n", "line 3 has 3 cells"),
+        ("x,y\n1,5,2,5\n2,5,3,5\n", "decimal comma"),
+        ('x,y,note\n1,2,a\n2,3,"b\n3,5,c\n4,4,d\n', "line 3.*not closed"),
+        ("x,x,y\n1,2,3\n2,3,5\n", 'columns named "x"'),
+        ("x;y\n1,234;2\n2,345;3\n", '"1,234" could mean.*--decimal'),
+        ("x;y\n1.234;2\n2.345;3\n", '"1.234" could mean.*--decimal'),
+        ("x,y\n1,1\n2,3\n3,2\n4,6\n5,5\n15,17\n", "line 7.*sum of the rows.*--totals"),
+        (gzip.compress(PLAIN.encode())[:-6], "truncated or corrupt"),
+        (bytes(range(256)) * 9, "not text|not a table"),
+        ('[{"x": 1, "y": 2}]', "JSON Lines"),
+    ],
+)
+def test_a_fault_is_named(write, content, message):
+    with pytest.raises(DataError, match=message):
+        sixsums.fit(write(content), "y ~ x")
+
+
+def test_options_settle_what_is_in_doubt(write):
+    path = write("x;y\n1,000;2\n2,000;3\n")
+    assert [sixsums.fit(path, decimal=mark).slope for mark in ",."] == [1, 0.001]
+    path = write("x,y\n1,1\n2,3\n3,2\n4,6\n5,5\n15,17\n")
+    assert [sixsums.fit(path, totals=choice).n for choice in ("keep", "drop")] == [6, 5]
+
+
+def test_a_level_called_total_or_average_is_data(write):
+    assert sixsums.fit(write("rating,y\nAverage,1\nGood,3\nGood,4\nAverage,2\n")).n == 4
+
+
+def test_the_decimal_mark_is_settled_by_any_column_and_any_row(write, small_chunks):
+    assert sixsums.fit(write("x;y;other\n1,000;2;0,5\n2,000;3;1\n"), "y ~ x").slope == 1
+    assert sixsums.fit(write("x;y\n" + "1,000;2\n2,000;3\n" * 900 + "2,5;3,5\n")).rss == 0
+    assert sixsums.fit(write("x;y\n" + "1;2\n2;3\n" * 900 + "1.000;1.001\n" * 900 + "2,5;3,5\n")).rss == 0
+
+
+def test_what_first_appears_after_a_million_whole_numbers(write):
+    start = "x,y\n" + "1,2\n2,4\n" * 500_000
+    fit = sixsums.fit(write(start + "1.5,3\n"))
+    assert (fit.n, fit.rss) == (1_000_001, 0)
+    with pytest.raises(DataError, match=r'line 1000002, column "y": "none"'):
+        sixsums.fit(write(start + "3,none\n4,8\n"))
+
+
+def test_typed_integers_count_in_full_beside_decimals(write):
+    fit = sixsums.fit(
+        write("x,y\n9007199254740993,9007199254740994\n0.5,1.5\n9223372036854775806,9223372036854775807\n")
+    )
+    assert fit.exact == {"Intercept": 1, "x": 1}
+    assert sixsums.fit(x=[2**53 + 1, 0.5, None], y=[2**53 + 2, 1.5, 3]).exact == fit.exact
+
+
+DAYS = {
+    "ISO": ["2024-02-01", "2024-02-13", "2024-03-01"],
+    "year first": ["2024/2/1", "2024/02/13", "2024/3/1"],
+    "day first": ["01/02/2024", "13/02/2024", "01/03/2024"],
+    "month first": ["2/1/24", "2/13/24", "3/1/24"],
+    "dots": ["1.2.2024", "13.2.2024", "1.3.2024"],
+    "month names": ["1 Feb 2024", "13-FEB-24", '"March 1st, 2024"'],
+    "zones": ["2024-02-01T00:00:00Z", "2024-02-13 05:30:00+05:30", "2024-02-29T19:00:00.000-0500"],
+    "some zones": ["2024-02-01 00:00", "2024-02-13 01:00 +01", "2024-03-01 00:00:00 UTC"],
+    "a twelve-hour clock": ["2/1/2024 12:00 AM", "2/13/2024 12:00:00 am", "2/29/2024 7:00 PM -05:00"],
+}
+
+
+@pytest.mark.parametrize("spelling", DAYS)
+def test_dates_count_in_days_since_1970(write, spelling):
+    fit = sixsums.fit(
+        write("day,y\n" + "".join(f"{day},{y}\n" for day, y in zip(DAYS[spelling], (0, 12, 29), strict=True)) + ",4\n")
+    )
+    assert (fit.exact, fit.dropped) == ({"Intercept": -19754, "day": 1}, 1)
+    assert "per day" in repr(fit)
+
+
+def test_timestamps_are_exact_and_take_a_unit(write):
+    path = write("t,y\n2024-01-01 00:00:00.000000001,1\n2024-01-01 00:00:00.000000003,2\n2024-01-01 00:00:01,9\n")
+    fit = sixsums.fit(path, unit="t: seconds", where="t < '2024-01-01 00:00:01'")
+    assert fit.exact["t"] == Fraction(10**9, 2)
+    assert "per second" in repr(fit)
+
+
+def test_day_or_month_first_is_settled_by_the_data_or_asked(write, small_chunks):
+    doubtful = "day,y\n" + "01/02/2024,0\n02/02/2024,1\n" * 300
+    with pytest.raises(DataError, match=r'line 2, column "day".*--date-order'):
+        sixsums.fit(write(doubtful))
+    assert sixsums.fit(write(doubtful), date_order="mdy").slope == 1 / 31
+    assert sixsums.fit(write(doubtful + "13/02/2024,12\n")).slope == 1
+    for last, words in (("02/13/2024", "day first"), ("2024-02-30", "not a date"), ("2024-02-03 10:00 CST", "zone")):
+        with pytest.raises(DataError, match=words):
+            sixsums.fit(write(f"day,y\n13/02/2024,1\n14/02/2024,2\n{last},3\n"))
