@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from oracle import Oracle, nearest_root, typed
 
 import sixsums
-from sixsums.exact import plain, summing
+from sixsums.exact import decimals, plain, summing
 from sixsums.exact.cells import Labels
 from sixsums.exact.compiled import kernel
 from sixsums.exact.numbers import Numbers
@@ -78,6 +78,7 @@ def test_the_decimal_rule_at_every_magnitude():
     values = np.array([float(text) for text in texts])
     values = np.concatenate([values, np.nextafter(values, 0), np.nextafter(values, np.inf)])
     assert Numbers(values, decimal=True).fractions() == [typed(value) for value in values.tolist()]
+    assert decimals.may_be_decimal(np.array([float(sign + text) for text in texts for sign in "+-"])).all()
 
 
 def spiked(random, rows):
@@ -110,6 +111,13 @@ def test_the_kernel_equals_plain_integers_over_many_blocks(kind):
         compiled, expected = (sums_by(arithmetic, columns, monomials, by) for arithmetic in (kernel, plain))
         assert compiled == expected
         assert compiled.extents == expected.extents
+
+
+def test_a_few_decimals_among_full_precision_floats():
+    x, y = np.random.default_rng(17).lognormal(0, 9, size=(2, 9000)) * [[1], [-1]]
+    x[::13] = [float(f"{value:.15g}") for value in x[::13]]
+    assert Numbers(y, decimal=True).is_mostly_binary
+    assert_exact([Numbers(x, decimal=True), Numbers(y, decimal=True)], LINE, typed)
 
 
 def test_products_of_hundreds_of_limbs():

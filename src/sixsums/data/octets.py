@@ -169,19 +169,26 @@ class Octets:
         # Rows that pass through grow several times over on their way out.
         size = CHUNK_BYTES // 4 if fine else CHUNK_BYTES
         with self._open() as (stored, text):
-            if text is stored and not self.pipe:
+            if can_seek := text is stored and not self.pipe:
                 stored.seek(start)
             else:
                 text.read(start)
 
             def read() -> bytes:
-                data: bytes = text.read(size if stop is None else min(size, stop - stored.tell()))
+                wanted = size if stop is None else min(size, stop - stored.tell())
+                if can_seek and wanted == size:
+                    # Ending at a line end spares two copies of the chunk.
+                    here, back = stored.tell(), size // 64
+                    stored.seek(here + size - back)
+                    wanted -= back - (_after_last_line(stored.read(back)) or back)
+                    stored.seek(here)
+                data: bytes = text.read(wanted)
                 return data
 
             data, counted = read(), 0
             while True:
                 more = read()
-                if last := len(more) < size:
+                if last := len(more) < size // 2:
                     data += more
                 elif cut := _cut(data, quotes):
                     data, more = data[:cut], data[cut:] + more

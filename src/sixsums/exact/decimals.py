@@ -21,6 +21,10 @@ def _places(sizes: Array) -> Array:
 
 _PLACES = _places((np.arange(2047) << 52).view(np.float64))
 _NEXT_DECADE = _DECADES[DIGITS - _LOWEST_DECADE - _PLACES]
+# By sign and binade. Some values get 16 digits, but fewer than 2·10¹⁵, which still round right. NaN lets all through.
+_SIEVE = np.tile(
+    np.r_[np.where((_PLACES > 0) & (_PLACES <= EXACT_PLACES), TENS.take(_PLACES, mode="clip"), np.nan), np.nan], 2
+)
 
 
 def _scaled(values: Array, tens: Array | float) -> tuple[Array, Array]:
@@ -93,3 +97,14 @@ def widened(singles: Array) -> Array:
 
     result: Array = pa.array(singles).cast(pa.string()).cast(pa.float64()).to_numpy()
     return result
+
+
+def may_be_decimal(values: Array) -> Array:
+    """A quick sieve that lets every short decimal through, with a few others."""
+    tens = _SIEVE[values.view(np.int64) >> 52]
+    with np.errstate(all="ignore"):
+        gaps = values * tens
+        np.rint(gaps, out=gaps)
+        gaps /= tens
+        gaps -= values
+        return np.asarray(~(np.abs(gaps, out=gaps) > 0))

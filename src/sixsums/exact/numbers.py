@@ -99,6 +99,18 @@ class Numbers:
             arrays.append(_FIVES.take(most - done - places, mode="clip"))
         return tuple(arrays), 5**most * self.divisor
 
+    @property
+    def is_mostly_binary(self) -> bool:
+        """Typed in full precision, so that only a few values are short decimals, by chance."""
+        is_plain = self.decimal and self.wholes is None and self.values.dtype == np.float64
+        return is_plain and bool(decimals.may_be_decimal(self.values[:64]).mean() < 0.4)
+
+    def as_stored(self) -> "Numbers":
+        """At its binary values, but with the noise of its own reading."""
+        stored = replace(self)
+        stored.__dict__["factors"] = (self.values,), self.divisor
+        return stored
+
     def fractions(self) -> list[Fraction]:
         """The exact values, one by one. For a few rows."""
         arrays, denominator = self.factors

@@ -4,7 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from operator import sub
 
-from . import plain
+import numpy as np
+
+from . import decimals, plain
 from .by_cell import NO_CELLS, ByCell
 from .cells import Labels, Runs, sort_into_cells
 from .numbers import Numbers
@@ -15,6 +17,7 @@ from .sums import Factors, Sums
 _ALWAYS_PLAIN = 250
 _SMALL = 25_000
 _WORTH_LOADING, _WORTH_COMPILING = 200_000, 4_000_000
+_MANY_ROWS = 8192
 
 Summing = Callable[[Sequence[Array], Plan, Runs], RawSums]
 _kernel: Summing | None = None
@@ -31,7 +34,27 @@ def sum_columns(
     rows = len(columns[0].values)
     if not rows:
         return Sums.empty(monomials, len(columns))
-    sums = None
+    mixed = [column for column in columns if column.is_mostly_binary] if rows >= _MANY_ROWS else []
+    if not 0 < len(mixed) <= 4 or groups or factors:
+        return _sum_cells(columns, groups, factors, monomials)
+    # Decimals among floats take twice the limbs. So sum all rows as floats, and put the few others right.
+    stored = [column.as_stored() if column in mixed else column for column in columns]
+    sums = _sum_cells(stored, [], [], monomials)
+    few = np.flatnonzero(np.any([decimals.may_be_decimal(column.values) for column in mixed], axis=0))
+    if not len(few):
+        return sums
+    right = [column.take(few) for column in columns]
+    wrong = [part.as_stored() if column in mixed else part for column, part in zip(columns, right, strict=True)]
+    return sums + _sum_cells(right, [], [], monomials) - _sum_cells(wrong, [], [], monomials)
+
+
+def _sum_cells(
+    columns: Sequence[Numbers],
+    groups: Sequence[Labels],
+    factors: Sequence[Labels],
+    monomials: Mapping[Factors, tuple[Monomial, ...]],
+) -> Sums:
+    sums, rows = None, len(columns[0].values)
     for key in monomials:
         runs = sort_into_cells([*groups, *(factors[factor] for factor in key)], rows)
         part = _sum_runs(columns, runs, monomials, key)

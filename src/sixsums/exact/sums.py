@@ -42,6 +42,11 @@ class Sums:
         extents, left_out = self.extents.merged(other.extents, max), self.left_out.merged(other.left_out, add)
         return Sums(self.monomials, common, totals, extents, left_out)
 
+    def __sub__(self, other: "Sums") -> "Sums":
+        """Without some of its own rows. The extents stay, as bounds."""
+        negated = {factors: cells.times([-1]) for factors, cells in other.totals.items()}
+        return self + Sums(self.monomials, other.denominators, negated)
+
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Sums) or self.monomials != other.monomials:
             return False

@@ -210,7 +210,7 @@ def _slices(a: LineAlgebra) -> Iterator[Block]:
         chains = [Chain([symbol(f"S({unknown.name})"), a.in_numbers(a.loss, held)])]
         if p > 0:
             vertex = over(a.numerals(-q), product(Numeral("2"), a.numerals(p)))
-            chains.append(Chain([unknown, vertex, *a.numerals.forms(-q / (2 * p))], "lowest at"))
+            chains.append(Chain([unknown, vertex, *a.numerals.forms(-q / (2 * p))], "lowest"))
         yield Equations(chains)
         if p <= 0:
             yield say("Here $p$ is zero, so there is no lowest point.")

@@ -68,6 +68,16 @@ class Curve(NamedTuple):
     columns: dict[str, Array]
     """The fit and its intervals."""
 
+    def within(self, sample: Sample) -> "Curve":
+        """A category's curve ends where its points do."""
+        if not self.cell or "x" not in sample.columns or not len(self.x):
+            return self
+        own = sample.columns["x"][[cell == self.cell for cell in sample.cells]]
+        inside = (self.x >= own.min(initial=np.inf)) & (self.x <= own.max(initial=-np.inf))
+        if inside.sum() < 4:
+            return self
+        return Curve(self.cell, self.x[inside], {name: values[inside] for name, values in self.columns.items()})
+
 
 def curves(report: Report, points: int = 200) -> list[Curve]:
     """For each of the first cells of the categories; a single point each, if there is no numeric predictor."""

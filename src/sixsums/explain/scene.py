@@ -322,7 +322,7 @@ class Scene:
         line = self.line
         if not line:
             assert self.report
-            return curves(self.report)
+            return [curve.within(self.sample) if self.sample else curve for curve in curves(self.report)]
         x = np.linspace(nearest(self.x_range[0]), nearest(self.x_range[1]), 200)
         fit = self.line_at(line.best if self.has_slope else (Fraction(0), line.y / line.n * line.has_intercept), x)
         of_mean = of_new = np.full(len(x), np.nan)

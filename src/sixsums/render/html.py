@@ -24,6 +24,8 @@ def _mathml(latex: str, is_display: bool = False) -> str:
 
     style = ' displaystyle="true"' * is_display
     markup = re.sub(r"&#x(\w+);", lambda entity: escape(chr(int(entity[1], 16))), convert(latex))
+    # A minus after a bracket or a relation is a sign, and takes no space around it.
+    markup = re.sub(r"([(=≈]</mo>)<mo>−", r'\1<mo form="prefix">−', markup)
     return re.sub(r"^<math[^>]*>", f"<math{style}>", markup.replace("<mi>Σ", '<mi mathvariant="normal">Σ'))
 
 

@@ -24,7 +24,7 @@ _LEVELLED = str.maketrans(_RAISED + _LOWERED, "0123456789-T0123456789")
 _SCRIPTS = re.compile(f"([{_RAISED}]+)|([{_LOWERED}]+)")
 _WORDS = {"x̄": r"\bar{x}", "ȳ": r"\bar{y}", "½": r"\tfrac{1}{2}", "*": "^{*}", "SE": r"\mathrm{SE}"}
 _ESCAPES = {sign: f"\\{sign}" for sign in "#$%&_{}"} | {"[": "{[}", "]": "{]}", "*": "{*}", "-": "{-}", "`": r"\`{}"}
-_ESCAPES |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
+_ESCAPES |= {"\\": r"\textbackslash{}", "~": r"\ensuremath{\sim}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
 _ESCAPES |= {"<": r"\textless{}", ">": r"\textgreater{}", '"': "''"}
 _ESCAPES |= {sign: rf"\ensuremath{{{command}}}" for sign, command in _SIGNS.items()}
 

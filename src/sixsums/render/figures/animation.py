@@ -78,6 +78,9 @@ def film(scene: Scene, kind: str, suffix: str) -> bytes:
 
 def _gif(pictures: Iterator[Image.Image]) -> bytes:
     first = next(pictures).quantize(255, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+    palette = np.reshape(first.getpalette() or [], (-1, 3))
+    # Pillow matches colours only roughly, and could take a near white for the paper.
+    first.putpalette(np.where(palette.min(axis=1, keepdims=True) > 244, 255, palette).ravel().tolist())
     # With one palette for all, what stands still does not flicker.
     rest, content = [picture.quantize(palette=first, dither=Image.Dither.NONE) for picture in pictures], io.BytesIO()
     durations = [1000 / _FRAMES_A_SECOND] * len(rest) + [1000 * _PAUSE_SECONDS]

@@ -1,5 +1,6 @@
 """The points, with the fitted line or curves."""
 
+import re
 from fractions import Fraction
 from typing import Any
 
@@ -44,7 +45,7 @@ def _headline(scene: Scene) -> str:
         assert scene.line
         return line_equation(scene.line, scene.line.best)
     r2, text = scene.report.summary.r2, equation(scene.report.estimates, least=4, times=" × ")
-    parts = [text.replace(" -", " −")] if text and len(text) < 90 else []
+    parts = [re.sub(r" ×(?= x\d*\b)", "", text).replace(" -", " −")] if text and len(text) < 110 else []
     if r2 is not None:
         parts.append(f"{'R²' if scene.report.estimates.centred else 'uncentred R²'} = {share(r2, 3)}")
     return "     ".join(parts)
@@ -96,13 +97,6 @@ def draw_fit(scene: Scene, ax: Any) -> None:
         x, y = sample.columns["x"], sample.columns["y"]
         dots(ax, across(scene, x), y, *[[colours.get(cell, "#c3c9d0") for cell in sample.cells]] * any(sample.cells[0]))
     for cell, x, columns in scene.curves:
-        if cell and sample:
-            # A category's line ends where its points do.
-            own = sample.columns["x"][[other == cell for other in sample.cells]]
-            inside = (
-                (x >= own.min()) & (x <= own.max()) if len(own) > 1 and np.ptp(own) > np.ptp(x) / 50 else slice(None)
-            )
-            x, columns = x[inside], {name: values[inside] for name, values in columns.items()}
         (line,) = ax.plot(across(scene, x), columns["fit"], color=colours[cell], linewidth=2, zorder=4)
         band = ax.fill_between(
             across(scene, x), columns["ci_low"], columns["ci_high"], color=colours[cell], alpha=0.14, linewidth=0

@@ -51,7 +51,7 @@ def _marks(scene: Scene, surface: Surface) -> list[tuple[tuple[float, float], di
 
 def paint_contours(ax: Any, surface: Surface, title: str, labelled: bool = True) -> None:
     first, second = _grid(surface, 240)
-    heights, radii = surface(first, second), np.linspace(0, 1, _RINGS + 1)
+    heights, radii = surface(first, second), np.linspace(0, 1, _RINGS * (1 + 2 * surface.is_framed) + 1)
     levels = surface.floor + surface.rise * radii**2
     ax.contourf(first, second, heights, levels, colors=HEIGHTS(radii[:-1] * 0.92))
     lines = ax.contour(first, second, heights, levels[1:], colors=INK, linewidths=0.5, alpha=0.45)
@@ -59,7 +59,7 @@ def paint_contours(ax: Any, surface: Surface, title: str, labelled: bool = True)
         digits = 3 + max(0, int(np.log10(levels[-1] / surface.rise)))
         texts = ax.clabel(
             lines,
-            lines.levels[3::3],
+            lines.levels[3 :: len(levels) // 3],
             fontsize=7.5,
             colors=INK,
             fmt=lambda level: short_number(surface.height.value(level), digits),
@@ -74,6 +74,9 @@ def paint_contours(ax: Any, surface: Surface, title: str, labelled: bool = True)
 def draw_contours(scene: Scene, ax: Any, title: str | None = None) -> None:
     surface = scene.surface()
     paint_contours(ax, surface, title or scene.options.get("title") or f"Contours of {scene.loss_name}")
+    if not surface.is_framed:
+        # Room for the key above the contours.
+        ax.set_ylim(top=surface.axes[1].high + 0.13 * (surface.axes[1].high - surface.axes[1].low))
     marks = [(ax.plot(*place, **style)[0], label) for place, style, label in _marks(scene, surface)]
     if marks:
         key(ax, marks, loc="upper right" if surface.curvature[1] > 0 else "upper left")
@@ -132,8 +135,8 @@ def draw_surface(scene: Scene, ax: Any, title: str | None = None) -> None:
         )
         ax.plot(*[[at] for at in place], [surface(*place)], **style)
     ax.set(xlim=surface.axes[0][1:3], ylim=surface.axes[1][1:3], zlim=(base, surface.floor + surface.rise))
-    # Seen from the side of the valley, which shows its length.
-    ax.view_init(elev=24, azim=-122 if surface.curvature[1] > 0 else -58)
+    # A bowl is seen from its side; a frame's high corners would hide the valley from there.
+    ax.view_init(elev=24, azim=-122 if (surface.curvature[1] > 0) != surface.is_framed else -58)
     ax.set_box_aspect((1, 1, 0.8), zoom=0.98)
     for axis in (ax.xaxis, ax.yaxis, ax.zaxis):
         axis.set_major_locator(_ticks(5))
@@ -169,9 +172,7 @@ def draw_slices(scene: Scene, *panels: Any) -> None:
         if entries:
             key(ax, entries, loc="upper center")
         ax.xaxis.set_major_locator(_ticks(6))
-        held = f", with {names[1 - k]} held at {short_number(through[1 - k], 12 if scene.line else 5)}" * (
-            len(panels) > 1
-        )
+        held = f", with {stated(names[1 - k], through[1 - k], 12 if scene.line else 5)} held" * (len(panels) > 1)
         dress(
             ax,
             cut.axis.label,

@@ -44,7 +44,7 @@ def _families() -> list[str]:
 
 def as_written(text: str) -> str:
     """Matplotlib would set what lies between dollar signs as maths."""
-    return (text if len(text) <= 110 else text[:109] + "…").replace("$", r"\$")
+    return (text if len(text) <= 130 else text[:129] + "…").replace("$", r"\$")
 
 
 def lettering(text: str, keyword: str) -> dict[str, Any]:
@@ -59,7 +59,7 @@ def dress(ax: Any, x: str, y: str, title: str = "", subtitle: str = "", grid: bo
     )
     if subtitle:
         text = lettering(subtitle, "text") | {"color": MUTED}
-        size = min(10, 700 / len(subtitle[:110]))
+        size = min(10, 700 / len(subtitle[:130]))
         ax.annotate(
             **text, xy=(0, 1), xycoords="axes fraction", xytext=(0, 7), textcoords="offset points", fontsize=size
         )

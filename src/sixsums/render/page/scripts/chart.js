@@ -47,7 +47,10 @@ export class Chart {
 
   scale(xDomain, yDomain) {
     const [width, height] = this.size;
-    const format = ([low, high]) => (value) => shown(value, digitsFor(value, high - low));
+    const format = ([low, high]) => (value) => {
+      const text = shown(value, digitsFor(value, high - low));
+      return high - low >= 1e6 && value ? Number(text.replace("−", "-")).toExponential().replace("e+", "e").replace(/^-/, "−") : text;
+    };
     const count = Math.max(2, Math.round(height / 70));
     const longest = Math.max(...this.y.domain(yDomain).ticks(count).map((tick) => format(yDomain)(tick).length), 2);
     const [left, right, top, bottom] = [26 + 6.3 * longest, width - 12, 8, height - 38];
