@@ -153,6 +153,38 @@ def test_a_comparison_uses_the_same_rows():
         larger.compare(sixsums.fit(data, "y ~ a"))
 
 
+def test_fits_of_other_data_are_not_compared():
+    data = {"x": [1, 2, 3, 4, 5, 6], "z": [2, 1, 5, 3, 8, 1], "y": [1, 2, 3, 4, 5, 7]}
+    for other in ({"y": [4, 5, 7, 1, 2, 3]}, {"x": [1, 2, 1, 3, 1, 2]}):
+        with pytest.raises(ModelError, match="differ"):
+            sixsums.fit(data, "y ~ x + z").compare(sixsums.fit(data | other, "y ~ x"))
+
+
+def test_an_f_that_is_undefined_is_null():
+    assert sixsums.fit(x=[1, 2], y=[2, 4]).anova().to_dicts()[0]["f"] is None
+    assert sixsums.fit(CARS).compare("dist ~ speed")["p"] is None
+
+
+def test_a_robust_error_with_nothing_to_rest_on_is_null():
+    data = {"g": list("aabbbc"), "zero": [0] * 6, "y": [1.1, 2.3, 2.9, 4.4, 4.8, 6.3]}
+    fit = sixsums.fit(data, "y ~ 0 + g", se="HC1")
+    assert ([error is None for error in fit.std_error.values()], "g[c]" in fit.warnings[0]) == (
+        [False, False, True],
+        True,
+    )
+    assert set(sixsums.fit(data, "y ~ g", cluster="g").p.values()) == {None}
+    assert sixsums.fit(data, "y ~ 0 + zero", se="HC1").predict([1])["fit"].tolist() == [0]
+
+
+def test_replicates_with_weights_of_their_own_share_one_interval():
+    fit = sixsums.fit(STANDARDS | {"w": [1, 2, 1, 2, 1, 2]}, "area ~ conc", weights="w")
+    first, second = fit.predict(
+        {"area": [30, 34], "w": [1, 3], "s": ["a", "a"]}, inverse=True, replicates="s"
+    ).to_dicts()
+    (alone,) = fit.predict({"area": [33], "w": [4]}, inverse=True).to_dicts()
+    assert first["x_high"] == second["x_high"] == pytest.approx(alone["x_high"])
+
+
 def test_the_check_names_what_was_planted():
     x, noise, other = np.random.default_rng(12).normal(size=(3, 400))
     x = np.abs(x) + 0.2

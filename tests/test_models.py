@@ -262,6 +262,30 @@ def test_other_dependence_up_to_rounding():
     assert "constant up to rounding" in sixsums.fit(x=y, y=np.array([0.3, 0.1 + 0.2] * 20)).warnings[0]
 
 
+def test_a_sine_that_is_zero_up_to_rounding_is_dropped():
+    fit = sixsums.fit({"m": range(1, 601), "y": np.arange(600) % 7}, "y ~ cos(np.pi*m) + sin(np.pi*m) + sin(m)")
+    assert fit.warnings == ["sin(np.pi*m) is zero up to rounding, so its coefficient is undefined."]
+
+
+def test_a_dependence_with_a_large_offset_is_named_in_full():
+    e = np.array([0.1, 60.1, 130.1, 200.1, 290.1, 400.1])
+    assert "t = 1700000000 + e up to" in sixsums.fit({"e": e, "t": 1.7e9 + e, "y": e**2}, "y ~ e + t").warnings[0]
+
+
+def test_conditions_do_not_mislead():
+    data = {
+        "t": [17 * 10**17 + k for k in range(6)],
+        "day": [f"2024-01-0{k}" for k in range(1, 7)],
+        "y": [1, 3, 2, 5, 4, 7],
+    }
+    assert sixsums.fit(data, "y ~ t", where="t - 1700000000000000000 > 2").n == 3
+    for where, words in (("day >= 2024-01-03", "in quotes"), ("y > '10'", "without quotes")):
+        with pytest.raises(ModelError, match=words):
+            sixsums.fit(data, "y ~ t", where=where)
+    with pytest.raises(DataError, match="row 1: log"):
+        sixsums.fit(data, "t ~ I(log(y - 2) > 0)")
+
+
 def test_nested_factors_lose_just_the_dependent_levels():
     towns = np.arange(400) % 40
     fit = sixsums.fit({"state": towns // 10, "town": towns, "y": np.arange(400) ** 2 % 17}, "y ~ C(state) + C(town)")

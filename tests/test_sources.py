@@ -121,6 +121,25 @@ def test_sheets_and_their_errors(tmp_path):
         sixsums.fit(path, sheet="third")
 
 
+@pytest.mark.parametrize("text", ["1,2", "1,234"])
+def test_text_in_a_sheet_never_changes_its_stored_numbers(tmp_path, text):
+    pd.DataFrame({"x": [1, 2, 3], "y": [2.125, 4.375, 6.625], "codes": [text, "3", "1"]}).to_excel(tmp_path / "a.xlsx")
+    assert sixsums.fit(tmp_path / "a.xlsx", "y ~ x").slope == 2.25
+
+
+def test_groups_have_the_same_names_from_every_source(write):
+    frame = FRAME.assign(flag=FRAME["y"] > 4, day=FRAME["day"].dt.floor("30D"))
+    parts = [sixsums.fit_groups(data, "y ~ 1", by=["flag", "day"]) for data in (frame, write(frame.to_csv()))]
+    assert list(parts[0]) == list(parts[1])
+
+
+def test_an_unreadable_column_matters_only_if_it_is_used():
+    frame = FRAME.assign(odd=pd.Categorical([1, "a"] * 4), z=1j)
+    assert sixsums.fit(frame, "y ~ k").n == 7
+    with pytest.raises(DataError, match='"odd"'):
+        sixsums.fit(frame, "y ~ odd")
+
+
 def test_a_workbook_over_the_limit_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr("sixsums.data.workbook.MOST_CELLS", 10)
     FRAME.to_excel(tmp_path / "book.xlsx")

@@ -73,6 +73,19 @@ FORMS = {
     "line breaks in cells": table(header="note,dose{}mass", row='"a\n""b"",{3}",{0}{1}{2}'),
     "a stray quote": table(header="note,dose{}mass", row='{3}" pipe,{0}{1}{2}'),
     "IDs that start with #": table(header="id,dose{}mass", row="#a{3},{0}{1}{2}"),
+    "labels with spaces between tabs": table("\t", header="id\tdose{}mass", row="Sample {3}\t{0}{1}{2}"),
+    "lists in a cell": table(header="dose{}mass,tags", row="{}{}{},1;2;3;4"),
+    "an unused column of codes": table(header="dose{}mass,codes", row='{}{}{},"1,{}"'),
+    "lined up, with spaces in cells": table("   ", header="home town  dose{}mass", row="New York{3}  {0}{1}{2}"),
+    "remarks left off the rows": table(header="dose{}mass,remark").replace("4000", "4000,odd"),
+    "a remark beside the table": table(header="dose{}mass,,,", row="{}{}{},,,").replace(
+        "12345.75,,,", "12345.75,,Mean,6"
+    ),
+    "units in words": table(header="dose{}mass\nVolts,pounds"),
+    "spaces after quotes": table(" , ", header="id,dose{}mass", row='"a{3}" , {0}{1}{2}'),
+    "a last name that is also a statistic": table(header="name,dose{}mass", row="n{3},{0}{1}{2}").replace("n6", "Max"),
+    "totals and more statistics": table(header="name,dose{}mass", row="n{3},{0}{1}{2}")
+    + "Mean,4,3\nSD,2,4\nSEM,1,2\nSource: ONS,,\n",
     "gzip": gzip.compress(PLAIN.encode()),
     "zstd": pa.compress(PLAIN.encode(), "zstd", asbytes=True),
     "gzip of UTF-16": gzip.compress(PLAIN.encode("utf-16")),
@@ -83,12 +96,16 @@ FORMS = {
 def test_the_same_result_as_the_clean_file(write, form):
     result = sixsums.fit(write(FORMS[form]), "mass ~ dose").to_dict(exact=True)
     assert {**result, "warnings": []} == CLEAN
-    assert bool(result["warnings"]) == any(word in form for word in ("totals", "footnote"))
+    assert bool(result["warnings"]) == any(word in form for word in ("totals", "footnote", "comments"))
 
 
 @pytest.mark.parametrize(
     "form",
-    [form for form in FORMS if not any(w in form for w in ("totals", "footnote", "zstd", "gzip", "UTF", "row names"))],
+    [
+        form
+        for form in FORMS
+        if not any(w in form for w in ("totals", "footnote", "zstd", "gzip", "UTF", "row names", "beside"))
+    ],
 )
 def test_the_same_in_many_chunks(write, small_chunks, form):
     text = FORMS[form].rstrip("\r\n ") + "\n"
@@ -139,6 +156,14 @@ def test_missing_values_count_in_the_used_columns_only(write, gap):
         ("x;y\n1,234;2\n2,345;3\n", '"1,234" could mean.*--decimal'),
         ("x;y\n1.234;2\n2.345;3\n", '"1.234" could mean.*--decimal'),
         ("x,y\n1,1\n2,3\n3,2\n4,6\n5,5\n15,17\n", "line 7.*sum of the rows.*--totals"),
+        ("x,y\n1,1,200\n2,2,500\n3,3,100\n", "2 names, but its rows have 3"),
+        ("x,y\n1,2\n####,4\n3,7\n", '"####" is a spreadsheet error'),
+        ("x,y\n1,2\n2,4\n\nx,y\n1,10\n2,20\n3,31\n4,39\n5,52\n", "line 2 looks like data"),
+        ("n,x,y\na,1,2\nb,2,4\nSubtotal,3,6\nc,3,7\nd,4,8\n", "line 4 looks like totals"),
+        ("n,x,y\na,1,2\nb,2,4\nc,4,7\nTotal,7,13\nSkew,3,7\n", "line 5 looks like totals"),
+        ("n,x,y\na,1.01,1\nb,2,3\nc,3,2\nd,4,6\ne,5.08,5\n,15.1,17\n", "sum of the rows"),
+        ("x,y\n24/01/30,1\n24/01/31,2\n24/02/01,3\n", "year first or last"),
+        ("x,y\n10:00:05,1\n10:00:06,2\n", '"10:00:05" is not a number'),
         (gzip.compress(PLAIN.encode())[:-6], "truncated or corrupt"),
         (bytes(range(256)) * 9, "not text|not a table"),
         ('[{"x": 1, "y": 2}]', "JSON Lines"),
@@ -154,6 +179,28 @@ def test_options_settle_what_is_in_doubt(write):
     assert [sixsums.fit(path, decimal=mark).slope for mark in ",."] == [1, 0.001]
     path = write("x,y\n1,1\n2,3\n3,2\n4,6\n5,5\n15,17\n")
     assert [sixsums.fit(path, totals=choice).n for choice in ("keep", "drop")] == [6, 5]
+
+
+@pytest.mark.parametrize("rows", ["a,1,2\n#c,3,600\nb,2,4\n", "#c,3,600\na,1,2\nb,2,4\n", 'a,1,2\n",9,9\n",2,4\n'])
+def test_a_row_hidden_in_a_comment_or_in_quotes_is_pointed_out(write, rows):
+    fit = sixsums.fit(write("name,x,y\n" + rows + "d,5,10\n"), "y ~ x")
+    assert (fit.slope, "looks like a row" in fit.warnings[0]) == (2, True)
+
+
+def test_points_between_commas_are_decimal_whatever_other_columns_hold(write):
+    assert sixsums.fit(write('x,y,codes\n1,2.125,"1,2"\n2,4.375,3\n3,6.625,1\n'), "y ~ x").slope == 2.25
+
+
+def test_a_sparse_column_of_text_is_a_category(write):
+    assert sixsums.fit(write("g,y\n" + ",1\n" * 3000 + "a,1\nb,3\nb,4\n"), "y ~ g").coef["g[b]"] == 2.5
+
+
+def test_new_rows_are_all_kept_and_must_have_the_same_units(write):
+    fit = sixsums.fit(write("x,y\ns,m\n1,2\n2,4\n"))
+    assert fit.predict(write("name,x\nAnn,1\nS 2,2\nTotal,3\n"))["fit"].tolist() == [2, 4, 6]
+    assert fit.predict(write("x\n1,5\n2,5\n"))["fit"].tolist() == [3, 5]
+    with pytest.raises(DataError, match='"ms"'):
+        fit.predict(write("x,y\nms,m\n1,2\n2,4\n"))
 
 
 def test_a_level_called_total_or_average_is_data(write):
@@ -188,6 +235,7 @@ DAYS = {
     "day first": ["01/02/2024", "13/02/2024", "01/03/2024"],
     "month first": ["2/1/24", "2/13/24", "3/1/24"],
     "dots": ["1.2.2024", "13.2.2024", "1.3.2024"],
+    "short years": ["01.02.24", "13.02.24", "01-03-24"],
     "month names": ["1 Feb 2024", "13-FEB-24", '"March 1st, 2024"'],
     "zones": ["2024-02-01T00:00:00Z", "2024-02-13 05:30:00+05:30", "2024-02-29T19:00:00.000-0500"],
     "some zones": ["2024-02-01 00:00", "2024-02-13 01:00 +01", "2024-03-01 00:00:00 UTC"],

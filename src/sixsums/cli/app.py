@@ -190,7 +190,7 @@ def predict(
     from ..fits.options import Source
 
     check_keywords(options, options)
-    fitted, reading = entry.load(model)._at_level(options.get("level")), reading_of(options)
+    fitted, reading = entry.load(model)._at_level(options.get("level")), reading_of({"totals": "keep", **options})
     source = Source(open_table(data, reading), reading, threads_of(options))
     stream = fitted._new_rows(source, inverse, replicates)
     if output is None:

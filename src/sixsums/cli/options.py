@@ -57,7 +57,7 @@ READING = _group(
     ("--sheet", str, "NAME", "A workbook's sheet, by name or number."),
     ("--header", int, "LINE", "The line that names the columns; 0 if none does."),
     ("--decimal", _choice(".", ","), None, "The decimal mark, if the file leaves it in doubt."),
-    ("--date-order", _choice("dmy", "mdy"), None, "Day or month first, if the file leaves it in doubt."),
+    ("--date-order", _choice("dmy", "mdy", "ymd"), None, "The order in dates, if the file leaves it in doubt."),
     ("--totals", _choice("keep", "drop"), None, "Whether the last row is data or totals."),
     ("--threads", int, "N", "How many cores to use; all by default."),
 )

@@ -29,12 +29,15 @@ def _is_text(kind: Any) -> bool:
 
 def describe(name: str, sample: Any, missing: frozenset[str]) -> Column:
     """From a column's first rows."""
-    kind, sample = sample.type, single(sample.slice(0, SAMPLE_ROWS))
+    kind, sample = (
+        sample.type,
+        single((sample.drop_null() if sample.null_count > SAMPLE_ROWS // 2 else sample).slice(0, SAMPLE_ROWS)),
+    )
     if types.is_dictionary(kind):
         return Column(name, Kind.TEXT, levels=tuple(_names(sample.dictionary)) * kind.ordered, declared=True)
     if _is_text(kind):
         found = kind_of((cell for cell in sample.to_pylist() if cell is not None), {*missing, *MISSING})
-        return Column(name, Kind.TEXT if found is Kind.EMPTY else found)
+        return Column(name, found)
     if types.is_timestamp(kind) or types.is_date(kind):
         return Column(name, Kind.DATE)
     if types.is_duration(kind):

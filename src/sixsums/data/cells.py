@@ -15,7 +15,7 @@ from ..exact.numbers import WHOLE_LIMIT, Numbers
 from ..wording import quoted
 from .buffers import floats_of, nulls_of, single, true_rows, values_of
 from .conventions import MARKED, Conventions, Survey
-from .spelling import NUMBER, SPACERS, SPREADSHEET_ERROR
+from .spelling import NUMBER, SPACERS, SPREADSHEET_ERROR, standard_level
 from .table import Kind, Place
 
 
@@ -117,7 +117,9 @@ class Cells:
         return self._relabelled(codes, names)
 
     def _relabelled(self, codes: np.ndarray, names: Sequence[str | None]) -> Labels:
-        return Labels(codes, []).renamed([None if name in self.conventions.missing else name for name in names])
+        return Labels(codes, []).renamed(
+            [None if name in self.conventions.missing else name and standard_level(name) for name in names]
+        )
 
 
 def _with_point(number: re.Match[str]) -> str:

@@ -26,15 +26,17 @@ class Conventions:
     missing: frozenset[str]
     decimal: str | None
     date_order: str | None
-    points_may_group: bool = False
-    """Whether "1.234" alone is in doubt too, as it is between semicolons."""
+    separator: str | None = None
+    """Between commas, "1.234" has a decimal point. Between semicolons it is as doubtful as "1,234"."""
     sentinels: Sequence[float] = ()
 
     @classmethod
     def of(cls, reading: Reading, typed: bool = True) -> "Conventions":
         missing = frozenset((*(MISSING if typed else ("",)), *map(str.strip, reading.missing)))
         sentinels = [
-            float(text.replace(",", ".")) for text in reading.missing if re.fullmatch(r"-?\d+([.,]\d+)?", text)
+            float(text.replace(",", "."))
+            for text in reading.missing
+            if re.fullmatch(r"-?\d+([.,]\d+)?([eE][-+]?\d+)?", text)
         ]
         return cls(missing, reading.decimal, reading.date_order, sentinels=sentinels)
 
@@ -55,15 +57,28 @@ class Conventions:
                 break
             if "." in cell or "," in cell:
                 marks = [mark for mark, reads in _READS.items() if reads(cell)]
-                if len(marks) == 1:
+                if len(marks) == 1 or (marks and "," not in cell and self.separator == ","):
                     votes[marks[0]] += 1
                 elif marks:
                     doubtful["," in cell] = cell
         if any(votes.values()):
             self.decimal = max(votes, key=votes.__getitem__)
-        elif list(doubtful) == [False] and not self.points_may_group:
+        elif list(doubtful) == [False] and self.separator != ";":
             self.decimal = "."
         return None if self.decimal else next(iter(doubtful.values()), None)
+
+    def check_year_last(self, cells: Sequence[str], source: str) -> None:
+        """In 24/01/30, 24/01/31, 24/02/01 it is the first number that moves like a year."""
+        found = [parts for cell in cells if (parts := re.match(r"(\d\d)[-/.]\d\d[-/.](\d\d)(?!\d)", cell))]
+        if (
+            not self.date_order
+            and len({parts[1] for parts in found if parts[1] > "12"}) * 2 < len({parts[2] for parts in found})
+            and all(parts[1] > "12" and parts[2] <= "31" for parts in found)
+        ):
+            raise DataError(
+                f"{source}: {quoted(found[0][0])} could have the year first or last. "
+                "Say which with --date-order ymd or --date-order dmy."
+            )
 
     def learn_date_order(self, cells: Iterable[str]) -> str | None:
         doubtful = None

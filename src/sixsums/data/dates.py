@@ -45,7 +45,7 @@ def read_dates(cells: Cells) -> Numbers:
     wrong = (days == _INVALID) | (hours > np.where(noon < 0, 24, 12)) | (minutes > 59) | (seconds > 60)
     wrong |= np.abs(days) >= 2**63 // TICKS_A_DAY[unit] - 2
     for row in true_rows(pc.and_(pa.array(wrong), text.is_valid()))[:1]:
-        first = {"dmy": " with the day first", "mdy": " with the month first"}[order]
+        first = {"dmy": " with the day first", "mdy": " with the month first", "ymd": " with the year first"}[order]
         raise cells.refusal(row, "a date" + first * bool(re.match(NUMERIC_DAY, text[int(row)].as_py())))
     for row in np.flatnonzero(zones == _INVALID)[:1]:
         raise cells.refusal(row, "a time with a known zone", " Write the zone as an offset, such as +01:00.")
@@ -78,12 +78,12 @@ def _day_number(text: str, order: str) -> int:
     names = re.findall("[a-z]{3,}", text.lower())
     if not digits:
         return _INVALID
-    year = digits.pop(0 if len(digits[0]) == 4 else -1)
+    year = digits.pop(0 if len(digits[0]) == 4 or (order == "ymd" and not names and len(digits[-1]) < 4) else -1)
     rest = [int(part) for part in digits]
     if names:
         month = next((k for k, name in enumerate(_MONTHS, 1) if name.startswith(names[0])), 0)
         day = rest[0] if rest else 1
-    elif text.startswith(year) and len(year) == 4:
+    elif (text.startswith(year) and len(year) == 4) or len(rest) == 1 or order == "ymd":
         month, day = [*rest, 1][:2]
     else:
         month, day = rest if order == "mdy" else rest[::-1]

@@ -2,69 +2,86 @@
 
 import copy
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from pyarrow import csv
 
 from ..errors import DataError
 from ..exact.cells import Labels
 from ..exact.numbers import Numbers
-from ..wording import counted, quoted
+from ..wording import quoted
 from . import arrays
 from .buffers import floats_of, nulls_of, values_of
 from .cells import Cells, matching, may_hold_long_integers
 from .conventions import Conventions
-from .dialect import Record, UnclosedQuoteError, sniff
-from .octets import Chunk, Octets, count_byte, count_line_ends
+from .dialect import sniff
+from .octets import Chunk, Octets, count_line_ends
+from .spelling import kind_of
+from .splitting import Splitter, lines_of
 from .table import Batch, Footing, Kind, Part, Place, Reading, Request, Schema, Table
-from .totals import footer
+from .totals import Footer
 
 PIECE_BYTES = 1 << 26
 _FOOTER_BYTES = 1 << 14
+_HEADER_HINT = " If another line is the header, name it with --header."
 _LABELS = pa.dictionary(pa.int32(), pa.string())
-
-
-def _lines(data: bytes) -> list[str]:
-    return [line.decode() for line in data.splitlines(keepends=True)]
 
 
 class DelimitedTable(Table):
     def __init__(self, octets: Octets, reading: Reading, separator: str | None = None, line_word: str = "line") -> None:
-        self._octets, self._totals, self._line_word = octets, reading.totals, line_word
+        self._octets, self._totals = octets, reading.totals
         self._conventions = Conventions.of(reading)
         sample = octets.sample()
-        lines = _lines(octets.as_utf8(sample).removeprefix("\ufeff".encode()))
+        lines = lines_of(octets.as_utf8(sample).removeprefix("\ufeff".encode()))
         if sum("\0" in line for line in lines) * 2 > len(lines):
             raise DataError(f"{octets.source} is not a table in text, Parquet, JSON Lines or a workbook.")
         dialect = sniff(lines, octets.source, self._conventions.missing, reading.header, separator)
-        self._syntax, self._first_line, self.notes = dialect.syntax, dialect.first_line, dialect.notes
-        self.schema, self.size = Schema(octets.source, dialect.columns), octets.size
+        self._dialect, self._first_line, self.notes = dialect, dialect.first_line, dialect.notes
+        self._splitter = Splitter(octets, dialect, line_word)
+        self.schema, self.size = Schema(octets.source, dialect.columns, _HEADER_HINT * bool(dialect.notes)), octets.size
         self._start = sum(map(len, sample.splitlines(keepends=True)[: self._first_line - 1]))
         self._start = self._start or 3 * sample.startswith("\ufeff".encode())
         self._has_gaps = bool(reading.missing)
         self._stop: int | None = None
         self._whole: DelimitedTable | None = None
 
-        cells = [[row[k] for row in dialect.sample if k < len(row)] for k in range(len(dialect.columns))]
-        of_kind = {
-            kind: [cell for k, column in enumerate(dialect.columns) if column.kind is kind for cell in cells[k]]
-            for kind in Kind
-        }
-        self._conventions.points_may_group = self._syntax.separator == ";"
-        if self._conventions.learn_decimal(of_kind[Kind.NUMBER]) or self._conventions.learn_date_order(
-            of_kind[Kind.DATE]
-        ):
-            self.keep()
+        cells = [[row[k].strip() for _, row in dialect.sample if k < len(row)] for k in range(len(dialect.columns))]
         self._long_integers = {
-            k for k, column in enumerate(cells) if any(len(cell) > 15 and cell.lstrip("-").isdigit() for cell in column)
+            k for k, own in enumerate(cells) if any(len(c) > 15 and c.lstrip("-").isdigit() for c in own)
         }
-        self._common_labels = {cell.strip() for cell, count in Counter(of_kind[Kind.TEXT]).items() if count > 1}
+        # A column with leading zeros holds codes, such as the month 01.2024, and says nothing of the decimal mark.
+        self._codes = {k for k, own in enumerate(cells) if any(re.match(r"0\d", cell) for cell in own)}
+        numbers, dates = (
+            [
+                cell
+                for k, column in enumerate(dialect.columns)
+                if column.kind is kind and k not in skip
+                for cell in cells[k]
+            ]
+            for kind, skip in ((Kind.NUMBER, self._codes), (Kind.DATE, ()))
+        )
+        self._conventions.separator = dialect.syntax.separator if line_word == "line" else None
+        self._conventions.check_year_last(dates, octets.source)
+        if self._conventions.learn_decimal(numbers) or self._conventions.learn_date_order(dates):
+            self.keep()
+        if any(column.name and column.kind is Kind.EMPTY for column in dialect.columns) and not octets.pipe:
+            self._look_further()
+
+    def _look_further(self) -> None:
+        """For the kinds of columns that have no value in the sample."""
+        with suppress(DataError):
+            table = self._splitter.as_text(next(self._chunks()), [])
+            missing, columns = self._conventions.missing, list(self.schema.columns)
+            for k, column in enumerate(columns):
+                if column.name and column.kind is Kind.EMPTY:
+                    columns[k] = column._replace(kind=kind_of(table.column(k).unique()[:1000].to_pylist(), missing))
+            self.schema = replace(self.schema, columns=tuple(columns))
 
     def keep(self) -> None:
         self._octets.keep()
@@ -92,14 +109,14 @@ class DelimitedTable(Table):
     def _decode(self, chunk: Chunk, request: Request, positions: dict[str, int]) -> Batch:
         warnings: list[str] = []
         if chunk.last:
-            chunk, warnings = self._without_footer(chunk)
+            chunk, warnings = self._without_footer(chunk, set(map(positions.__getitem__, request.labels)))
 
         def place(row: int) -> str:
-            return self._at(next(islice(self._records(chunk), row, None)).line)
+            return self._splitter.at(next(islice(self._splitter.records(chunk), row, None)).line)
 
         batch = None if request.verbatim else self._decode_clean(chunk, request, positions, place)
         if batch is None:
-            table = self._text_table(chunk)
+            table = self._splitter.as_text(chunk, warnings)
             cells = {name: self._cells(name, table.column(position), place) for name, position in positions.items()}
             numbers = {name: self._numbers(cells[name]) for name in request.numbers}
             labels = {name: cells[name].typed_labels(self.schema[name].kind) for name in request.labels}
@@ -115,9 +132,6 @@ class DelimitedTable(Table):
             batch.footing = self._footing(batch, chunk)
         return batch
 
-    def _at(self, line: int) -> str:
-        return f"{self.schema.source}, {self._line_word} {line}"
-
     def _footing(self, batch: Batch, chunk: Chunk) -> Footing:
         columns = [numbers.values for numbers in batch.numbers.values() if numbers.divisor == 1]
         with np.errstate(all="ignore"):
@@ -126,57 +140,31 @@ class DelimitedTable(Table):
                 float(np.nansum(c)) if total != total else total for c, total in zip(columns, totals, strict=True)
             ]
         last_line = chunk.first_line + chunk.line_ends - chunk.data.endswith((b"\n", b"\r"))
-        last_row = (self._at(last_line), [float(column[-1]) for column in columns]) if chunk.last else None
+        last_row = (self._splitter.at(last_line), [float(column[-1]) for column in columns]) if chunk.last else None
         return Footing(self.schema.source, batch.rows, totals, last_row)
 
-    def _without_footer(self, chunk: Chunk) -> tuple[Chunk, list[str]]:
-        data = chunk.data.rstrip(b"\r\n\x1a")
+    def _without_footer(self, chunk: Chunk, labels: set[int] | None) -> tuple[Chunk, list[str]]:
+        """With `labels`, the columns that are read as such, totals among the first and last rows are refused."""
+        syntax, sample, data = self._dialect.syntax, self._dialect.sample, chunk.data.rstrip(b"\r\n\x1a")
         lines = data[-_FOOTER_BYTES:].splitlines(keepends=True)[len(data) > _FOOTER_BYTES :]
         first_line = chunk.first_line + count_line_ends(data) + 1 - len(lines)
-        records = list(self._syntax.records(_lines(self._octets.as_utf8(b"".join(lines))), first_line))
-        text_columns = [k for k, column in enumerate(self.schema.columns) if column.kind is Kind.TEXT]
-        labels = Counter(cells[k].strip() for _, cells in records for k in text_columns if k < len(cells))
-        common = self._common_labels | {label for label, count in labels.items() if count > 1}
-        found = footer(records, self.schema.columns, common, self._totals == "keep")
-        if self._totals == "drop" and len(found) < len(records) and all(what != "totals" for _, what in found):
-            found.insert(0, (records[-1 - len(found)], "totals"))
+        records = list(syntax.records(lines_of(self._octets.as_utf8(b"".join(lines))), first_line))
+        footer = Footer(self.schema.columns, sample)
+        found = footer.split_off(records, self._totals)
+        above = [*(record for record in sample if record.line < first_line), *records[: len(records) - len(found)]]
+        if labels is not None and self._totals != "keep" and (stray := footer.among(above, labels)):
+            raise DataError(
+                f"{self._splitter.at(stray.line)} looks like totals among the data: "
+                f"{quoted(syntax.separator.join(stray.cells))}. Leave such rows out with --where, or say --totals keep."
+            )
         if found:
             data = data[: len(data) - sum(map(len, lines[found[0][0].line - first_line :]))]
         warnings = [
-            f"{self._at(line)} was left out as {what}: {quoted(self._syntax.separator.join(cells))}."
+            f"{self._splitter.at(line)} was left out as {what}: {quoted(syntax.separator.join(cells))}."
             + " If it is data, say --totals keep." * (what == "totals" and self._totals is None)
             for (line, cells), what in found
         ]
         return chunk._replace(data=data, line_ends=count_line_ends(data)), warnings
-
-    def _parse(self, chunk: Chunk, data: bytes, types: Mapping[int, Any], nulls: Sequence[str] = ()) -> Any:
-        """Arrow's reading of a chunk, or None unless it has one plain row a line."""
-        if self._syntax.spaced_quotes or not data or (b"#" in data and re.search(rb"[\r\n]\s*#", b"\n" + data)):
-            return None
-        has_quotes = b'"' in data
-        if self._syntax.separator == " ":
-            data = _single_spaced(data)
-        try:
-            table = csv.read_csv(
-                pa.BufferReader(data),
-                csv.ReadOptions(
-                    use_threads=False,
-                    block_size=len(data) + 1,
-                    column_names=[str(k) for k in range(len(self.schema.columns))],
-                ),
-                csv.ParseOptions(delimiter=self._syntax.separator, quote_char='"' if has_quotes else False),
-                csv.ConvertOptions(
-                    column_types={str(k): kind for k, kind in types.items()},
-                    include_columns=[str(k) for k in types],
-                    null_values=list(nulls),
-                    decimal_point=self._conventions.decimal or ".",
-                ),
-            )
-        except pa.ArrowInvalid:
-            return None
-        # Arrow lets an unclosed quote swallow the rows after it.
-        lines = chunk.line_ends + (not data.endswith((b"\n", b"\r")))
-        return None if has_quotes and (table.num_rows != lines or count_byte(data, b'"') % 2) else table
 
     def _decode_clean(self, chunk: Chunk, request: Request, positions: dict[str, int], place: Place) -> Batch | None:
         types = {}
@@ -189,14 +177,15 @@ class DelimitedTable(Table):
         # Arrow reads 0x10 as an integer.
         if pa.int64() in types.values() and (b"x" in data or b"X" in data) and re.search(rb"0[xX]", data):
             return None
+        parse = partial(self._splitter.by_arrow, chunk, data, mark=self._conventions.decimal)
         # Checking each cell for the spellings of a gap costs a tenth of the time, so it starts at the first gap.
-        table = None if self._has_gaps else self._parse(chunk, data, as_labels | types)
+        table = None if self._has_gaps else parse(as_labels | types)
         if table is None:
-            table = self._parse(chunk, data, as_labels | types, list(self._conventions.missing))
+            table = parse(as_labels | types, list(self._conventions.missing))
             self._has_gaps |= table is not None
         labelled = table
         if as_labels.keys() & types.keys():
-            labelled = self._parse(chunk, data, as_labels)
+            labelled = parse(as_labels)
         if table is None or labelled is None:
             return None
         numbers = {}
@@ -214,59 +203,19 @@ class DelimitedTable(Table):
             name: self._cells(name, labelled.column(str(positions[name])), place).typed_labels(self.schema[name].kind)
             for name in request.labels
         }
-        if _has_empty_row(numbers, labels) and self._has_bare_separators(data):
+        if _has_empty_row(numbers, labels) and self._splitter.has_bare_separators(data):
             return None
         return Batch(table.num_rows, numbers, labels, place)
 
-    def _has_bare_separators(self, data: bytes) -> bool:
-        separator = re.escape(self._syntax.separator).encode()
-        return any(
-            re.search(end + rb'[ "]*' + separator + rb'[ \t"' + separator + rb"]*[\r\n]", b"\n" + data + b"\n")
-            for end in (b"\n", b"\r")
-        )
-
-    def _records(self, chunk: Chunk) -> Iterator[Record]:
-        lines = _lines(self._octets.as_utf8(chunk.data))
-        # A space after a closing quote is harmless, but a strict reader refuses it.
-        tidy = [line.rstrip(" \r\n") + "\n" if line.rstrip(" \r\n").endswith('"') else line for line in lines]
-        try:
-            yield from self._syntax.records(tidy, chunk.first_line, strict=True)
-        except UnclosedQuoteError as error:
-            raise DataError(
-                f"{self._at(error.args[0])}: a quoted cell is not closed where it should be. "
-                "The file may be truncated; a quote within a quoted cell must be doubled."
-            ) from error
-
-    def _text_table(self, chunk: Chunk) -> Any:
-        """Every cell as text."""
-        width = len(self.schema.columns)
-        data = self._octets.as_utf8(chunk.data)
-        if not self._has_bare_separators(data) and b"---" not in data:
-            table = self._parse(chunk, data, dict.fromkeys(range(width), pa.string()))
-            if table is not None:
-                return table
-        least = max((k + 1 for k, column in enumerate(self.schema.columns) if column.name), default=0)
-        rows = []
-        for line, cells in self._records(chunk):
-            if len(cells) != width:
-                if len(cells) < least or any(map(str.strip, cells[width:])):
-                    advice = (
-                        "Is the file truncated?" if len(cells) < least else "Quote a cell that holds the separator."
-                    )
-                    raise DataError(
-                        f"{self._at(line)} has {counted(len(cells), 'cell')}, but the table has {width} columns: "
-                        f"{quoted(self._syntax.separator.join(cells))}. {advice}"
-                    )
-                cells = (cells + [""] * width)[:width]
-            rows.append(cells)
-        columns = zip(*rows, strict=True) if rows else [()] * width
-        return pa.table([pa.array(cells, pa.string()) for cells in columns], names=[str(k) for k in range(width)])
-
     def _survey(self, pattern: str) -> Iterator[list[str]]:
         if not self._octets.pipe:
-            valued = [k for k, column in enumerate(self.schema.columns) if column.kind is not Kind.TEXT]
+            valued = [
+                k
+                for k, column in enumerate(self.schema.columns)
+                if column.kind is Kind.DATE or (column.kind is not Kind.TEXT and k not in self._codes)
+            ]
             for chunk in (self._whole or self)._chunks():
-                table = self._text_table(self._without_footer(chunk)[0] if chunk.last else chunk)
+                table = self._splitter.as_text(self._without_footer(chunk, None)[0] if chunk.last else chunk, [])
                 yield matching([table.column(k) for k in valued], pattern)
 
     def _cells(self, name: str, text: Any, place: Place) -> Cells:
@@ -290,10 +239,3 @@ def _has_empty_row(numbers: Mapping[str, Numbers], labels: Mapping[str, Labels])
         if not empty.any():
             return False
     return True
-
-
-def _single_spaced(data: bytes) -> bytes:
-    """With one space between cells, and none at the ends of a line."""
-    codes = np.frombuffer(b"\n" + data.replace(b"\t", b" ") + b"\n", np.uint8)
-    codes = codes[:-1][(codes[:-1] != 32) | (codes[1:] > 32)]
-    return bytes(codes[1:][(codes[1:] != 32) | (codes[:-1] > 32)].data)

@@ -41,17 +41,10 @@ def _loaded(name: str, column: Any) -> Any:
     library = _library(column)
     if library == "pyarrow":
         return column
-    if library == "polars":
-        plain = column.dtype.is_float() and not column.has_nulls() and column.n_chunks() == 1
-        return _Plain(column.to_numpy()) if plain else column.to_arrow()
-    if library == "pandas" and not isinstance(column.dtype, np.dtype):
-        import pyarrow as pa
-
-        if column.dtype.name == "category":
-            return pa.array(column.array.as_ordered())
-        if column.dtype.name.startswith("period"):
-            return pa.array(column.array.to_timestamp())
-        return pa.array(column.array.to_dense() if column.dtype.name.startswith("Sparse") else column)
+    if library == "polars" and column.dtype.is_float() and not column.has_nulls() and column.n_chunks() == 1:
+        return _Plain(column.to_numpy())
+    if library == "polars" or (library == "pandas" and not isinstance(column.dtype, np.dtype)):
+        return _series_as_arrow(name, column)
     typed = not hasattr(column, "__array__")
     if typed and (isinstance(column, str | bytes | Mapping | set) or not hasattr(column, "__len__")):
         raise DataError(f"Column {quoted(name)} must be a list or an array, not {type(column).__name__}.")
@@ -73,6 +66,21 @@ def _loaded(name: str, column: Any) -> Any:
     if values.dtype.kind in "fiub" and mask is None and not rounded:
         return _Plain(values, typed)
     return _as_arrow(column if typed and values.dtype.kind not in "Mm" else values, mask)
+
+
+def _series_as_arrow(name: str, series: Any) -> Any:
+    import pyarrow as pa
+
+    try:
+        if _library(series) == "polars":
+            return series.to_arrow()
+        if series.dtype.name == "category":
+            return pa.array(series.array.as_ordered())
+        if series.dtype.name.startswith("period"):
+            return pa.array(series.array.to_timestamp())
+        return pa.array(series.array.to_dense() if series.dtype.name.startswith("Sparse") else series)
+    except pa.ArrowException as error:
+        raise DataError(f"Column {quoted(name)}, of type {series.dtype}, cannot be read: {error}") from error
 
 
 def _as_arrow(values: Any, mask: Any) -> Any:
@@ -151,11 +159,25 @@ class MemoryTable(Table):
 
     def _described(self, position: int) -> Column:
         name, column = self._names[position], self._columns[position]
-        if type(column) is not np.ndarray and _library(column) in ("pandas", "polars") and len(column) > _SAMPLE_ROWS:
+        if type(column) is np.ndarray and column.dtype.kind in "fiu":
+            self._column(position)
+            return Column(name, Kind.NUMBER)
+        try:
             # Converting a whole column of text is dear, and it may never be used.
-            sample = _loaded(name, getattr(column, "iloc", column)[:_SAMPLE_ROWS])
-        else:
-            sample = self._column(position)
+            is_long = _library(column) in ("pandas", "polars") and len(column) > _SAMPLE_ROWS
+            found = (
+                self._described_by(name, _loaded(name, getattr(column, "iloc", column)[:_SAMPLE_ROWS]))
+                if is_long
+                else None
+            )
+            return found if found and found.kind is not Kind.EMPTY else self._described_by(name, self._column(position))
+        except DataError:
+            # A frame may hold any object, which matters only if the column is used.
+            if _library(column) not in ("pandas", "polars"):
+                raise
+            return Column(name, Kind.NUMBER)
+
+    def _described_by(self, name: str, sample: Any) -> Column:
         if isinstance(sample, _Plain):
             return Column(name, Kind.NUMBER)
         from . import arrow

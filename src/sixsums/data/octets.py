@@ -18,7 +18,11 @@ from ..errors import DataError
 CHUNK_BYTES = 1 << 21
 SAMPLE_BYTES = 1 << 16
 LONGEST_LINE = 1 << 24
-_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"BZh91AY": "bz2"}
+_COMPRESSIONS = {
+    b"\x1f\x8b": "gzip",
+    b"\x28\xb5\x2f\xfd": "zstd",
+    **{b"BZh%d1AY" % level: "bz2" for level in range(1, 10)},
+}
 
 
 class Chunk(NamedTuple):

@@ -9,6 +9,8 @@ from ..errors import DataError
 from ..wording import quoted
 from .table import Batch, Kind, Part, Request, Schema, Table
 
+_MOST_NOTES = 10
+
 
 class SeveralFiles(Table):
     def __init__(self, source: str, paths: Sequence[str], open_file: Callable[[str], Table]) -> None:
@@ -33,18 +35,21 @@ class SeveralFiles(Table):
         yield from map(self._open, self.paths[1:])
 
     def parts(self, request: Request) -> Iterator[Part]:
+        known: dict[str, tuple[str, str]] = {}
         for table in self._tables():
+            if len(self.notes) < _MOST_NOTES:
+                self.notes = list(dict.fromkeys([*self.notes, *table.notes]))
             for name in request.numbers:
                 kinds = {self.schema[name].kind, table.schema[name].kind} - {Kind.EMPTY}
                 if Kind.DATE in kinds and len(kinds) > 1:
                     raise DataError(
                         f"Column {quoted(name)} holds dates in only one of {self.paths[0]} and {table.schema.source}."
                     )
-                units = self.schema[name].unit, table.schema[name].unit
-                if all(units) and units[0] != units[1]:
+                unit = table.schema[name].unit
+                if unit and (earlier := known.setdefault(name, (unit, table.schema.source)))[0] != unit:
                     raise DataError(
-                        f"Column {quoted(name)} is in {quoted(units[0])} in {self.paths[0]}, "
-                        f"but in {quoted(units[1])} in {table.schema.source}."
+                        f"Column {quoted(name)} is in {quoted(earlier[0])} in {earlier[1]}, "
+                        f"but in {quoted(unit)} in {table.schema.source}."
                     )
             for part in table.parts(request):
                 yield (

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 _DATA_FILE = re.compile(
     r"\.(csv|tsv|tab|txt|dat|parquet|pq|jsonl|ndjson|xls[xmb]?|ods)(\.(gz|zst|bz2))?$", re.IGNORECASE
 )
+_HIDDEN = (".", "_", "~$", "readme")
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -117,10 +118,12 @@ def _open_path(name: str, reading: Reading) -> Table:
         return table
     if not os.path.exists(name):  # noqa: PTH110
         name = os.path.expanduser(name)  # noqa: PTH111
+    others: list[str] = []
     if os.path.isdir(name):  # noqa: PTH112
-        found = [path.relative_to(name) for path in Path(name).rglob("*") if _DATA_FILE.search(path.name)]
-        shown = (path for path in found if not any(part.startswith((".", "_", "~$")) for part in path.parts))
-        paths = [str(Path(name) / path) for path in shown]
+        found = (path.relative_to(name) for path in Path(name).rglob("*") if path.is_file())
+        shown = [path for path in found if not any(part.lower().startswith(_HIDDEN) for part in path.parts)]
+        paths = [str(Path(name) / path) for path in shown if _DATA_FILE.search(path.name)]
+        others = sorted(printable(str(path)) for path in shown if not _DATA_FILE.search(path.name))
     elif os.path.exists(name):  # noqa: PTH110
         return _open_file(name, reading)
     else:
@@ -131,7 +134,9 @@ def _open_path(name: str, reading: Reading) -> Table:
             raise DataError(f"{printable(name)} is not a local file. Download it first.")
         what = "holds no data files" if os.path.isdir(name) else "does not exist"  # noqa: PTH112
         raise DataError(f"{printable(name)} {what}." if name else "The name of the data file is empty.")
-    return SeveralFiles(printable(name), paths, partial(_open_file, reading=reading))
+    table = SeveralFiles(printable(name), paths, partial(_open_file, reading=reading))
+    table.notes = [*table.notes, *[f"Not read, for their suffixes: {listed(others, 4)}."] * bool(others)]
+    return table
 
 
 def _open_file(name: str, reading: Reading) -> Table:

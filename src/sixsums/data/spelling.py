@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping
 from .table import Kind
 
 MISSING = ("", "NA", "na", "N/A", "n/a", "NaN", "nan", "NAN", "-nan", "NULL", "null", "<NA>", "NaT")
-SPREADSHEET_ERROR = re.compile(r"#(N/A|NV|[A-ZÄÖÜ/0_]+[!?])|Err:\d+")
+SPREADSHEET_ERROR = re.compile(r"#(N/A|NV|[A-ZÄÖÜ/0_]+[!?])|Err:\d+|#{3,}")
 SPACERS = " '’\u00a0\u202f\u2009"
 
 
@@ -21,10 +21,10 @@ def _number(point: str, separator: str) -> str:
 NUMBER = {".": _number(".", ","), ",": _number(",", ".")}
 """By decimal mark."""
 is_number = re.compile("|".join(NUMBER.values())).fullmatch
-# Amounts, shares, detection limits and measurements with their unit: numbers gone wrong, and never levels.
+# Amounts, shares, detection limits, measurements with a unit, and durations: numbers gone wrong, and never levels.
 _DECORATED = re.compile(
     r"[-+(]?[$€£¥<>≤≥~] ?[-+]?[\d.,]+\)?|[-+]?[\d.,]+ ?[%$€£]|\([\d.,]+\)|[\d.,]+-"
-    r"|[-+]?[\d.,]+\s[^\s\d]{1,4}(/\S{1,4})?|[-+]?\d*[.,]\d+[^\s\d]{1,4}"
+    r"|[-+]?[\d.,]+\s[^\s\d]{1,4}(/\S{1,4})?|[-+]?\d*[.,]\d+[^\s\d]{1,4}|\d+:\d\d:\d\d([.,]\d+)?"
 ).fullmatch
 
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]{0,6}\.?"
@@ -32,12 +32,13 @@ _DAY = "|".join(
     (
         r"[0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2}",
         r"[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{4}",
-        r"[0-9]{1,2}/[0-9]{1,2}/[0-9]{2}",
+        r"[0-9]{1,2}/[0-9]{1,2}/[0-9]{2}|[0-3][0-9][-.][0-3][0-9][-.][0-9]{2}",
+        r"(?:0[1-9]|1[0-2])/[12][0-9]{3}",
         rf"[0-9]{{1,2}}(?:st|nd|rd|th|\.)?[- /]?{_MONTH}[-, /]*(?:[0-9]{{4}}|[0-9]{{2}})",
         rf"{_MONTH} [0-9]{{1,2}}(?:st|nd|rd|th)?,? [0-9]{{4}}",
         rf"[0-9]{{4}}[- ]{_MONTH}[- ][0-9]{{1,2}}",
         rf"{_MONTH}[- ][0-9]{{4}}",
-        r"[0-9]{4}-(?:0[1-9]|1[0-2])",
+        r"[12][0-9]{3}[-/](?:0[1-9]|1[0-2])",
     )
 )
 DATE = (
@@ -50,6 +51,10 @@ is_date = re.compile(DATE).fullmatch
 
 def looks_numeric(cell: str) -> bool:
     return bool(is_number(cell) or _DECORATED(cell))
+
+
+def is_value(cell: str) -> bool:
+    return looks_numeric(cell) or bool(is_date(cell))
 
 
 def kind_of_counts(counts: Mapping[str, int]) -> Kind:
@@ -72,3 +77,11 @@ def kind_of(cells: Iterable[str], missing: Collection[str]) -> Kind:
 def level_name(value: float) -> str:
     """A number as the name of a level, the same from every source."""
     return str(int(value)) if value == int(value) and abs(value) < 2**64 else repr(value)
+
+
+def standard_level(name: str) -> str:
+    """Truth values and moments as levels, spelled the same from every source."""
+    if name in ("True", "False", "true", "false"):
+        return name.upper()
+    moment = re.fullmatch(r"(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d:\d\d)(?:\.0+)?", name) if name[4:5] == "-" else None
+    return f"{moment[1]} {moment[2]}".removesuffix(" 00:00:00") if moment else name

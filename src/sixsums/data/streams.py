@@ -116,7 +116,13 @@ class ArrowStreamTable(StreamTable):
 
 class DaskTable(StreamTable):
     def __init__(self, frame: Any, reading: Reading) -> None:
-        super().__init__(pa.Table.from_pandas(frame.head(SAMPLE_ROWS), preserve_index=False), reading, "the data")
+        super().__init__(
+            pa.Table.from_pandas(
+                frame.partitions[0].map_partitions(lambda part: part.head(SAMPLE_ROWS)).compute(), preserve_index=False
+            ),
+            reading,
+            "the data",
+        )
         self.frame, self.reading = frame, reading
 
     def _batches(self, names: list[str], rows: int) -> Iterator[Any]:

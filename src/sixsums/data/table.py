@@ -43,6 +43,8 @@ def loosely(name: str) -> str:
 class Schema:
     source: str
     columns: tuple[Column, ...]
+    hint: str = ""
+    """Added to the message for a column that is not there."""
 
     def __hash__(self) -> int:
         return hash((self.source, len(self.columns), self.columns[:2]))
@@ -71,7 +73,7 @@ class Schema:
         close = get_close_matches(name, self.names, n=1)
         guess = f" Did you mean {quoted(close[0])}?" if close else ""
         names = listed([quoted(name) for name in self.names], most=30)
-        raise DataError(f"{self.source} has no column {quoted(name)}.{guess} Its columns are {names}.")
+        raise DataError(f"{self.source} has no column {quoted(name)}.{guess} Its columns are {names}.{self.hint}")
 
     def __getitem__(self, name: str) -> Column:
         return self.columns[self.position(name)]

@@ -11,6 +11,7 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTyp
 
 from ..errors import DataError
 from ..wording import listed, quoted
+from .conventions import Conventions
 from .delimited import DelimitedTable
 from .octets import Octets
 from .spelling import is_number
@@ -71,21 +72,24 @@ def _sheet(workbook: CalamineWorkbook, name: str, source: str, reading: Reading)
     if sheet.start is None:
         return None
     rows = sheet.to_python(preserve_errors=True)
-    # Numbers stored as text follow the user's locale, so only they can leave the decimal mark in doubt.
-    has_text_numbers = any(
-        type(cell) is str and "," in cell and is_number(cell.strip()) for row in rows for cell in row
-    )
-    mark = reading.decimal or (None if has_text_numbers else ".")
+    # Numbers stored as text follow the user's locale, and stored numbers are then written to match.
+    conventions = Conventions.of(reading)
+    typed = (cell for row in rows for cell in row if type(cell) is str and is_number(cell.strip()))
+    mark = None if conventions.learn_decimal(typed) else conventions.decimal or "."
     text = io.StringIO("\n" * sheet.start[0])
     text.seek(0, io.SEEK_END)
-    csv.writer(text, lineterminator="\n").writerows([_as_text(cell, mark or ".") for cell in row] for row in rows)
+    csv.writer(text, lineterminator="\n").writerows([_as_text(cell, mark) for cell in row] for row in rows)
     octets = Octets(f"{source}, sheet {quoted(name)}", head=text.getvalue().encode(), encoding="utf_8")
     return DelimitedTable(octets, replace(reading, decimal=mark), separator=",", line_word="row")
 
 
-def _as_text(cell: Any, mark: str) -> str:
+def _as_text(cell: Any, mark: str | None) -> str:
     if type(cell) is float:
-        return str(int(cell)) if cell.is_integer() and abs(cell) < 1e15 else repr(cell).replace(".", mark)
+        if cell.is_integer() and abs(cell) < 1e15:
+            return str(int(cell))
+        digits, _, places = f"{cell:.16e}".replace(".", "").partition("e")
+        # While the mark is in doubt, a number is written without one.
+        return repr(cell).replace(".", mark) if mark else f"{digits}e{int(places) - 16}"
     if isinstance(cell, CellError):
         return cell.value if cell.value.startswith("#") else "#VALUE!"
     if isinstance(cell, timedelta):

@@ -297,7 +297,8 @@ class Scene:
     def line_at(self, point: Point, x: Array) -> Array:
         """Worked from the middle of the data, where a large intercept does not cancel."""
         middle = nearest((self.x_range[0] + self.x_range[1]) / 2)
-        return nearest(point[0] * Fraction(middle) + point[1]) + nearest(point[0]) * (x - middle)
+        with np.errstate(all="ignore"):
+            return nearest(point[0] * Fraction(middle) + point[1]) + nearest(point[0]) * (x - middle)
 
     @cached_property
     def band(self) -> Band | None:
@@ -326,7 +327,7 @@ class Scene:
         x = np.linspace(nearest(self.x_range[0]), nearest(self.x_range[1]), 200)
         fit = self.line_at(line.best if self.has_slope else (Fraction(0), line.y / line.n * line.has_intercept), x)
         of_mean = of_new = np.full(len(x), np.nan)
-        if band := self.band:
+        if (band := self.band) and np.isfinite([band.narrowest, band.growth]).all():
             of_mean = np.hypot(band.narrowest, band.growth * (x - band.waist))
             of_new = np.hypot(of_mean, np.nan if band.scatter is None else band.scatter)
         ends = {"ci_low": fit - of_mean, "ci_high": fit + of_mean, "pi_low": fit - of_new, "pi_high": fit + of_new}

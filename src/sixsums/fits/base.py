@@ -129,7 +129,7 @@ class Fitted:
         from .frame import Frame, collected
 
         check_keywords(options, ReadingOptions.__optional_keys__)
-        reading, model = reading_of(options), self._record.model
+        reading, model = reading_of({"totals": "keep", **options}), self._record.model
         if isinstance(new, int | float | np.number):
             new = [new]
         is_array = isinstance(new, list | tuple | range) or (hasattr(new, "dtype") and columns_of(new) is None)

@@ -18,7 +18,7 @@ class ReadingOptions(TypedDict, total=False):
     sheet: str | int | None
     header: int | None
     decimal: Literal[".", ","] | None
-    date_order: Literal["dmy", "mdy"] | None
+    date_order: Literal["dmy", "mdy", "ymd"] | None
     totals: Literal["keep", "drop"] | None
 
 
@@ -47,7 +47,7 @@ class Options(ReadingOptions, total=False):
 
 _CHOICES = {
     "decimal": (".", ","),
-    "date_order": ("dmy", "mdy"),
+    "date_order": ("dmy", "mdy", "ymd"),
     "totals": ("keep", "drop"),
     "floats": ("decimal", "binary"),
 }

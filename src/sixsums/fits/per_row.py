@@ -62,8 +62,10 @@ class _NewRows:
         self._request, self._has_weights = weighted or request, weighted is not None
         model.check_columns(source.table.schema, self._request)
         self.notes: list[str] = []
+        self._warnings: dict[str, None] = {}
 
     def _usable(self, batch: Batch) -> Rows:
+        self._warnings |= dict.fromkeys(batch.warnings)
         rows = Rows.of(self._record.model, batch)
         rows = rows.where(rows.present(self._needed))
         rows.check_finite()
@@ -109,6 +111,7 @@ class Predictions(_NewRows):
         self.notes = prediction.prediction_notes(
             record.model, report.estimates if report else None, outside, self._has_weights
         )
+        self.notes += self._warnings
         if report and isinstance(report.meat, str):
             self.notes.append(report.meat)
         if incomplete:
@@ -127,6 +130,10 @@ class Calibrations(_NewRows):
             self._calibrator(())
         self._samples = () if replicates is None else (*model.spec.by, replicates)
         measured = tuple(dict.fromkeys(name for name, _ in uses(model.formula.response, model.schema)))
+        weighed_by = set(model.weight.names()) if model.weight and model.weighting != "counts" and replicates else set()
+        self._own_weights = bool(weighed_by - set(model.predictor_request.numbers))
+        if self._own_weights and weighed_by & set(model.predictor_request.numbers):
+            raise UsageError("With --replicates, the weights may depend on x or on other columns, but not on both.")
         super().__init__(record, source, Request(measured, self._samples), model.predictor_request.numbers)
 
     def _deviations(self, rows: Rows) -> Array:
@@ -142,21 +149,23 @@ class Calibrations(_NewRows):
         _, firsts, codes = np.unique(cell_codes(labels)[0], return_index=True, return_inverse=True)
         return [tuple(names[column[row]] for column, names in labels) for row in firsts], codes
 
-    def _means(self) -> dict[Cell, tuple[float, int]]:
-        """For each sample, the sum of its readings' deviations, and their number."""
+    def _means(self) -> dict[Cell, Array]:
+        """For each sample: the weighted sum of its readings' deviations, and the sum of their weights."""
 
-        def work(batch: Batch) -> list[tuple[Cell, float, int]]:
+        def work(batch: Batch) -> list[tuple[Cell, Array]]:
             rows = self._usable(batch)
             samples, codes = self._sample_of_rows(rows)
             deviations = self._deviations(rows)[slice(None) if rows.positions is None else rows.positions]
-            return list(zip(samples, np.bincount(codes, deviations).tolist(), np.bincount(codes).tolist(), strict=True))
+            weights = prediction.new_weights(rows) if self._own_weights and self._has_weights else np.ones(len(rows))
+            return list(
+                zip(samples, np.c_[np.bincount(codes, weights * deviations), np.bincount(codes, weights)], strict=True)
+            )
 
         self._source.table.keep()
-        totals: dict[Cell, tuple[float, int]] = {}
+        totals: dict[Cell, Array] = {}
         for found in each_batch(self._source.table, self._request, work, self._source.threads):
-            for sample, total, count in found:
-                earlier = totals.get(sample, (0.0, 0))
-                totals[sample] = earlier[0] + total, earlier[1] + count
+            for sample, sums in found:
+                totals[sample] = totals.get(sample, 0) + sums
         return totals
 
     def __call__(self, verbatim: Literal["text", "typed"], finish: Finish) -> Iterator[Any]:
@@ -169,7 +178,7 @@ class Calibrations(_NewRows):
                 return calibrator(rows, calibrator.deviations(rows))
             samples, codes = self._sample_of_rows(rows)
             sums, counts = np.array([totals[sample] for sample in samples])[codes].T
-            return calibrator(rows, sums / counts, counts)
+            return calibrator(rows, sums / counts, counts, weighed=self._own_weights and self._has_weights)
 
         def work(batch: Batch) -> tuple[Any, Array]:
             columns = _scattered(self._usable(batch), calibration.COLUMNS, of_group)
@@ -185,7 +194,7 @@ class Calibrations(_NewRows):
         ):
             counts += found
             yield result
-        self.notes = [] if self._record.model.spec.by else self._calibrator(()).notes()
+        self.notes = [*([] if self._record.model.spec.by else self._calibrator(()).notes()), *self._warnings]
         self.notes += [
             f"{counted(count, 'row')} with the status {quoted(status)}: {calibration.MEANINGS[status]}."
             for status, count in zip(calibration.STATUSES, counts.tolist(), strict=True)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from fractions import Fraction
 from typing import Any
 
 from ..data.memory import MemoryTable
@@ -29,6 +30,8 @@ def predictions_at(record: Record, values: Iterable[Any]) -> dict[str, Any]:
     for value in values:
         given = _assignments(model, value)
         table = MemoryTable({name: [cell] for name, cell in given.items()}, Reading(), "--at")
+        for name in given:
+            model.schema.position(name)
         weighted = with_weight_columns(model, model.predictor_request, table.schema)
         model.check_columns(table.schema, model.predictor_request)
         rows = Rows.of(model, table.whole(weighted or model.predictor_request))
@@ -58,6 +61,8 @@ def _assignments(model: Model, value: Any) -> dict[str, Any]:
     if isinstance(value, str) and "=" in value:
         pairs = (part.partition("=") for part in re.split(r",(?=[^,]*=)", value))
         return {name.strip(): cell.strip() for name, _, cell in pairs}
+    if not names:
+        raise UsageError("--at needs a model with a predictor.")
     if len(names) != 1:
         raise UsageError(
             f"--at needs a value for each predictor: --at {quoted(', '.join(f'{name}=...' for name in names))}."
@@ -93,13 +98,15 @@ def compared(record: Record, source: Source | None, smaller: Record | str) -> di
             smaller if "~" in smaller.lstrip()[1:] else f"{_response(record)} ~ {smaller.lstrip().removeprefix('~')}",
         )
     other = smaller.report().estimates
-    if _response_sums(larger) != _response_sums(other):
+    if not _same_rows(larger, other):
         raise ModelError(
-            f"The fits differ in their response, weights or rows ({larger.n:,} and {other.n:,}), so they cannot be "
-            "compared. Pass the smaller model as a formula, and it is fitted to the same rows."
+            f"The fits differ in their data, response or weights ({larger.n:,} and {other.n:,} rows), so they cannot "
+            "be compared. Pass the smaller model as a formula, and it is fitted to the same rows."
         )
-    if other.rank > larger.rank or not (
-        _terms_within(other.model, larger.model) or _spans(record, source, other.model)
+    if (
+        other.rank > larger.rank
+        or Fraction(*other.rss) < Fraction(*larger.rss)
+        or not (_terms_within(other.model, larger.model) or _spans(record, source, other.model))
     ):
         raise ModelError(
             f"{other.model.spec.formula} is not nested in {larger.model.spec.formula}, so there is no F test."
@@ -111,8 +118,15 @@ def _response(record: Record) -> str:
     return f"I({record.model.formula.response})"
 
 
-def _response_sums(e: Estimates) -> tuple[Any, ...]:
-    return e.n, e.design.total_weight, e.design.real(-1, -1)
+def _same_rows(larger: Estimates, smaller: Estimates) -> bool:
+    """Whether all the sums that both have agree."""
+
+    def sums(e: Estimates, names: list[str]) -> list[Any]:
+        columns = [*map(e.design.names.index, names), -1]
+        return [e.n, e.design.total_weight, *(e.design.real(k, j) for k in columns for j in (k, -1))]
+
+    shared = list(set(larger.design.names) & set(smaller.design.names))
+    return sums(larger, shared) == sums(smaller, shared)
 
 
 def _terms_within(smaller: Model, larger: Model) -> bool:

@@ -72,7 +72,7 @@ def uses(node: Expression, schema: Schema) -> Iterator[tuple[str, bool]]:
         case Chain(operands, operators) if operators[0] in COMPARISONS:
             for sign, sides in zip(operators, pairwise(operands), strict=True):
                 for item in _items(sides[1]) if sign.endswith("in") else sides[1:]:
-                    yield from _compared_uses(sides[0], item, schema)
+                    yield from _compared_uses(sides[0], sign, item, schema)
         case Chain(_, operators) if operators[0] in ("~", ":"):
             raise node.marks[0].error(f'"{operators[0]}" has no meaning in arithmetic.')
         case Chain() | Unary():
@@ -88,7 +88,7 @@ def _items(node: Expression) -> tuple[Expression, ...]:
     return node.arguments if isinstance(node, Call) and node.function == "c" else (node,)
 
 
-def _compared_uses(left: Expression, right: Expression, schema: Schema) -> Iterator[tuple[str, bool]]:
+def _compared_uses(left: Expression, sign: str, right: Expression, schema: Schema) -> Iterator[tuple[str, bool]]:
     for side, other in ((left, right), (right, left)):
         if (
             isinstance(side, Name)
@@ -97,6 +97,20 @@ def _compared_uses(left: Expression, right: Expression, schema: Schema) -> Itera
             and schema[side.name].kind is Kind.TEXT
         ):
             raise other.error(f"There is no column {quoted(other.name)}. If it is a value, put it in quotes.")
+        if (
+            isinstance(side, Name)
+            and schema[side.name].kind is Kind.DATE
+            and isinstance(other, Chain)
+            and not other.names()
+        ):
+            raise other.error("Put a date in quotes, or it is read as arithmetic.")
+        if (
+            isinstance(side, Name)
+            and schema[side.name].kind is Kind.NUMBER
+            and isinstance(other, Text)
+            and sign[0] in "<>"
+        ):
+            raise other.error(f"{side} holds numbers. Write the number without quotes.")
         if isinstance(side, Name) and _is_label(side, other, schema):
             yield side.name, True
         elif not isinstance(side, Text) or not isinstance(other, Name):
@@ -154,11 +168,33 @@ class Scope:
             case Unary("+" | "-" as prefix, operand):
                 return _OPERATORS[prefix](0.0, self.unguarded(operand))
             case Chain(operands, operators) if operators[0] in "+-*/^":
-                result = self.unguarded(operands[0])
-                for sign, operand in zip(operators, operands[1:], strict=True):
+                difference = self._whole_difference(operands[0], operands[1]) if operators[0] == "-" else None
+                done = difference is not None
+                result = difference if done else self.unguarded(operands[0])
+                for sign, operand in zip(operators[done:], operands[1 + done :], strict=True):
                     result = _OPERATORS[sign](result, self.unguarded(operand))
                 return result
         return np.asarray(self.condition(node), np.float64)
+
+    def _whole_difference(self, left: Expression, right: Expression) -> Array | None:
+        """Of integers too large for float64, such as timestamps, taken before they are rounded."""
+        sides = []
+        for side in (left, right):
+            if isinstance(side, Number) and side.value.denominator == 1 and side.value < 2**63:
+                sides.append(np.array(int(side.value)))
+            elif (
+                isinstance(side, Name)
+                and side.name not in self.units
+                and (column := self.numbers[side.name]).divisor == 1
+            ):
+                if column.wholes is not None:
+                    sides.append(np.where(column.wholes != 0, column.wholes, 0))
+                elif column.values.dtype.kind == "i":
+                    sides.append(column.values)
+        if len(sides) < 2:
+            return None
+        are_large = (sides[0] > 0) & (sides[1] > 0)
+        return np.asarray(np.where(are_large, sides[0] - sides[1], self.unguarded(left) - self.unguarded(right)))
 
     def condition(self, node: Expression) -> Any:
         match node:

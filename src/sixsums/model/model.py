@@ -198,8 +198,14 @@ class Model:
         return isinstance(node, Name) and self.schema[node.name].kind is Kind.DATE
 
     def check_columns(self, schema: Schema, request: Request) -> None:
-        """That another table holds dates just where this model's did."""
+        """That another table has the units of this model's, and dates just where that had."""
         for name in request.numbers:
+            fitted, given = self.units[name].source if name in self.units else self.schema[name].unit, schema[name].unit
+            if given and fitted and given not in (fitted, self.schema[name].unit):
+                raise DataError(
+                    f"Column {quoted(name)} is in {quoted(given)} in {schema.source}, but the model takes "
+                    f"{quoted(fitted)}."
+                )
             kinds = {self.schema[name].kind, schema[name].kind}
             if kinds == {Kind.DATE, Kind.NUMBER}:
                 raise DataError(

@@ -4,13 +4,15 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ..caching import cached_property
-from ..exact.numbers import DOUBLE_NOISE
+from ..exact.numbers import Numbers
 from ..exact.plan import Monomial
 from ..exact.rounding import ratio, ratios
 from .design import Design
-from .evaluate import LOGARITHMS
-from .expression import Call, Name
+from .evaluate import LOGARITHMS, Scope
+from .expression import Call, Expression, Name
 
 
 class _Source(NamedTuple):
@@ -42,14 +44,29 @@ class StorageNoise:
                 size = max([size, *(self._sizes[position] for position in inputs)])
             if size:
                 sources.append(_Source(size, moved_columns))
-            if size and isinstance(node, Call) and node.function in LOGARITHMS:
-                # A relative error in the argument shifts a logarithm by that much, however small the logarithm is.
+            if size and (shift := self._shift(node)):
                 unit = design.sums.denominators[atom]
                 shifts: dict[int, Mapping[Monomial, int]] = {
                     i: {(): moved[(atom,)] * unit} for i, moved in moved_columns.items() if (atom,) in moved
                 }
-                sources.append(_Source(max(size, DOUBLE_NOISE), shifts))
+                sources.append(_Source(size * shift, shifts))
         return sources
+
+    def _shift(self, node: Expression) -> float:
+        """How far a relative error of 1 in its argument moves a function, however small the function's value is."""
+        if not isinstance(node, Call) or node.function not in ("sin", "cos"):
+            return float(isinstance(node, Call) and node.function in LOGARITHMS)
+        model, sums = self._design.model, self._design.sums
+        ends = {
+            name: Numbers(np.array(sums.extent(k)[:2]))
+            for name in node.names()
+            if (k := model.atom_position.get(Name(name))) is not None
+        }
+        if len(ends) < len(node.names()):
+            return 1.0
+        angles = Scope(model.schema, ends, {}, model.conversions).number(node.arguments[0])
+        # The angle is off by a few roundings, which is a tenth of the usual noise.
+        return max(1.0, float(np.nan_to_num(np.abs(angles), posinf=0).max()) / 10)
 
     def energy(self, combination: Mapping[int, int]) -> Fraction:
         energy = Fraction(0)

@@ -16,7 +16,7 @@ from ..exact.numbers import Numbers
 from ..exact.plan import Array
 from ..wording import quoted
 from .evaluate import Scope
-from .expression import Expression, Name
+from .expression import COMPARISONS, Chain, Expression, Name
 from .model import Model
 
 MISSING, EXCLUDED, WEIGHTLESS = range(3)
@@ -89,6 +89,11 @@ class Rows:
     def evaluate(self, node: Expression) -> Array:
         """In float64 and in the model's units; an error where that is not finite."""
         if node not in self._computed:
+            # A comparison would hide an undefined side as false.
+            for part in node.walk():
+                for side in part.operands if isinstance(part, Chain) and part.operators[0] in COMPARISONS else ():
+                    if side.names() and not isinstance(side, Name) and getattr(side, "function", "") != "c":
+                        self.evaluate(side)
             values = self._computed[node] = self.scope.number(node)
             if not np.isfinite(values).all():
                 row = int(np.isfinite(values).argmin())
@@ -133,7 +138,9 @@ class Rows:
         values = self.evaluate(given)
         wrong = {"weights": values < 0, "sigma": values <= 0}.get(meaning or "")
         fault = {"weights": "is negative", "sigma": "is not positive"}.get(meaning or "", "is not a count")
-        for row in np.flatnonzero((values < 0) | (values != np.rint(values)) if wrong is None else wrong)[:1]:
+        for row in np.flatnonzero(
+            (values < 0) | (values > 1e12) | (values != np.rint(values)) if wrong is None else wrong
+        )[:1]:
             raise self.fault(row, given, f"{fault} (--{meaning})")
         weights = self.evaluate(weight)
         # A computed weight of zero must be a true zero, or its row would vanish unnoticed.

@@ -17,7 +17,7 @@ from ..model.polynomial import Atoms, Polynomial, plus
 from ..model.prepare import Rows
 from ..wording import short_number
 from .arithmetic import DOUBLE_DOUBLES
-from .distributions import t_quantile
+from .distributions import defined, t_quantile
 from .estimates import Estimates
 from .prediction import new_weights
 from .summary import error_df
@@ -113,15 +113,18 @@ class Calibrator:
         with np.errstate(all="ignore"):
             return DOUBLE_DOUBLES.to_floats(DOUBLE_DOUBLES.polynomial(polynomial, rows.atom, len(rows)))
 
-    def __call__(self, rows: Rows, deviations: Array, readings: Any = 1) -> dict[str, Array]:
-        """Solves (y − ȳ − b·d)² = t²s² (1/(mw) + 1/Σw + d²/Sxx) for d = x − x̄, with m readings of weight w."""
+    def __call__(self, rows: Rows, deviations: Array, readings: Any = 1, weighed: bool = False) -> dict[str, Array]:
+        """Solves (y − ȳ − b·d)² = t²s² (1/(mw) + 1/Σw + d²/Sxx) for d = x − x̄, with m readings of weight w.
+
+        If they are `weighed` already, `readings` is their total weight.
+        """
         with np.errstate(all="ignore"):
             offset = deviations / np.float64(nearest(self._slope))
             x = self._in_column(offset)
             at_estimate = Rows(
                 rows.model, rows.batch, {**rows.numbers, self._name: Numbers(x)}, rows.labels, rows.positions
             )
-            weights = new_weights(at_estimate)
+            weights = 0 * readings + 1 if weighed else new_weights(at_estimate)
             slack = 1 - np.float64(self._margin / self._spread) ** 2
             variance = slack * (1 / (readings * weights) + self._mean_variance) + (offset / self._spread) ** 2
             ends = [self._in_column((offset + sign * self._margin * np.sqrt(variance)) / slack) for sign in (-1, 1)]
@@ -140,15 +143,15 @@ class Calibrator:
             sigma, basis = root(*e.variance) if e.df_resid else None, "the residual standard deviation"
         else:
             sigma, basis = e.std_error(0) if e.centred else None, "the standard error of the intercept"
-        if sigma is None or not self._slope or len(self._steps) > 1:
+        if sigma is None or math.isinf(sigma) or not self._slope or len(self._steps) > 1:
             return DetectionLimits(None, None, sigma, basis)
-        scale = abs(nearest(self._slope * self._scale))
-        return DetectionLimits(3.3 * sigma / scale, 10 * sigma / scale, sigma, basis)
+        spread = nearest(Fraction(sigma) / abs(self._slope * self._scale))
+        return DetectionLimits(defined(3.3 * spread), defined(10 * spread), sigma, basis)
 
     def notes(self) -> list[str]:
         limits, model = self.limits(), self._estimates.model
         unit = model.units[self._name].source if self._name in model.units else model.unit(Name(self._name))
-        notes = [f"x is {label(Name(self._name))}{f', in {unit}' if unit else ''}."]
+        notes = [f"x is {label(Name(self._name))}{f', in {unit}' if unit else ''}."] * (self._name != "x" or bool(unit))
         if limits.detection is None or limits.quantification is None or limits.sigma is None:
             return [*notes, "This line has no limits of detection and quantification."]
         return [

@@ -44,9 +44,13 @@ def _dropped(e: Estimates, column: int, dependence: Dependence) -> str:
         return f"{name} is zero in every row, so its coefficient is undefined."
     if e.sums.totals[()][()][0] == 1:
         return f"There is only one row, so the coefficient of {name} is undefined."
-    # In a dependence up to rounding, columns that carry a millionth of it are only noise.
-    sizes = {i: weight**2 * design.gram[i][i] for i, weight in weights.items()}
-    floor = 0 if dependence.exact else sizes[column] // 10**12
+    gram, noise = design.gram, 0 if dependence.exact else e.noise.energy(weights)
+    if gram[column][column] * weights[column] ** 2 <= noise:
+        return f"{name} is zero up to rounding, so its coefficient is undefined."
+    # In a dependence up to rounding, parts no larger than the noise, or than a millionth of the whole, are left out.
+    centre = Fraction(e.centred, gram[0][0] or 1)
+    sizes = {i: weight**2 * (gram[i][i] - centre * gram[0][i] ** 2 * bool(i)) for i, weight in weights.items()}
+    floor = 0 if dependence.exact else max(sizes[column] / 10**12, 4 * noise)
     parts = {
         i: Fraction(-weight * design.divisors[i], weights[column] * design.divisors[column])
         for i, weight in weights.items()
@@ -61,7 +65,7 @@ def _dropped(e: Estimates, column: int, dependence: Dependence) -> str:
         term = size if e.centred and not i else design.names[i] if size == "1" else f"{size}*{design.names[i]}"
         terms.append(f"{'-' if value < 0 else '+'} {term}")
     equation = " ".join(terms).removeprefix("+ ") + " + ..." * (len(parts) > 8)
-    return f"{name} was dropped, since it depends on earlier terms: {name} = {equation}{how}."
+    return f"{name} was dropped, since it depends on earlier terms: {name} = {equation or 0}{how}."
 
 
 def _response_caveats(e: Estimates) -> list[str]:

@@ -45,4 +45,4 @@ def normal_quantiles(values: Array) -> Array:
 
 def defined(value: Any) -> float | None:
     """None for what is undefined or infinite."""
-    return float(value) if math.isfinite(value) else None
+    return float(value) if value is not None and math.isfinite(value) else None

@@ -69,7 +69,7 @@ def _single_rows(e: Estimates, d: Diagnostics) -> list[Finding]:
                 "outlier", f"One point ({d.studentized.place}) is an outlier: it misses the fit {distance}. Check it."
             )
         )
-    if e.df_resid and d.leverage.size > max(0.99, 2 * e.rank / e.n):
+    if e.df_resid and d.leverage.size > 0.99:
         found.append(
             Finding(
                 "leverage",

@@ -36,7 +36,8 @@ def solve_many(model: Model, sums: Sums, inference: Inference) -> tuple[Array, d
         return np.zeros(len(sums.extents), bool), {}
     by_cell = sums.totals[()]
     table = np.array(by_cell.flat, object).reshape(len(by_cell), -1)
-    stacked = Sums(sums.monomials, sums.denominators, {(): ByCell([()], list(table.T))})
+    widest = ByCell([()], [max(sums.extents.column(k)) for k in range(sums.extents.width)])
+    stacked = Sums(sums.monomials, sums.denominators, {(): ByCell([()], list(table.T))}, widest)
     design = Design(model, stacked)
     matrix, determinant = adjugate([row[:size] for row in design.gram[:size]])
     inverse, kept = SmallInverse(matrix, determinant), list(range(size))
@@ -46,7 +47,7 @@ def solve_many(model: Model, sums: Sums, inference: Inference) -> tuple[Array, d
     df = e.df_resid.astype(float)
     with np.errstate(all="ignore"):
         # The noisiest group's noise bounds every group's risk of a dependent column.
-        shares = StorageNoise(design, [max(sums.extents.column(k)) for k in range(2, sums.extents.width, 3)]).shares
+        shares = StorageNoise(design, widest.flat[2::3]).shares
         risk = sum(shares[k] * ratios(design.gram[k][k] * matrix[k][k], determinant) for k in kept)
         f = ratios(*e.f)
         found = {"n": df + size, "rss": ratios(*e.rss), "sigma": roots(*e.variance), "r2": ratios(*e.r2)}

@@ -11,6 +11,7 @@ from ..caching import cached_property
 from ..errors import UsageError
 from ..exact.rounding import fraction_text
 from ..model.prepare import EXCLUDED, MISSING, WEIGHTLESS
+from ..wording import listed
 from .distributions import chi_square_tail
 from .estimates import Estimates
 from .summary import Summary, rounded, summarise
@@ -47,17 +48,34 @@ class Report:
     reading_warnings: Sequence[str] = field(default=())
 
     @cached_property
+    def _robust_errors(self) -> list[float | None]:
+        e = self.estimates
+        if self.meat is None or isinstance(self.meat, str):
+            return [None] * e.rank
+        # One that is zero comes out as the rounding of the residuals, far below the classical error.
+        errors = enumerate(self.meat.std_errors(e))
+        return [None if error is None or error < 1e-9 * (e.std_error(k) or 0) else error for k, error in errors]
+
+    @cached_property
     def summary(self) -> Summary:
-        errors: list[float | None] | None = None
-        if self.meat is not None:
-            errors = (
-                [None] * self.estimates.rank if isinstance(self.meat, str) else self.meat.std_errors(self.estimates)
-            )
-        return summarise(self.estimates, self.inference.level, errors)
+        return summarise(self.estimates, self.inference.level, None if self.meat is None else self._robust_errors)
 
     @property
     def warnings(self) -> list[str]:
-        return [*self.reading_warnings, *self.summary.warnings, *([self.meat] if isinstance(self.meat, str) else [])]
+        found, e = [*self.reading_warnings, *self.summary.warnings], self.estimates
+        if isinstance(self.meat, str):
+            found.append(self.meat)
+        elif self.meat and None in self._robust_errors:
+            names = [
+                e.design.names[c]
+                for c, error in zip(e.solution.kept, self._robust_errors, strict=True)
+                if error is None
+            ]
+            found.append(
+                f"The robust error of {listed(names)} is undefined: the fit leaves no residual to estimate it from, "
+                "as when a level has only one row or one cluster."
+            )
+        return found
 
     @property
     def clusters(self) -> int | None:

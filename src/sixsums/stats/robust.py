@@ -110,6 +110,8 @@ class MeatGatherer:
     def meat(self, scores: Scores) -> Meat | str:
         """Or the reason why there is none."""
         e, residuals = self._estimates, self._residuals
+        if not e.rank:
+            return "No term was kept, so there are no errors to give."
         if not e.df_resid:
             return f"With no residual degrees of freedom, {self._kind} errors are undefined."
         if scores.has_full_leverage:

@@ -1,0 +1,123 @@
+"""A chunk of lines into cells: by Arrow if it is tidy, and otherwise row by row."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
+
+from ..errors import DataError
+from ..wording import counted, quoted
+from .dialect import Dialect
+from .octets import Chunk, Octets, count_byte
+from .spelling import is_value
+from .syntax import GAPS, SPACES, Record, UnclosedQuoteError
+
+
+def lines_of(data: bytes) -> list[str]:
+    return [line.decode() for line in data.splitlines(keepends=True)]
+
+
+@dataclass(frozen=True)
+class Splitter:
+    octets: Octets
+    dialect: Dialect
+    line_word: str
+
+    def at(self, line: int) -> str:
+        return f"{self.octets.source}, {self.line_word} {line}"
+
+    def by_arrow(
+        self, chunk: Chunk, data: bytes, types: Mapping[int, Any], nulls: Sequence[str] = (), mark: str | None = None
+    ) -> Any:
+        """The columns at some positions, each named by its position; None unless there is one plain row a line."""
+        syntax = self.dialect.syntax
+        has_comments = b"#" in data and re.search(
+            rb"[\r\n]\s*#[ #]" if syntax.hash_starts_data else rb"[\r\n]\s*#", b"\n" + data
+        )
+        if syntax.spaced_quotes or syntax.separator == GAPS or not data or has_comments:
+            return None
+        has_quotes, names = b'"' in data, list(map(str, range(len(self.dialect.columns))))
+        data = _single_spaced(data) if syntax.separator == SPACES else data
+        try:
+            table = csv.read_csv(
+                pa.BufferReader(data),
+                csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
+                csv.ParseOptions(delimiter=syntax.separator, quote_char='"' if has_quotes else False),
+                csv.ConvertOptions(
+                    column_types={names[k]: kind for k, kind in types.items()},
+                    include_columns=[names[k] for k in types],
+                    null_values=list(nulls),
+                    decimal_point=mark or ".",
+                ),
+            )
+        except pa.ArrowInvalid:
+            return None
+        # Arrow lets an unclosed quote swallow the rows after it.
+        lines = chunk.line_ends + (not data.endswith((b"\n", b"\r")))
+        return None if has_quotes and (table.num_rows != lines or count_byte(data, b'"') % 2) else table
+
+    def has_bare_separators(self, data: bytes) -> bool:
+        separator, padded = re.escape(self.dialect.syntax.separator).encode(), b"\n" + data + b"\n"
+        row = rb'[ "]*' + separator + rb'[ \t"' + separator + rb"]*[\r\n]"
+        return any(end in padded and re.search(end + row, padded) for end in (b"\n", b"\r"))
+
+    def records(self, chunk: Chunk) -> Iterator[Record]:
+        try:
+            yield from self.dialect.syntax.records(
+                lines_of(self.octets.as_utf8(chunk.data)), chunk.first_line, strict=True
+            )
+        except UnclosedQuoteError as error:
+            raise DataError(
+                f"{self.at(error.args[0])}: a quoted cell is not closed where it should be. "
+                "The file may be truncated; a quote within a quoted cell must be doubled."
+            ) from error
+
+    def as_text(self, chunk: Chunk, warnings: list[str]) -> Any:
+        """Every cell."""
+        width, data = len(self.dialect.columns), self.octets.as_utf8(chunk.data)
+        if not self.has_bare_separators(data) and b"---" not in data:
+            table = self.by_arrow(chunk, data, dict.fromkeys(range(width), pa.string()))
+            if table is not None:
+                return table
+        records = list(self.records(chunk))
+        if b"#" in data or b'"' in data:
+            warnings += self._hidden_rows(lines_of(data), chunk.first_line, {line for line, _ in records})
+        rows = (cells if len(cells) == width else self._padded(line, cells) for line, cells in records)
+        columns = zip(*rows, strict=True) if records else [()] * width
+        return pa.table([pa.array(cells, pa.string()) for cells in columns], names=[str(k) for k in range(width)])
+
+    def _padded(self, line: int, cells: list[str]) -> list[str]:
+        width, is_short = len(self.dialect.columns), len(cells) < self.dialect.fewest_cells
+        if is_short or any(map(str.strip, cells[width:])):
+            raise DataError(
+                f"{self.at(line)} has {counted(len(cells), 'cell')}, but the table has {width} columns: "
+                f"{quoted(self.dialect.syntax.separator.join(cells))}. "
+                + ("Is the file truncated?" if is_short else "Quote a cell that holds the separator.")
+            )
+        return (cells + [""] * width)[:width]
+
+    def _hidden_rows(self, lines: list[str], first_line: int, starts: set[int]) -> list[str]:
+        """A warning if lines that have the shape of a row are comments, or lie within a quoted cell."""
+        separator, hidden = self.dialect.syntax.separator.strip(" ") or None, []
+        for number, line in enumerate(lines, first_line):
+            cells = () if number in starts else line.split(separator)
+            # The last line of a quoted cell has the rest of its own row after it.
+            if len(cells) == len(self.dialect.columns) and (line[0] == '"' or '"' not in line):
+                hidden += [number] * any(is_value(cell.strip()) for cell in cells[1:])
+        if not hidden:
+            return []
+        more = f", as were {counted(len(hidden) - 1, 'more line')}" * (len(hidden) > 1)
+        return [
+            f"{self.at(hidden[0])} looks like a row, but is a comment or lies within quotes. It was left out{more}."
+        ]
+
+
+def _single_spaced(data: bytes) -> bytes:
+    """With one space between cells, and none at the ends of a line."""
+    codes = np.frombuffer(b"\n" + data.replace(b"\t", b" ") + b"\n", np.uint8)
+    codes = codes[:-1][(codes[:-1] != 32) | (codes[1:] > 32)]
+    return bytes(codes[1:][(codes[1:] != 32) | (codes[:-1] > 32)].data)
