@@ -146,6 +146,13 @@ def test_roots_are_rounded_once(numerator, denominator):
         assert roots(np.array([numerator], object), np.array([denominator], object))[0] == expected
 
 
+@given(st.integers(2**52, 2**53 - 1), st.integers(-(2**48), 2**48), st.integers(1, 10**40), st.integers(0, 5))
+def test_roots_near_a_tie_are_rounded_once(below, offset, denominator, shift):
+    numerator = ((2 * below + 1) ** 2 + offset) * denominator << 2 * shift
+    found = roots(np.array([numerator, 1], object), np.array([denominator, 4], object))
+    assert found.tolist() == [nearest_root(Fraction(numerator, denominator)), 0.5]
+
+
 @pytest.mark.parametrize("predictors", [1, 2, 5, 9, 24])
 def test_results_are_the_nearest_floats_to_the_exact_ones(predictors):
     random = np.random.default_rng(predictors)

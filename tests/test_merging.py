@@ -57,6 +57,16 @@ def test_each_group_is_the_fit_of_its_rows(model):
 GROUPED = "id,x,y\n007,1,1\n007,2,3\n007,3,4\n7,1,5\n7,1,6\n=cmd(),1,\n,1,1\nlone,2,2\n"
 
 
+def test_thousands_of_groups_keep_their_own_results():
+    random = np.random.default_rng(0)
+    data = {"g": np.arange(30_000) % 5000, "x": random.normal(size=30_000), "y": random.normal(size=30_000)}
+    table = sixsums.fit_groups(data, "y ~ x", by="g").to_arrow().to_pylist()
+    assert [row["g"] for row in table] == list(range(5000))
+    for row in table[::97]:
+        own = sixsums.fit(x=data["x"][row["g"] :: 5000], y=data["y"][row["g"] :: 5000])
+        assert (row["x"], row["x_std_error"], row["sigma"]) == (own.slope, own.std_error["x"], own.sigma)
+
+
 def test_a_degenerate_group_spoils_nothing(run, write):
     result = run("fit", write(GROUPED), "--by", "id", "--format", "json").json
     statuses = {group["group"]["id"]: group["status"] for group in result["groups"]}

@@ -22,6 +22,12 @@ class Inverse(Protocol):
         """Lower and upper bounds on the solution x and, last, on square − x · right; and their denominator."""
 
 
+def dot(left: Sequence[Any], right: Sequence[Any]) -> Any:
+    """Starts from the first product, since adding 0 to an array of integers costs a whole pass."""
+    products = map(mul, left, right)
+    return sum(products, next(products, 0))
+
+
 def adjugate(gram: Sequence[Sequence[Any]]) -> tuple[list[list[Any]], Any]:
     """The adjugate and the determinant, by Bareiss's elimination, in which every division is exact.
 
@@ -47,7 +53,7 @@ class SmallInverse:
         self.diagonal = [(row[i], row[i], determinant) for i, row in enumerate(adjugate)]
 
     def solve(self, right: Sequence[int]) -> tuple[list[int], int]:
-        return [sum(map(mul, row, right)) for row in self._adjugate], self._determinant
+        return [dot(row, right) for row in self._adjugate], self._determinant
 
     def bound(self, right: Sequence[int], square: int) -> None:
         """The exact solution is as quick."""

@@ -20,7 +20,7 @@ _HALVES = np.ldexp(1.0, -np.r_[0:400, -400:0])
 _FIVES = np.array([float(5**power) for power in range(decimals.EXACT_PLACES + 1)])
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Numbers:
     values: Array
     """float64, float32 or int64. NaN marks a missing value."""

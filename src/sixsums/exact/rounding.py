@@ -10,7 +10,6 @@ import numpy as np
 from .plan import Array
 
 _SQUARE_BITS = 116
-_LOW_BITS = 2**62 - 1
 
 
 def ratio(numerator: int, denominator: int) -> float:
@@ -48,12 +47,18 @@ def roots(numerators: Array, denominators: Array) -> Array:
     valid = (numerators > 0) & (denominators > 0)
     tops, bottoms = (np.where(valid, side, 1).tolist() for side in (numerators, denominators))
     lengths = [np.fromiter(map(int.bit_length, side), np.int64, len(side)) for side in (tops, bottoms)]
-    shifts = (_SQUARE_BITS - lengths[0] + lengths[1]) >> 1
-    squares = map(floordiv, map(lshift, tops, np.maximum(2 * shifts, 0).tolist()), bottoms)
-    wholes = np.fromiter(map(_LOW_BITS.__and__, map(math.isqrt, squares)), np.int64, len(tops))
-    found = np.ldexp(wholes.astype(np.float64), -shifts.clip(0, 1000))
-    # The remainder matters only at what looks like a tie, and a tie ends in four zero bits.
-    for k in np.flatnonzero((wholes & 15 == 0) | (shifts < 0) | (shifts > 1000)).tolist():
+    # Each ratio is scaled to lie between 2⁶⁰ and 2⁶³, and rounded down.
+    shifts = (62 - lengths[0] + lengths[1]) >> 1
+    scaled_tops = map(lshift, tops, np.maximum(2 * shifts, 0).tolist())
+    scaled_bottoms = map(lshift, bottoms, np.maximum(-2 * shifts, 0).tolist()) if (shifts < 0).any() else bottoms
+    squares = np.fromiter(map(floordiv, scaled_tops, scaled_bottoms), np.int64, len(tops))
+    # One Newton step from a whole number. The remainder is small, so it is exact though its terms wrap around.
+    starts = np.sqrt(squares) * 2.0**22
+    steps = ((squares << 44) - starts.astype(np.int64) ** 2) / (2 * starts)
+    # What was rounded off adds less than 2⁻⁹ to a root.
+    lows, highs = starts + (steps - 2.0**-20), starts + (steps + 2.0**-8)
+    found = np.ldexp(lows, -22 - shifts.clip(-900, 900))
+    for k in np.flatnonzero((lows != highs) | (np.abs(shifts) > 900)).tolist():
         found[k] = root(tops[k], bottoms[k])
     return np.where(valid, found, np.nan)
 

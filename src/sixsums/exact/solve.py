@@ -3,10 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from operator import mul
 from typing import NamedTuple, Protocol
 
-from .inverse import SMALL, Inverse, Matrix, invert
+from .inverse import SMALL, Inverse, Matrix, dot, invert
 from .rounding import ratio
 
 
@@ -46,8 +45,7 @@ class Values(NamedTuple):
     """Of both the coefficients and the residual sum of squares."""
 
 
-@dataclass(frozen=True)
-class Solution:
+class Solution(NamedTuple):
     gram: Matrix
     kept: list[int]
     inverse: Inverse
@@ -79,7 +77,7 @@ def regress(gram: Matrix, columns: Sequence[int], inverse: Inverse, target: int)
     """One column on others."""
     right = [gram[target][column] for column in columns]
     numerators, denominator = inverse.solve(right)
-    return Values(numerators, gram[target][target] * denominator - sum(map(mul, numerators, right)), denominator)
+    return Values(numerators, gram[target][target] * denominator - dot(numerators, right), denominator)
 
 
 def block(gram: Matrix, columns: Sequence[int]) -> Matrix:

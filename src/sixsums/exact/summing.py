@@ -29,6 +29,7 @@ def sum_columns(
     groups: Sequence[Labels],
     factors: Sequence[Labels],
     monomials: Mapping[Factors, tuple[Monomial, ...]],
+    with_extents: bool = True,
 ) -> Sums:
     """Sum each monomial within each group and cell. Raises NotFiniteError at NaN or infinity."""
     rows = len(columns[0].values)
@@ -36,7 +37,7 @@ def sum_columns(
         return Sums.empty(monomials, len(columns))
     mixed = [column for column in columns if column.is_mostly_binary] if rows >= _MANY_ROWS else []
     if not 0 < len(mixed) <= 4 or groups or factors:
-        return _sum_cells(columns, groups, factors, monomials)
+        return _sum_cells(columns, groups, factors, monomials, with_extents)
     # Decimals among floats take twice the limbs. So sum all rows as floats, and put the few others right.
     stored = [column.as_stored() if column in mixed else column for column in columns]
     sums = _sum_cells(stored, [], [], monomials)
@@ -53,26 +54,31 @@ def _sum_cells(
     groups: Sequence[Labels],
     factors: Sequence[Labels],
     monomials: Mapping[Factors, tuple[Monomial, ...]],
+    with_extents: bool = True,
 ) -> Sums:
     sums, rows = None, len(columns[0].values)
     for key in monomials:
         runs = sort_into_cells([*groups, *(factors[factor] for factor in key)], rows)
-        part = _sum_runs(columns, runs, monomials, key)
+        part = _sum_runs(columns, runs, monomials, key, with_extents and not key)
         sums = part if sums is None else sums + part
     assert sums is not None
     return sums
 
 
 def _sum_runs(
-    columns: Sequence[Numbers], runs: Runs, monomials: Mapping[Factors, tuple[Monomial, ...]], key: Factors
+    columns: Sequence[Numbers],
+    runs: Runs,
+    monomials: Mapping[Factors, tuple[Monomial, ...]],
+    key: Factors,
+    with_extents: bool,
 ) -> Sums:
     summed = _columns_in(monomials[key])
-    # The first arrays give each column's extent, unless only totals are wanted.
-    arrays = [] if key else [column.values for column in columns]
+    # The first arrays give each column's extent.
+    arrays = [column.values for column in columns] if with_extents else []
     shape: list[tuple[int, ...]] = [()] * len(columns)
     for index in summed:
         own = columns[index].factors[0]
-        if not key and own[0] is arrays[index]:
+        if with_extents and own[0] is arrays[index]:
             shape[index] = (index,)
         else:
             shape[index] = tuple(range(len(arrays), len(arrays) + len(own)))
@@ -89,7 +95,7 @@ def _sum_runs(
     denominators = [1] * len(columns)
     for index in summed:
         denominators[index] = columns[index].factors[1] << -sum(map(raw.exponents.__getitem__, shape[index]))
-    if key:
+    if not with_extents:
         return Sums(monomials, tuple(denominators), totals)
 
     extents, stride = [0.0] * (3 * len(columns) * len(runs.cells)), 3 * len(columns)

@@ -51,7 +51,7 @@ _CHOICES = {
     "totals": ("keep", "drop"),
     "floats": ("decimal", "binary"),
 }
-_AS_FOUND = Reading()
+_AS_FOUND, _CLASSICAL = Reading(), Inference()
 _LEAST = {"threads": 1, "header": 0, "degree": 1}
 
 
@@ -152,6 +152,8 @@ def _table(
 
 
 def _inference(spec: Spec, options: Mapping[str, Any]) -> Inference:
+    if options.keys().isdisjoint(("se", "cluster", "absolute_sigma", "level")):
+        return _CLASSICAL
     se = options.get("se")
     se = None if se is None or str(se).lower() == "classical" else str(se).upper()
     if spec.cluster is not None:

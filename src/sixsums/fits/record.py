@@ -26,7 +26,7 @@ _NEEDS_ROWS = (
 )
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Record:
     model: Model
     sums: Sums

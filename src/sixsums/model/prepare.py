@@ -23,7 +23,7 @@ MISSING, EXCLUDED, WEIGHTLESS = range(3)
 """The reasons for leaving a row out, as positions in `Sums.left_out`."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Rows:
     """Some of the rows of a batch."""
 

@@ -69,7 +69,7 @@ def _dropped(e: Estimates, column: int, dependence: Dependence) -> str:
 
 
 def _response_caveats(e: Estimates) -> list[str]:
-    name, found = label(e.model.formula.response), []
+    response, found = e.model.formula.response, []
     if not e.df_resid:
         undefined = "sigma and F are" if e.absolute_sigma else "the standard errors, sigma and F are"
         found.append(
@@ -77,7 +77,8 @@ def _response_caveats(e: Estimates) -> list[str]:
             "undefined."
         )
     if not e.tss[0]:
-        found.append(f"{name} is {'constant' if e.centred else 'zero in every row'}, so R² and F are undefined.")
+        state = "constant" if e.centred else "zero in every row"
+        found.append(f"{label(response)} is {state}, so R² and F are undefined.")
     elif e.df_resid and not e.values.rss:
         found.append(
             "The fit is perfect: every residual is zero, so t, F and the likelihood are infinite or undefined."
@@ -90,7 +91,7 @@ def _response_caveats(e: Estimates) -> list[str]:
         if ratio(spread, gram[0][0] * gram[-1][-1]) <= e.noise.shares[-1] and spread <= gram[0][0] * e.noise.energy(
             {len(gram) - 1: 1}
         ):
-            found.append(f"{name} is constant up to rounding, so the fit describes only rounding errors.")
+            found.append(f"{label(response)} is constant up to rounding, so the fit describes only rounding errors.")
     return found
 
 

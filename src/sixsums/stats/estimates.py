@@ -43,7 +43,7 @@ class Formulas:
         divisors = self.design.divisors
         return self.values.numerators[k] * divisors[self.solution.kept[k]], self.values.denominator * divisors[-1]
 
-    @property
+    @cached_property
     def rss(self) -> Ratio:
         return self.values.rss, self.values.denominator * self._square
 
@@ -55,9 +55,9 @@ class Formulas:
     @cached_property
     def variance(self) -> Ratio:
         """s² = RSS / (n − p)."""
-        return self.values.rss, self.values.denominator * self._square * self.df_resid
+        return self.values.rss, self.rss[1] * self.df_resid
 
-    @property
+    @cached_property
     def r2(self) -> Ratio:
         """1 − RSS / TSS."""
         residual, total = self._squares
@@ -72,8 +72,7 @@ class Formulas:
     @property
     def f(self) -> Ratio:
         """((TSS − RSS) / (p − 1)) / s²."""
-        residual, total = self._squares
-        return (total - residual) * self.df_resid, residual * self.df_model
+        return self.r2[0] * self.df_resid, self._squares[0] * self.df_model
 
     @property
     def error_scale(self) -> Ratio:

@@ -18,6 +18,8 @@ from .estimates import Formulas, observations
 from .report import Inference
 
 STATISTICS = ("n", "rss", "sigma", "r2", "adj_r2", "f", "f_p")
+# Few enough for their integers to stay in the cache.
+_GROUPS_AT_ONCE = 2048
 
 
 def term_column(term: str, field: str) -> str:
@@ -37,8 +39,17 @@ def solve_many(model: Model, sums: Sums, inference: Inference) -> tuple[Array, d
     by_cell = sums.totals[()]
     table = np.array(by_cell.flat, object).reshape(len(by_cell), -1)
     widest = ByCell([()], [max(sums.extents.column(k)) for k in range(sums.extents.width)])
-    stacked = Sums(sums.monomials, sums.denominators, {(): ByCell([()], list(table.T))}, widest)
+    parts = []
+    for start in range(0, len(table), _GROUPS_AT_ONCE):
+        totals = ByCell([()], list(table[start : start + _GROUPS_AT_ONCE].T))
+        parts.append(_solve_stacked(model, Sums(sums.monomials, sums.denominators, {(): totals}, widest), inference))
+    found = {name: np.concatenate([part[name] for _, part in parts]) for name in parts[0][1]}
+    return np.concatenate([ordinary for ordinary, _ in parts]), found
+
+
+def _solve_stacked(model: Model, stacked: Sums, inference: Inference) -> tuple[Array, dict[str, Any]]:
     design = Design(model, stacked)
+    size = len(design.names)
     matrix, determinant = adjugate([row[:size] for row in design.gram[:size]])
     inverse, kept = SmallInverse(matrix, determinant), list(range(size))
     solution = Solution(design.gram, kept, inverse, {})
@@ -47,8 +58,9 @@ def solve_many(model: Model, sums: Sums, inference: Inference) -> tuple[Array, d
     df = e.df_resid.astype(float)
     with np.errstate(all="ignore"):
         # The noisiest group's noise bounds every group's risk of a dependent column.
-        shares = StorageNoise(design, widest.flat[2::3]).shares
-        risk = sum(shares[k] * ratios(design.gram[k][k] * matrix[k][k], determinant) for k in kept)
+        shares = StorageNoise(design, stacked.extents.flat[2::3]).shares
+        noisy = (k for k in kept if np.any(shares[k]))
+        risk = sum(shares[k] * ratios(design.gram[k][k] * matrix[k][k], determinant) for k in noisy)
         f = ratios(*e.f)
         found = {"n": df + size, "rss": ratios(*e.rss), "sigma": roots(*e.variance), "r2": ratios(*e.r2)}
         found |= {"adj_r2": ratios(*e.adj_r2), "f": f, "f_p": f_tail(f, e.df_model, df)}
@@ -56,9 +68,9 @@ def solve_many(model: Model, sums: Sums, inference: Inference) -> tuple[Array, d
         error_df = np.full(len(df), np.inf) if inference.absolute_sigma else df
         distinct, position = np.unique(error_df, return_inverse=True)
         quantile = np.array([t_quantile(inference.level, each) for each in distinct.tolist()])[position]
+        denominator = determinant * e.error_scale[1]
         for k, name in enumerate(design.names):
-            numerator, denominator = e.variance_factor(k)
-            estimate, error = ratios(*e.coefficient(k)), roots(matrix[k][k] * numerator, determinant * denominator)
+            estimate, error = ratios(*e.coefficient(k)), roots(matrix[k][k] * e.variance_factor(k)[0], denominator)
             t = estimate / error
             ordinary &= (error > 1e-300) & (np.abs(estimate) > 1e-300)
             values = {"estimate": estimate, "std_error": error, "t": t, "p": two_sided_p(t, error_df)}

@@ -38,7 +38,7 @@ class Inference:
             raise UsageError("--absolute-sigma trusts the given errors, and robust errors distrust them. Choose one.")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Report:
     estimates: Estimates
     inference: Inference

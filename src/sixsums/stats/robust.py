@@ -72,7 +72,7 @@ class Scores:
 
     def __add__(self, other: "Scores") -> "Scores":
         total = Scores(self.sums + other.sums, self.has_full_leverage or other.has_full_leverage)
-        if len(total.sums.extents) > MOST_GROUPS:
+        if len(total.sums.totals[()]) > MOST_GROUPS:
             raise DataError(f"--cluster gives more than {MOST_GROUPS:,} clusters, which is the limit.")
         return total
 
@@ -105,7 +105,8 @@ class MeatGatherer:
             if self._kind in ("HC2", "HC3"):
                 full = not influence.complement.all()
                 scores = 0 * scores if full else scores / influence.complement ** (int(self._kind[2]) - 1)
-        return Scores(sum_columns([Numbers(scores), *rows.atoms], groups, rows.factors, self._layout.monomials), full)
+        columns = [Numbers(scores), *rows.atoms]
+        return Scores(sum_columns(columns, groups, rows.factors, self._layout.monomials, with_extents=False), full)
 
     def meat(self, scores: Scores) -> Meat | str:
         """Or the reason why there is none."""
@@ -122,7 +123,7 @@ class MeatGatherer:
             products = Products(self._layout, scores.sums, columns)
             adjustment = Fraction(e.n, e.df_resid) if self._kind == "HC1" else 1
             return Meat(products.gram, products.divisors, scale * adjustment / products.weight.divisor)
-        clusters = len(scores.sums.extents)
+        clusters = len(scores.sums.totals[()])
         if clusters < 2:
             return f"{quoted(self._cluster)} has only one value, so clustered errors are undefined."
         products = Products(self._layout, scores.sums, [*columns, e.design.columns[-1]])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 from typing import Any, NamedTuple
 
 import flint
@@ -131,19 +132,32 @@ class RowForms:
             atoms = {atom: values[part] for atom, values in all_atoms.items()}
             indices = [index[part] for index in all_indices]
             forms = self._forms(features.values(atoms, length, arithmetic), indices, arithmetic)
-            linear, quadratic = result.linear[part], result.quadratic[part] = [*map(arithmetic.to_floats, forms)]
+            result.linear[part], result.quadratic[part] = map(arithmetic.to_floats, forms)
+            found = RowValues(result.linear[part], result.quadratic[part])
 
-            at_least_one = {atom: np.maximum(np.abs(arithmetic.to_floats(z)), 1) for atom, z in atoms.items()}
-            sizes = features.values(at_least_one, length, FLOATS)
-            slips = sizes * errors
-            error = arithmetic.epsilon * _linear(self._sizes[0], slips, features.dense, indices)
-            good[part] = error <= TOLERANCE * (allowance if self._residuals else np.abs(linear))
-            if self._sizes[1] is not None:
-                reach, slip = (_linear(self._sizes[1], side, features.dense, indices) for side in (sizes, slips))
-                slip *= arithmetic.epsilon
-                error = arithmetic.epsilon * len(features.slots) * reach**2 + slip * (2 * np.sqrt(quadratic) + slip)
-                good[part] &= error <= TOLERANCE * quadratic
+            # One bound from the largest values usually covers every row, and costs far less than a bound for each.
+            floats = {atom: arithmetic.to_floats(z) for atom, z in atoms.items()}
+            largest = {atom: np.maximum([max(z.max(), -z.min())], 1) for atom, z in floats.items()}
+            within = partial(self._within, found, indices, errors, arithmetic.epsilon, allowance)
+            good[part] = within(features.values(largest, 1, FLOATS))
+            if not good[part].all():
+                at_least_one = {atom: np.maximum(np.abs(z), 1) for atom, z in floats.items()}
+                good[part] = within(features.values(at_least_one, length, FLOATS))
         return result, good
+
+    def _within(
+        self, found: RowValues, indices: list[Array], errors: Array, epsilon: float, allowance: float, sizes: Array
+    ) -> Any:
+        """Whether the tolerance is met, if no feature exceeds its size."""
+        features, slips = self._features, sizes * errors
+        error = epsilon * _linear(self._sizes[0], slips, features.dense, indices)
+        good = error <= TOLERANCE * (allowance if self._residuals else np.abs(found.linear))
+        if self._sizes[1] is None:
+            return good
+        reach, slip = (_linear(self._sizes[1], side, features.dense, indices) for side in (sizes, slips))
+        slip *= epsilon
+        error = epsilon * len(features.slots) * reach**2 + slip * (2 * np.sqrt(found.quadratic) + slip)
+        return good & (error <= TOLERANCE * found.quadratic)
 
     def __call__(self, rows: Rows, allowance: float = 1.0) -> RowValues:
         """Residuals are good to TOLERANCE · allowance in their unit; the others, relative to themselves."""

@@ -67,8 +67,8 @@ def _summarise(e: Estimates, level: float, robust_errors: Sequence[float | None]
     rss, r2 = rounded(e.rss), rounded(e.r2)
     sigma = defined(root(*e.variance)) if e.df_resid else None
     f = f_p = loglik = aic = bic = r = None
-    if e.df_resid and e.df_model and any(e.f):
-        f = rounded(e.f)
+    if e.df_resid and e.df_model and any(exact_f := e.f):
+        f = rounded(exact_f)
         f_p = 0.0 if f is None else float(distributions.f_tail(f, e.df_model, float(e.df_resid)))
     if e.values.rss:
         log_weights = sum(nearest(e.sums.total(monomial)) for monomial in e.model.layout.extra)
