@@ -230,12 +230,12 @@ class DelimitedTable(Table):
 
 
 def _has_empty_row(numbers: Mapping[str, Numbers], labels: Mapping[str, Labels]) -> bool:
-    empty: Any = True
+    empty = None
     for gaps in (
         *(partial(np.isnan, n.values) for n in numbers.values()),
         *(partial(np.less, c.codes, 0) for c in labels.values()),
     ):
-        empty = empty & gaps()
+        empty = gaps() if empty is None else empty & gaps()
         if not empty.any():
             return False
     return True
