@@ -212,3 +212,9 @@ def test_points_as_people_type_them(run, points):
 def test_bad_arguments(arguments, error, words):
     with pytest.raises(error, match=words):
         sixsums.fit(**arguments)
+
+
+@pytest.mark.parametrize("first", ["# exported", "// exported", "```json"])
+def test_a_stray_line_above_json_lines_is_named(write, first):
+    with pytest.raises(sixsums.DataError, match="line 1 is not a whole JSON object"):
+        sixsums.fit(write(f'{first}\n{{"x": 1, "y": 2}}\n{{"x": 2, "y": 5}}\n'), "y ~ x")

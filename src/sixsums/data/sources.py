@@ -166,7 +166,7 @@ def _open_octets(octets: "Octets", reading: Reading) -> Table:
     text = octets.sample().removeprefix("\ufeff".encode()).lstrip()
     if re.match(rb'\[\s*\{\s*"', text):
         raise DataError(f"{octets.source} is one JSON array. Save it as JSON Lines, with one object on each line.")
-    if re.match(rb'\{\s*["}]', text):
+    if re.match(rb'(?:(?:#|//|```).*\n\s*)*\{\s*["}]', text):
         from .jsonlines import JsonLinesTable
 
         return JsonLinesTable(octets, reading)

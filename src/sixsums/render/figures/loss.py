@@ -12,7 +12,7 @@ from ...explain.scene import Scene
 from ...wording import short_number, stated
 from .style import BEST, GRID, GUESS, HEIGHTS, INK, dress, footnote, key, lettering
 
-BEST_MARK = {"marker": "*", "markersize": 14, "color": BEST, "markeredgecolor": "white", "linestyle": "", "zorder": 9}
+BEST_MARK = {"marker": "*", "markersize": 18, "color": BEST, "markeredgecolor": "white", "linestyle": "", "zorder": 9}
 GUESS_MARK = {
     "marker": "o",
     "markersize": 7.5,
