@@ -1,6 +1,7 @@
 """Grouped fits as columns, with a row for each group."""
 
 from collections.abc import Callable, Mapping
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ def group_columns(
     if not exact and not record.inference.se:
         ordinary, found = solve_many(record.model, record.sums, record.inference)
         places = dict(zip(record.sums.totals[()], range(len(ordinary)), strict=True))
-        order = np.array([places.get(cell, -1) for cell in cells])
+        order = np.fromiter(map(places.get, cells, repeat(-1)), np.intp, count)
         solved = ordinary[order] & (order >= 0)
         columns |= {name: np.where(solved, values[order], np.nan) for name, values in found.items()}
     for row, cell in enumerate(cells) if record.sums.left_out else ():

@@ -49,7 +49,7 @@ class GroupedFits(Fitted):
             own = list(map(itemgetter(position), cells))
             levels = sort_levels(list(dict.fromkeys(own)), model.schema[name].levels)
             ranks.append(list(map(dict(zip(levels, range(len(levels)), strict=True)).__getitem__, own)))
-            values.append(map(dict(zip(levels, _as_values(levels), strict=True)).__getitem__, own))
+            values.append(map(_as_values(levels).__getitem__, ranks[-1]))
         keys = list(zip(*values, strict=True))
         return {cells[k]: keys[k] for k in np.lexsort(ranks[::-1]).tolist()}
 

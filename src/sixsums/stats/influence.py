@@ -50,7 +50,7 @@ class Residuals:
         leverage = np.ldexp(weights * quadratic, exponent)
         with np.errstate(all="ignore"):
             complement = 1 - leverage
-            remaining = 1 - weights * residual**2 / (complement * self.rss)
+            remaining = 1 - weights / self.rss * residual**2 / complement
         # Both are differences, which lose their digits in the few rows that dominate the fit.
         dominant = np.flatnonzero((complement < 0.2) | (remaining < 0.2))
         if len(dominant):

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from fractions import Fraction
-from functools import partial
 from typing import Any, NamedTuple
 
 import flint
@@ -125,24 +124,26 @@ class RowForms:
         features, count = self._features, len(rows)
         all_atoms, all_indices = features.atoms(rows, arithmetic), features.indices(rows)
         errors = (features.amplification(rows, arithmetic) + len(features.slots))[:, None]
-        result, good = RowValues(np.empty(count), np.empty(count)), np.empty(count, bool)
+        result = RowValues(np.empty(count), np.empty(count))
         step = max(_VALUES_AT_ONCE // len(features.slots) // (1 if arithmetic is FLOATS else 4), 256)
-        for start in range(0, count, step):
-            part, length = slice(start, start + step), min(step, count - start)
+        parts = [slice(start, min(start + step, count)) for start in range(0, count, step)]
+        for part in parts:
             atoms = {atom: values[part] for atom, values in all_atoms.items()}
-            indices = [index[part] for index in all_indices]
-            forms = self._forms(features.values(atoms, length, arithmetic), indices, arithmetic)
+            values = features.values(atoms, part.stop - part.start, arithmetic)
+            forms = self._forms(values, [index[part] for index in all_indices], arithmetic)
             result.linear[part], result.quadratic[part] = map(arithmetic.to_floats, forms)
-            found = RowValues(result.linear[part], result.quadratic[part])
 
-            # One bound from the largest values usually covers every row, and costs far less than a bound for each.
-            floats = {atom: arithmetic.to_floats(z) for atom, z in atoms.items()}
-            largest = {atom: np.maximum([max(z.max(), -z.min())], 1) for atom, z in floats.items()}
-            within = partial(self._within, found, indices, errors, arithmetic.epsilon, allowance)
-            good[part] = within(features.values(largest, 1, FLOATS))
-            if not good[part].all():
-                at_least_one = {atom: np.maximum(np.abs(z), 1) for atom, z in floats.items()}
-                good[part] = within(features.values(at_least_one, length, FLOATS))
+        def within(part: slice, sizes: dict[int, Array], length: int) -> Any:
+            found, indices = RowValues(*(side[part] for side in result)), [index[part] for index in all_indices]
+            at_least_one = features.values({atom: np.maximum(z, 1) for atom, z in sizes.items()}, length, FLOATS)
+            return self._within(found, indices, errors, arithmetic.epsilon, allowance, at_least_one)
+
+        # One bound from the largest values usually covers every row, and costs far less than a bound for each.
+        floats, good = {atom: arithmetic.to_floats(z) for atom, z in all_atoms.items()}, np.empty(count, bool)
+        largest = {atom: np.array([max(z.max(initial=0), -z.min(initial=0))]) for atom, z in floats.items()}
+        good[:] = within(slice(None), largest, 1)
+        for part in () if good.all() else parts:
+            good[part] = within(part, {atom: np.abs(z[part]) for atom, z in floats.items()}, part.stop - part.start)
         return result, good
 
     def _within(
@@ -156,8 +157,10 @@ class RowForms:
             return good
         reach, slip = (_linear(self._sizes[1], side, features.dense, indices) for side in (sizes, slips))
         slip *= epsilon
-        error = epsilon * len(features.slots) * reach**2 + slip * (2 * np.sqrt(found.quadratic) + slip)
-        return good & (error <= TOLERANCE * found.quadratic)
+        # The error in q is at most fixed + 2 · slip · √q, which is within TOLERANCE · q from one root on.
+        fixed = epsilon * len(features.slots) * reach**2 + slip**2
+        least = ((slip + np.sqrt(slip**2 + TOLERANCE * fixed)) / TOLERANCE) ** 2
+        return found.quadratic >= np.where(good, least, np.nan)
 
     def __call__(self, rows: Rows, allowance: float = 1.0) -> RowValues:
         """Residuals are good to TOLERANCE · allowance in their unit; the others, relative to themselves."""
