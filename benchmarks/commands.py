@@ -14,6 +14,8 @@ SIXSUMS = str(Path(sys.executable).with_name("sixsums"))
 CARS = str(Path(__file__).parent.parent / "examples" / "cars.csv")
 
 _GERMAN = "delim=';', decimal_separator=','"
+# DuckDB does not find the columns of a pipe by itself.
+_FROM_PIPE = "read_csv('/dev/stdin', auto_detect=false, header=true, columns={x1: 'DOUBLE', y: 'DOUBLE'})"
 _READERS = {
     "parquet": ("read_parquet('{}')", "pd.read_parquet('{}')"),
     "jsonl": ("read_json('{}')", "pd.read_json('{}', lines=True)"),
@@ -54,7 +56,7 @@ def read(form, rows, kind, with_pandas=True):
     if form == "pipe":
         commands = {
             "ours": [SIXSUMS, "fit", "-"],
-            "DuckDB": _duckdb(table.format("/dev/stdin")),
+            "DuckDB": _duckdb(_FROM_PIPE),
             "statsmodels": _statsmodels(frame.format("/dev/stdin")),
         }
         peers = {

@@ -1,7 +1,9 @@
 """What needs the rows again or a distribution is good to 1e-10, also on badly scaled data."""
 
 import csv
+import gc
 import io
+import tracemalloc
 from fractions import Fraction
 
 import mpmath
@@ -260,3 +262,25 @@ def test_detection_limits_say_which_sigma():
     assert "residual standard deviation" in fit.predict([3.0], inverse=True).notes[1]
     weighted = sixsums.fit(STANDARDS, weights="1/conc")
     assert weighted.detection_limits().sigma == weighted.std_error["Intercept"]
+
+
+@pytest.mark.parametrize("work", ["predict", "rows", "check", "HC3", "inverse"])
+def test_no_batch_waits_for_the_cycle_collector(work):
+    """It runs so rarely that memory would grow with the rows."""
+    random = np.random.default_rng(0)
+    data = {"x": random.normal(size=300_000), "y": random.normal(size=300_000)}
+    fit = sixsums.fit(data, "y ~ x")
+    do = {
+        "predict": lambda: fit.predict(data),
+        "inverse": lambda: fit.predict(data, inverse=True),
+        "HC3": lambda: sixsums.fit(data, "y ~ x", se="HC3"),
+    }.get(work) or getattr(fit, work)
+    do()
+    gc.disable()
+    tracemalloc.start()
+    try:
+        do()
+        assert tracemalloc.get_traced_memory()[0] < 500_000
+    finally:
+        tracemalloc.stop()
+        gc.enable()

@@ -113,13 +113,11 @@ class Features:
         """A row for each slot."""
         known: dict[Monomial, Any] = {(atom,): values for atom, values in atoms.items()}
         known[()] = arithmetic.of_array(np.ones(count))
-
-        def value(monomial: Monomial) -> Any:
-            if monomial not in known:
-                known[monomial] = value(monomial[:-1]) * atoms[monomial[-1]]
-            return known[monomial]
-
-        return arithmetic.stack([value(slot.monomial) for slot in self.slots])
+        for _, monomial in self.slots:
+            for length in range(2, len(monomial) + 1):
+                if monomial[:length] not in known:
+                    known[monomial[:length]] = known[monomial[: length - 1]] * atoms[monomial[length - 1]]
+        return arithmetic.stack([known[slot.monomial] for slot in self.slots])
 
     def amplification(self, rows: Rows, arithmetic: Arithmetic) -> Array:
         """For each slot, its error in units of epsilon and of its size, with each atom's size taken as at least 1."""
