@@ -6,7 +6,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from .inputs import FOLDER, file
+from .inputs import FOLDER, file, folder
 from .timing import Contest
 
 MILLION = 1_000_000
@@ -23,6 +23,10 @@ _READERS = {
     "txt": ("read_csv('{}', delim=' ')", "pd.read_csv('{}', sep=r'\\s+')"),
     "de.csv": (f"read_csv('{{}}', {_GERMAN})", "pd.read_csv('{}', sep=';', decimal=',')"),
     "csv.zst": ("read_csv('{}')", "pd.read_csv(__import__('pyarrow').input_stream('{}'))"),
+    "folder": (
+        "read_csv('{}/*.csv')",
+        "pd.concat(map(pd.read_csv, __import__('glob').glob('{}/*')), ignore_index=True)",
+    ),
     "xlsx": (None, "pd.read_excel('{}', engine='calamine')"),
     "ods": (None, "pd.read_excel('{}', engine='calamine')"),
 }
@@ -48,7 +52,7 @@ def cars():
 
 
 def read(form, rows, kind, with_pandas=True):
-    path = file(rows, kind, "csv" if form in ("pipe", "folder") else form)
+    path = folder(rows, kind) if form == "folder" else file(rows, kind, "csv" if form == "pipe" else form)
     table, frame = _READERS.get(form, ("read_csv('{}')", "pd.read_csv('{}')"))
     ours, peers = [SIXSUMS, "fit", path], {"DuckDB": _duckdb(table.format(path))} if table else {}
     if with_pandas:
@@ -129,7 +133,20 @@ CASES = {
     "command, 1M rows, predict": partial(predict, MILLION),
     **{
         f"file, {form}, {_size(rows)} rows, {name}": partial(read, form, rows, kind)
-        for form in ("csv", "tsv", "txt", "de.csv", "csv.gz", "csv.zst", "pipe", "parquet", "jsonl", "xlsx", "ods")
+        for form in (
+            "csv",
+            "tsv",
+            "txt",
+            "de.csv",
+            "csv.gz",
+            "csv.zst",
+            "pipe",
+            "parquet",
+            "jsonl",
+            "xlsx",
+            "ods",
+            "folder",
+        )
         for rows in _SIZES.get(form, (MILLION, 10 * MILLION) if form != "jsonl" else (MILLION // 2, 5 * MILLION))
         for name, kind in (("short", "decimal"), ("17 digits", "normal"))
     },

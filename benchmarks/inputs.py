@@ -74,3 +74,12 @@ def file(rows: int, kind: str, form: str) -> str:
                     piece.write_csv(out, include_header=not k, **style.get(form, {}))
     draft.rename(path)
     return str(path)
+
+
+def folder(rows: int, kind: str) -> str:
+    """Of ten CSV files."""
+    path = FOLDER / f"{kind}-{rows}"
+    path.mkdir(parents=True, exist_ok=True)
+    for seed in range(10):
+        pl.DataFrame(columns(rows // 10, kind=kind, seed=seed)).write_csv(path / f"{seed}.csv")
+    return str(path)
