@@ -1,7 +1,7 @@
 """Columns in, exact sums out."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from operator import sub
 
 import numpy as np
@@ -35,26 +35,27 @@ def sum_columns(
     rows = len(columns[0].values)
     if not rows:
         return Sums.empty(monomials, len(columns))
+    summed = partial(_sum_cells, groups, factors, monomials, with_extents)
     mixed = [column for column in columns if column.is_mostly_binary] if rows >= _MANY_ROWS else []
     if not 0 < len(mixed) <= 4 or groups or factors:
-        return _sum_cells(columns, groups, factors, monomials, with_extents)
+        return summed(columns)
     # Decimals among floats take twice the limbs. So sum all rows as floats, and put the few others right.
     stored = [column.as_stored() if column in mixed else column for column in columns]
-    sums = _sum_cells(stored, [], [], monomials)
+    sums = summed(stored)
     few = np.flatnonzero(np.any([decimals.may_be_decimal(column.values) for column in mixed], axis=0))
     if not len(few):
         return sums
     right = [column.take(few) for column in columns]
     wrong = [part.as_stored() if column in mixed else part for column, part in zip(columns, right, strict=True)]
-    return sums + _sum_cells(right, [], [], monomials) - _sum_cells(wrong, [], [], monomials)
+    return sums + summed(right) - summed(wrong)
 
 
 def _sum_cells(
-    columns: Sequence[Numbers],
     groups: Sequence[Labels],
     factors: Sequence[Labels],
     monomials: Mapping[Factors, tuple[Monomial, ...]],
-    with_extents: bool = True,
+    with_extents: bool,
+    columns: Sequence[Numbers],
 ) -> Sums:
     sums, rows = None, len(columns[0].values)
     for key in monomials:
