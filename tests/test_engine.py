@@ -1,4 +1,4 @@
-"""The sums are exact, whichever arithmetic takes them and however the rows are arranged."""
+"""The sums are exact, whichever engine takes them and however the rows are arranged."""
 
 import math
 import os
@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -15,7 +16,7 @@ from hypothesis import strategies as st
 from oracle import Oracle, nearest_root, typed
 
 import sixsums
-from sixsums.exact import decimals, plain, summing
+from sixsums.exact import decimals, engines, plain, summing
 from sixsums.exact.cells import Labels
 from sixsums.exact.compiled import kernel
 from sixsums.exact.numbers import Numbers
@@ -27,18 +28,18 @@ finite = st.floats(allow_nan=False, allow_infinity=False)
 short_decimals = st.builds(lambda m, k: float(f"{m}e{k}"), st.integers(1 - 10**15, 10**15 - 1), st.integers(-335, 290))
 
 
-def sums_by(arithmetic, columns, monomials, groups=()):
+def sums_by(engine, columns, monomials, groups=()):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(summing, "_arithmetic", lambda work: arithmetic.sum_products)
-        return summing.sum_columns(columns, groups, [], {(): monomials})
+        patch.setattr(engines, "engine", lambda work: engine)
+        return summing.sum_columns([replace(column) for column in columns], groups, [], {(): monomials})
 
 
 def assert_exact(columns, monomials, meaning=Fraction):
     values = [[meaning(value) for value in column.values.tolist()] for column in columns]
     rows = list(zip(*values, strict=True))
     expected = [sum(math.prod(row[k] for k in monomial) for row in rows) for monomial in monomials]
-    for arithmetic in (plain, kernel):
-        sums = sums_by(arithmetic, columns, monomials)
+    for engine in (plain, kernel):
+        sums = sums_by(engine, columns, monomials)
         assert [sums.total(monomial) for monomial in monomials] == expected
         assert [sums.extent(k)[:2] for k in range(2)] == [
             (float(c.values.min()), float(c.values.max())) for c in columns
@@ -72,13 +73,16 @@ def test_typed_decimals(rows):
     )
 
 
-def test_the_decimal_rule_at_every_magnitude():
+@pytest.mark.parametrize("engine", [plain, kernel])
+def test_the_decimal_rule_at_every_magnitude(engine, monkeypatch):
+    monkeypatch.setattr(engines, "engine", lambda work: engine)
     random = np.random.default_rng(0)
     texts = [f"{m}e{k}" for k in range(-330, 294) for m in (1, 999999999999999, *random.integers(1, 10**15, 2))]
     values = np.array([float(text) for text in texts])
     values = np.concatenate([values, np.nextafter(values, 0), np.nextafter(values, np.inf)])
     assert Numbers(values, decimal=True).fractions() == [typed(value) for value in values.tolist()]
-    assert decimals.may_be_decimal(np.array([float(sign + text) for text in texts for sign in "+-"])).all()
+    differing = np.array([value for value in values.tolist() if typed(value) != value])
+    assert decimals.may_be_decimal(np.concatenate([differing, -differing])).all()
 
 
 def spiked(random, rows):
@@ -108,7 +112,7 @@ def test_the_kernel_equals_plain_integers_over_many_blocks(kind):
     columns = [Numbers(KINDS[kind](random, rows)), Numbers(KINDS[kind](random, rows))]
     groups = [Labels(random.geometric(0.3, rows) - 1, [str(k) for k in range(99)])]
     for monomials, by in ((LINE, ()), (HIGHER, ()), (LINE, groups)):
-        compiled, expected = (sums_by(arithmetic, columns, monomials, by) for arithmetic in (kernel, plain))
+        compiled, expected = (sums_by(engine, columns, monomials, by) for engine in (kernel, plain))
         assert compiled == expected
         assert compiled.extents == expected.extents
 

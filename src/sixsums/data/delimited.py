@@ -86,12 +86,12 @@ class DelimitedTable(Table):
     def keep(self) -> None:
         self._octets.keep()
 
-    def _chunks(self, fine: bool = False) -> Iterator[Chunk]:
-        return self._octets.chunks(self._start, self._first_line, self._stop, fine=fine)
+    def _chunks(self, request: Request | None = None) -> Iterator[Chunk]:
+        return self._octets.chunks(self._start, self._first_line, self._stop, request=request)
 
     def parts(self, request: Request) -> Iterator[Part]:
         positions = {name: self.schema.position(name) for name in request.numbers + request.labels}
-        return (partial(self._decode, chunk, request, positions) for chunk in self._chunks(fine=bool(request.verbatim)))
+        return (partial(self._decode, chunk, request, positions) for chunk in self._chunks(request))
 
     def pieces(self, split: bool) -> Sequence[Table]:
         if not self.paths:

@@ -49,9 +49,8 @@ class JsonLinesTable(Table):
 
     def parts(self, request: Request) -> Iterator[Part]:
         keys = {name: self.schema[name].name for name in request.numbers + request.labels}
-        return (
-            partial(self._batch, chunk, request, keys) for chunk in self._octets.chunks(self._start, 1, quotes=False)
-        )
+        chunks = self._octets.chunks(self._start, 1, quotes=False, request=request)
+        return (partial(self._batch, chunk, request, keys) for chunk in chunks)
 
     def _objects(self, chunk: Chunk) -> Iterator[tuple[int, dict[str, Any]]]:
         for number, line in enumerate(self._octets.as_utf8(chunk.data).splitlines(), chunk.first_line):

@@ -14,8 +14,10 @@ import numpy as np
 import pyarrow as pa
 
 from ..errors import DataError
+from .table import Request
 
 CHUNK_BYTES = 1 << 21
+GROWTH = 4
 SAMPLE_BYTES = 1 << 16
 LONGEST_LINE = 1 << 24
 _COMPRESSIONS = {
@@ -167,11 +169,10 @@ class Octets:
         return offset + _after_last_line(window) if _after_last_line(window) else 0
 
     def chunks(
-        self, start: int, first_line: int, stop: int | None = None, quotes: bool = True, fine: bool = False
+        self, start: int, first_line: int, stop: int | None = None, quotes: bool = True, request: Request | None = None
     ) -> Iterator[Chunk]:
         """From byte `start` of the text to `stop` or the end. The last chunk is never a mere sliver."""
-        # Rows that pass through grow several times over on their way out.
-        size = CHUNK_BYTES // 4 if fine else CHUNK_BYTES
+        size = _chunk_size(request, 0, 0)
         with self._open() as (stored, text):
             if can_seek := text is stored and not self.pipe:
                 stored.seek(start)
@@ -189,7 +190,7 @@ class Octets:
                 data: bytes = text.read(wanted)
                 return data
 
-            data, counted = read(), 0
+            data, counted, done, lines = read(), 0, 0, 0
             while True:
                 more = read()
                 if last := len(more) < size // 2:
@@ -200,10 +201,20 @@ class Octets:
                     data += more if len(data) < LONGEST_LINE else bytes(self._refuse_long_line())
                     continue
                 line_ends, position = count_line_ends(data), stored.tell()
-                yield Chunk(data, first_line, line_ends, position - counted, last and stop is None)
+                yield Chunk(data, first_line + lines, line_ends, position - counted, last and stop is None)
                 if last:
                     return
-                data, first_line, counted = more, first_line + line_ends, position
+                data, counted, done, lines = more, position, done + len(data), lines + line_ends
+                size = _chunk_size(request, done, lines)
+
+
+def _chunk_size(request: Request | None, done: int, lines: int) -> int:
+    """After `done` bytes. Threads take turns at the Python between chunks, so a long file gets longer ones."""
+    if request and request.verbatim:
+        # Rows that pass through grow several times over on their way out.
+        return CHUNK_BYTES // 4
+    wished = request.streamed_rows * done // lines if request and lines else 0
+    return max(CHUNK_BYTES, min(wished, done // 4, GROWTH * CHUNK_BYTES))
 
 
 def count_byte(data: bytes, byte: bytes) -> int:

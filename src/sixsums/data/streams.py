@@ -32,7 +32,7 @@ class StreamTable(Table):
         used = (self.schema[name].name for name in request.numbers + request.labels)
         names = [column.name for column in self.schema.columns] if request.verbatim else list(dict.fromkeys(used))
         start = self._first_row
-        for batch in self._batches(names, min(request.batch_rows, 1 << 18)):
+        for batch in self._batches(names, request.streamed_rows):
             yield partial(self._decode, batch, names, start, request)
             start += batch.num_rows
         if start == self._first_row:

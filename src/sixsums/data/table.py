@@ -101,9 +101,14 @@ class Request(NamedTuple):
     """Columns to read as numbers; dates become days."""
     labels: tuple[str, ...] = ()
     batch_rows: int = 1 << 17
-    """A wish, which sources in memory follow."""
+    """A wish, which sources follow as far as they can."""
     verbatim: Literal["text", "typed"] | None = None
     """Whether every column is wanted too, as it came; if "typed", with numbers read from text as numbers."""
+
+    @property
+    def streamed_rows(self) -> int:
+        """For a source whose batches each take memory of their own."""
+        return min(self.batch_rows, 1 << 18)
 
 
 class Footing(NamedTuple):

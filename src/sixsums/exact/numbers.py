@@ -8,6 +8,7 @@ import numpy as np
 
 from ..caching import cached_property
 from . import decimals
+from .places import EXACT_PLACES
 from .plan import Array, NotFiniteError
 
 SINGLE_NOISE = 2.0**-22
@@ -17,7 +18,7 @@ WHOLE_LIMIT = 2**53
 
 # Indexed by a number of places, which may be negative.
 _HALVES = np.ldexp(1.0, -np.r_[0:400, -400:0])
-_FIVES = np.array([float(5**power) for power in range(decimals.EXACT_PLACES + 1)])
+_FIVES = np.array([float(5**power) for power in range(EXACT_PLACES + 1)])
 
 
 @dataclass(eq=False)
@@ -95,7 +96,7 @@ class Numbers:
             arrays = [np.where(whole, self.wholes, significands), np.where(whole, 1, np.ldexp(1.0, exponents))]
             places = places * ~whole
         most = max(int(places.max()), 0)
-        for done in range(0, most - int(places.min()), decimals.EXACT_PLACES):
+        for done in range(0, most - int(places.min()), EXACT_PLACES):
             arrays.append(_FIVES.take(most - done - places, mode="clip"))
         return tuple(arrays), 5**most * self.divisor
 
@@ -103,7 +104,7 @@ class Numbers:
     def is_mostly_binary(self) -> bool:
         """Typed in full precision, so that only a few values are short decimals, by chance."""
         is_plain = self.decimal and self.wholes is None and self.values.dtype == np.float64
-        return is_plain and bool(decimals.may_be_decimal(self.values[:64]).mean() < 0.4)
+        return is_plain and bool(decimals.may_be_decimal(self.values[:512]).mean() < 0.4)
 
     def as_stored(self) -> "Numbers":
         """At its binary values, but with the noise of its own reading."""

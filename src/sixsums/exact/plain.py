@@ -1,4 +1,4 @@
-"""Sums of products in Python's own integers, for inputs too small to be worth loading a compiler."""
+"""The engine for inputs too small to be worth loading a compiler: Python's own integers, and NumPy."""
 
 import math
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ from operator import lshift, mul
 import numpy as np
 
 from .cells import Runs
+from .places import TENS, in_full, scaled
 from .plan import Array, NotFiniteError, Plan, RawSums
 
 
@@ -23,12 +24,11 @@ def _integers(array: Array) -> tuple[list[int], int]:
     return [integer >> common for integer in integers] if common else integers, lowest - 53 + common
 
 
-def sum_products(arrays: Sequence[Array], plan: Plan, sorting: Runs) -> RawSums:
-    """Sum the plan's pairs over each run of rows. No run is empty."""
-    runs, order = [slice(start, stop) for start, stop in pairwise(sorting.bounds)], sorting.order()
+def sum_products(arrays: Sequence[Array], plan: Plan, runs: Runs) -> RawSums:
+    spans, order = [slice(start, stop) for start, stop in pairwise(runs.bounds)], runs.order()
     nodes: list[list[int]] = [[]]
     exponents = []
-    extents: list[list[float]] = [[] for _ in runs]
+    extents: list[list[float]] = [[] for _ in spans]
     for array in (array[order] for array in arrays):
         if not np.isfinite(array).all():
             raise NotFiniteError
@@ -36,13 +36,24 @@ def sum_products(arrays: Sequence[Array], plan: Plan, sorting: Runs) -> RawSums:
         nodes.append(integers)
         exponents.append(exponent)
         values, fraction = array.tolist(), (1 << -exponent) - 1
-        for run, extent in zip(runs, extents, strict=True):
+        for run, extent in zip(spans, extents, strict=True):
             whole = not fraction or not any(integer & fraction for integer in integers[run])
             extent += float(min(values[run])), float(max(values[run])), float(whole)
     for left, right in plan.products:
         nodes.append(list(map(mul, nodes[left], nodes[right])))
     totals: list[int] = []
-    for run in runs:
+    for run in spans:
         sides = ((nodes[left][run], nodes[right][run]) for left, right in plan.pairs)
         totals += 0, *(sum(map(mul, left, right)) if right else sum(left) for left, right in sides)
     return RawSums(totals, exponents, [value for extent in extents for value in extent])
+
+
+def with_places(values: Array, places: int) -> Array | None:
+    with np.errstate(all="ignore"):
+        digits, right = scaled(values, TENS[places])
+    return digits if right.all() else None
+
+
+def with_all_places(values: Array) -> tuple[Array, Array]:
+    with np.errstate(all="ignore"):
+        return in_full(values)

@@ -1,27 +1,19 @@
 """Columns in, exact sums out."""
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache, partial
-from operator import sub
+from collections.abc import Mapping, Sequence
+from functools import lru_cache, partial, reduce
+from operator import or_, sub
 
 import numpy as np
 
-from . import decimals, plain
+from . import decimals, engines
 from .by_cell import NO_CELLS, ByCell
 from .cells import Labels, Runs, sort_into_cells
 from .numbers import Numbers
-from .plan import Array, Monomial, Plan, RawSums
+from .plan import Monomial, Plan, RawSums
 from .sums import Factors, Sums
 
-# Work is counted in rows times sums. Plain integers do about 15 million of those a second.
-_ALWAYS_PLAIN = 250
-_SMALL = 25_000
-_WORTH_LOADING, _WORTH_COMPILING = 200_000, 4_000_000
 _MANY_ROWS = 8192
-
-Summing = Callable[[Sequence[Array], Plan, Runs], RawSums]
-_kernel: Summing | None = None
-_plain_work = 0
 
 
 def sum_columns(
@@ -35,19 +27,19 @@ def sum_columns(
     rows = len(columns[0].values)
     if not rows:
         return Sums.empty(monomials, len(columns))
-    summed = partial(_sum_cells, groups, factors, monomials, with_extents)
+    summed = partial(_sum_cells, groups, factors, monomials)
     mixed = [column for column in columns if column.is_mostly_binary] if rows >= _MANY_ROWS else []
     if not 0 < len(mixed) <= 4 or groups or factors:
-        return summed(columns)
+        return summed(with_extents, columns)
     # Decimals among floats take twice the limbs. So sum all rows as floats, and put the few others right.
     stored = [column.as_stored() if column in mixed else column for column in columns]
-    sums = summed(stored)
-    few = np.flatnonzero(np.any([decimals.may_be_decimal(column.values) for column in mixed], axis=0))
+    sums = summed(with_extents, stored)
+    few = np.flatnonzero(reduce(or_, (decimals.may_be_decimal(column.values) for column in mixed)))
     if not len(few):
         return sums
     right = [column.take(few) for column in columns]
     wrong = [part.as_stored() if column in mixed else part for column, part in zip(columns, right, strict=True)]
-    return sums + summed(right) - summed(wrong)
+    return sums + summed(False, right) - summed(False, wrong)
 
 
 def _sum_cells(
@@ -87,8 +79,8 @@ def _sum_runs(
     plan = _plan(monomials[key], tuple(shape), len(arrays))
     raw = RawSums([], [], [])
     if arrays:
-        summing = _arithmetic(runs.bounds[-1] * (len(plan.pairs) + len(plan.products) + len(arrays)))
-        raw = summing(arrays, plan, runs)
+        work = runs.bounds[-1] * (len(plan.pairs) + len(plan.products) + len(arrays))
+        raw = engines.engine(work).sum_products(arrays, plan, runs)
 
     flat = raw.totals or [0] * len(runs.cells)
     flat[:: len(monomials[key])] = map(sub, runs.bounds[1:], runs.bounds)
@@ -122,19 +114,3 @@ def _columns_in(monomials: tuple[Monomial, ...]) -> dict[int, None]:
 @lru_cache(maxsize=64)
 def _plan(monomials: tuple[Monomial, ...], shape: tuple[tuple[int, ...], ...], arrays: int) -> Plan:
     return Plan(monomials, shape, arrays)
-
-
-def _arithmetic(work: int) -> Summing:
-    """Plain integers until they have cost about as much as loading the kernel would, or compiling it."""
-    global _plain_work, _kernel
-    if _kernel:
-        return _kernel if work > _ALWAYS_PLAIN else plain.sum_products
-    _plain_work += work
-    if _plain_work > _WORTH_LOADING:
-        from .compiled.loader import was_compiled
-
-        if was_compiled() or (work > _SMALL and _plain_work > _WORTH_COMPILING):
-            from .compiled.kernel import sum_products
-
-            _kernel = sum_products
-    return _kernel or plain.sum_products

@@ -7,6 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from ..exact import decimals
+from ..exact.places import DIGITS, EXACT_PLACES
 from ..exact.plan import Array
 from ..explain.sample import MOST_POINTS, SEED, HandRow, Sample, abscissa
 from ..model.polynomial import Polynomial
@@ -71,11 +72,9 @@ def _binary_looks(rows: Rows) -> set[str]:
         for part in (slice(64), slice(None)) if numbers.reading == "binary" and len(rows) else ():
             values = numbers.take(part).read_as("decimal").floats()
             digits, places = decimals.with_own_places(values)
-            most_digits = 6 if numbers.values.dtype == np.float32 else decimals.DIGITS
-            if (
-                (places == 0) & (values != np.rint(values)) | (digits % 10.0 ** (decimals.DIGITS - most_digits) != 0)
-            ).any():
+            most_digits = 6 if numbers.values.dtype == np.float32 else DIGITS
+            if ((places == 0) & (values != np.rint(values)) | (digits % 10.0 ** (DIGITS - most_digits) != 0)).any():
                 return {"long"}
-            if (digits % 5.0 ** np.clip(places, 0, decimals.EXACT_PLACES)).any():
+            if (digits % 5.0 ** np.clip(places, 0, EXACT_PLACES)).any():
                 looks.add("short")
     return looks

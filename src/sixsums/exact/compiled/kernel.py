@@ -1,4 +1,4 @@
-"""The compiled kernel, as Python calls it."""
+"""The engine for large inputs: the compiled kernel, as Python calls it."""
 
 from array import array
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..cells import Runs
+from ..places import TENS
 from ..plan import Array, NotFiniteError, Plan, RawSums
 from . import fields as f
 from .loader import load
@@ -13,11 +14,10 @@ from .loader import load
 _KINDS = {np.dtype("f8"): f.FLOAT64, np.dtype("f4"): f.FLOAT32, np.dtype("i8"): f.INT64}
 _LINE_PAIRS = [(1, 0), (2, 0), (1, 1), (1, 2), (2, 2)]
 _FIRST_TRY_BYTES = 1 << 19
-_run_job = load()
+_run_job, _scale_all, _write_in_full = load()
 
 
 def sum_products(arrays: Sequence[Array], plan: Plan, runs: Runs) -> RawSums:
-    """The same as `plain.sum_products`, at under a nanosecond a row."""
     products, pairs, depths = plan.tables
     described = [
         len(arrays),
@@ -49,3 +49,19 @@ def sum_products(arrays: Sequence[Array], plan: Plan, runs: Runs) -> RawSums:
         job[f.JOB_FIELDS + f.FINEST :: f.COLUMN_FIELDS][: len(arrays)].tolist(),
         np.frombuffer(memory, np.float64, 3 * len(arrays) * count, job[f.EXTENTS]).tolist(),
     )
+
+
+def with_places(values: Array, places: int) -> Array | None:
+    values, digits = np.require(values, np.float64, ["C", "A"]), np.empty(len(values))
+    right = _scale_all(values.ctypes.data, len(values), digits.ctypes.data, TENS[places:].ctypes.data)
+    return digits if right == len(values) else None
+
+
+def with_all_places(values: Array) -> tuple[Array, Array]:
+    values, digits, places = (
+        np.require(values, np.float64, ["C", "A"]),
+        np.empty(len(values)),
+        np.empty(len(values), np.int64),
+    )
+    _write_in_full(values.ctypes.data, len(values), digits.ctypes.data, places.ctypes.data)
+    return digits, places

@@ -10,13 +10,15 @@ import os
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import llvmlite
 from llvmlite import binding
 from platformdirs import user_cache_path
 
-_ENTRY = "sixsums_run_job"
+# Each takes this many 64-bit integers, and returns one.
+_ENTRIES = {"job.run_job": 1, "decimals.scale_all": 4, "decimals.write_in_full": 4}
 
 
 @cache
@@ -32,7 +34,8 @@ def processor() -> tuple[str, str]:
 
 @cache
 def _cache_file() -> Path:
-    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
+    folder = Path(__file__).parent
+    sources = [path.read_bytes() for path in (*sorted(folder.glob("*.py")), folder.parent / "places.py")]
     machine = ascii((llvmlite.__version__, binding.get_process_triple(), processor())).encode()
     return user_cache_path("sixsums") / f"kernel-{hashlib.sha256(b''.join([*sources, machine])).hexdigest()[:24]}"
 
@@ -62,15 +65,17 @@ def _target() -> Any:
 def _compile() -> bytes:
     import numba
 
-    from .job import run_job
-
-    function = numba.cfunc("int64(int64)", error_model="numpy")(run_job)
-    module = binding.parse_assembly(function.inspect_llvm())
+    module = binding.parse_assembly("")
+    for entry, parameters in _ENTRIES.items():
+        signature = numba.int64(*[numba.int64] * parameters)
+        function = numba.cfunc(signature, error_model="numpy")(resolve_name(f"{__package__}.{entry}"))
+        own = binding.parse_assembly(function.inspect_llvm())
+        own.get_function(function.native_name).name = entry
+        module.link_in(own)
     # Once it sees the whole program, LLVM drops the paths that report errors to Python, which nothing takes.
     for part in (*module.functions, *module.global_variables):
-        if not part.is_declaration and part.name != function.native_name:
+        if not part.is_declaration and part.name not in _ENTRIES:
             part.linkage = "internal"
-    module.get_function(function.native_name).name = _ENTRY
     target, tuning = _target(), binding.create_pipeline_tuning_options(speed_level=2)
     tuning.loop_vectorization = tuning.loop_unrolling = False
     passes = binding.create_pass_builder(target, tuning)
@@ -87,12 +92,15 @@ def _compile() -> bytes:
     return code
 
 
-def load() -> Callable[[int], int]:
-    """A call through ctypes lets other threads run."""
+def load() -> list[Callable[..., int]]:
+    """The entries, in order. A call through ctypes lets other threads run."""
     engine = binding.create_mcjit_compiler(binding.parse_assembly(""), _target())
     engine.add_object_file(binding.ObjectFileRef.from_data(_cached() or _compile()))
     engine.finalize_object()
-    address = engine.get_function_address(_ENTRY)
+    entries = [
+        ctypes.CFUNCTYPE(*[ctypes.c_int64] * (1 + parameters))(engine.get_function_address(entry))
+        for entry, parameters in _ENTRIES.items()
+    ]
     # The code must outlive any thread that is still in it when the interpreter shuts down.
     engine.detach()
-    return ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)(address)
+    return list(entries)
