@@ -1,6 +1,7 @@
 """The command as a process of its own, which can afford settings that a library could not."""
 
 import gc
+import importlib.util
 import os
 import sys
 
@@ -13,6 +14,17 @@ class _WithoutPandas:
             raise ModuleNotFoundError("the command does not use pandas", name=name)
 
 
+def _postpone_numpy_tools() -> None:
+    """SciPy names every part of NumPy, and so would load its Fortran wrapper and test helpers: a fifth of a run."""
+    import numpy as np
+
+    for name in ("f2py", "testing"):
+        if (spec := importlib.util.find_spec(f"numpy.{name}")) and spec.loader and spec.name not in sys.modules:
+            spec.loader = importlib.util.LazyLoader(spec.loader)
+            vars(np)[name] = sys.modules[spec.name] = module = importlib.util.module_from_spec(spec)
+            spec.loader.exec_module(module)
+
+
 def run() -> None:
     # The work is spread over our own threads, which those of the linear algebra would only compete with.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -20,6 +32,7 @@ def run() -> None:
     if not any(argument.startswith("--scheduler") for argument in sys.argv):
         sys.meta_path.insert(0, _WithoutPandas())
     try:
+        _postpone_numpy_tools()
         from .cli.app import main
     except KeyboardInterrupt:
         sys.exit(130)
