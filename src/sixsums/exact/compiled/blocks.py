@@ -65,6 +65,41 @@ def _split(column: Pointer, start: int, rows: int, padded: int, node: Pointer, e
 
 
 @compiled
+def _pair(work: Workspace, index: int) -> tuple[Pointer, Pointer, Pointer]:
+    """Its account and its two nodes. Past the end, those of the last pair."""
+    sides = record(work.pairs, PAIR_FIELDS, min(index, work.pair_count - 1))
+    left, right = record(work.nodes, NODE_FIELDS, sides[LEFT]), record(work.nodes, NODE_FIELDS, sides[RIGHT])
+    return record(work.accounts, work.account_width, sides[SLOT]), left, right
+
+
+@compiled
+def _add_pairs(work: Workspace, start: int, rows: int, padded: int, free: int) -> None:
+    halvings = min(max(bit_length(work.pair_count // work.column_count) - 1, 0), 3)
+    index = turn = 0
+    while index < work.pair_count:
+        # Each turn fetches a part of some column's next block or, failing that, a limb that is needed soon.
+        if turn >> halvings < work.column_count:
+            column = record(work.columns, COLUMN_FIELDS, turn >> halvings)
+            pace, part = column[STRIDE] >> halvings, turn & ((1 << halvings) - 1)
+            ahead = column[ADDRESS] + (start + BLOCK) * column[STRIDE] + part * BLOCK * pace
+        else:
+            ahead, pace = _pair(work, index + 2)[2][LIMBS] + (index & 1) * LIMB_BYTES, 8
+        (account, left, right), (twin_account, twin, twin_right) = _pair(work, index), _pair(work, index + 1)
+        if left[WIDE] or right[WIDE]:
+            product = record(work.nodes, NODE_FIELDS, work.node_count)
+            product[LIMBS] = free
+            limbs.multiply(left, right, padded, product)
+            ledger.add_wide(account, work.floor, product, rows)
+        elif limbs.are_twins(left, right, twin, twin_right):
+            accounts = account, twin_account
+            ledger.add_twin_products(accounts, work.floor, (left, twin), right, padded, work.scratch, ahead, pace)
+            index += 1
+        else:
+            ledger.add_products(account, work.floor, left, right, padded, work.scratch, ahead, pace)
+        index, turn = index + 1, turn + 1
+
+
+@compiled
 def add_block(work: Workspace, start: int, rows: int, extents: int) -> bool:
     """False if a value is not finite."""
     padded, free = (rows + STEP - 1) & -STEP, work.pool
@@ -80,28 +115,7 @@ def add_block(work: Workspace, start: int, rows: int, extents: int) -> bool:
             left, right = record(work.nodes, NODE_FIELDS, sides[LEFT]), record(work.nodes, NODE_FIELDS, sides[RIGHT])
             limbs.multiply(left, right, padded, node)
         free += node[COUNT] * LIMB_BYTES
-
-    halvings = min(max(bit_length(work.pair_count // work.column_count) - 1, 0), 3)
-    spread = 1 << halvings
-    for index in range(work.pair_count):
-        sides = record(work.pairs, PAIR_FIELDS, index)
-        account = record(work.accounts, work.account_width, sides[SLOT])
-        left, right = record(work.nodes, NODE_FIELDS, sides[LEFT]), record(work.nodes, NODE_FIELDS, sides[RIGHT])
-        if left[WIDE] or right[WIDE]:
-            node = record(work.nodes, NODE_FIELDS, work.node_count)
-            node[LIMBS] = free
-            limbs.multiply(left, right, padded, node)
-            ledger.add_wide(account, work.floor, node, rows)
-            continue
-        # Each pair fetches a part of some column's next block or, failing that, a limb that is needed soon.
-        if index < spread * work.column_count:
-            column = record(work.columns, COLUMN_FIELDS, index >> halvings)
-            pace = column[STRIDE] >> halvings
-            ahead = column[ADDRESS] + (start + BLOCK) * column[STRIDE] + (index & (spread - 1)) * BLOCK * pace
-        else:
-            later = record(work.pairs, PAIR_FIELDS, min(index + 2, work.pair_count - 1))
-            ahead, pace = record(work.nodes, NODE_FIELDS, later[RIGHT])[LIMBS] + (index & 1) * LIMB_BYTES, 8
-        ledger.add_products(account, work.floor, left, right, padded, work.scratch, ahead, pace)
+    _add_pairs(work, start, rows, padded, free)
     return True
 
 

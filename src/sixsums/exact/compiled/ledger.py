@@ -7,7 +7,7 @@ import numpy as np
 
 from .limbs import COUNT, EXPONENT, LIMB_BYTES, LIMBS, SHIFTS
 from .machine import Pointer, compiled, floats_at, integers_at
-from .vectors import LIMB_BITS, LIMB_STRIDE, TILE, dot_tile
+from .vectors import LIMB_BITS, LIMB_STRIDE, TILE, TWIN_LIMBS, TWIN_SLOTS, dot_tile
 
 FIRST, LAST, DIGITS = range(3)
 UNUSED = 1 << 40
@@ -52,6 +52,23 @@ def add_products(
             dot_tile(a, height, b, shape, rows, scratch, ahead, pace)
             times = 2 if same and i != j else 1
             add_limbs(account, place + LIMB_BITS * (i + j), integers_at(scratch), height + width - 1, times)
+
+
+@compiled
+def add_twin_products(
+    accounts: tuple[Pointer, Pointer],
+    floor: int,
+    twins: tuple[Pointer, Pointer],
+    right: Pointer,
+    rows: int,
+    scratch: int,
+    ahead: int,
+    pace: int,
+) -> None:
+    dot_tile(twins[0][LIMBS], 0, right[LIMBS], TWIN_LIMBS, rows, scratch, ahead, pace)
+    for side in range(2):
+        totals = integers_at(scratch + 8 * TWIN_SLOTS * side)
+        add_limbs(accounts[side], twins[side][EXPONENT] + right[EXPONENT] - floor, totals, TWIN_SLOTS, 1)
 
 
 @compiled

@@ -9,7 +9,7 @@ import numpy as np
 
 from .fields import FLOAT32
 from .machine import Pointer, bit_length, bits_of, compiled, float_of, floats_at, integers_at, singles_at
-from .vectors import LIMB_BITS, LIMB_STRIDE, MOST_LIMBS, peel
+from .vectors import LIMB_BITS, LIMB_STRIDE, MOST_LIMBS, TWIN_LIMBS, peel
 
 LIMBS, COUNT, EXPONENT, BITS, WIDE, SHIFTS, NODE_FIELDS = range(7)
 LOW, HIGH, WHOLE = range(3)
@@ -108,6 +108,15 @@ def split_floats(source: int, rows: int, padded: int, node: Pointer, extent: Poi
         shifts[row] = max(shift, 0)
     _cut(scratch, padded, node)
     return True
+
+
+@compiled
+def are_twins(left: Pointer, right: Pointer, twin: Pointer, twin_right: Pointer) -> bool:
+    """Whether two pairs share their right node, and their left ones lie side by side."""
+    are_alike = left[COUNT] == twin[COUNT] == right[COUNT] == TWIN_LIMBS and not twin[WIDE]
+    return bool(
+        are_alike and twin_right[SHIFTS] == right[SHIFTS] and twin[LIMBS] == left[LIMBS] + TWIN_LIMBS * LIMB_BYTES
+    )
 
 
 @compiled

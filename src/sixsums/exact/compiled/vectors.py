@@ -18,6 +18,9 @@ MOST_LIMBS = 8
 BLOCK = 512  # At most 2⁷ rows a lane.
 STEP = 4 * LANES  # A block is padded with zeros to a multiple of this, so that no loop has a remainder.
 TILE = 4
+# Two nodes of this many limbs can share the loads of a third, if there are registers for 18 running sums.
+TWIN_LIMBS = 3 if LANES == 8 else 1
+TWIN_SLOTS = 2 * TWIN_LIMBS - 1
 # Limbs lie one cache line more than a page apart, so that they do not compete for the same cache sets.
 LIMB_STRIDE = BLOCK + 8
 
@@ -128,11 +131,13 @@ def dot_tile(
 ) -> None:
     """Set totals[k] to the sum over rows and i + j = k of left[i] · right[j], for up to TILE limbs a side.
 
-    A width of 0 means that right is left; -1, that right is 1. Meanwhile memory from `ahead` on is
-    fetched at `pace` bytes a row, so that reading the next block overlaps the arithmetic on this one.
+    A width of 0 means that right is left; -1, that right is 1. A height of 0 means two nodes of TWIN_LIMBS, whose
+    totals follow one another. Meanwhile memory from `ahead` on is fetched at `pace` bytes a row, so that reading
+    the next block overlaps the arithmetic on this one.
     """
     code = _Code(builder)
     shapes = {8 * h + w: (h, w) for h in range(1, TILE + 1) for w in range(-1, TILE + 1)}
+    shapes[TWIN_LIMBS] = 2 * TWIN_LIMBS, TWIN_LIMBS
     for case in code.cases(builder.add(builder.shl(height, I64(3)), width), list(shapes)):
         tall, wide = shapes[case]
         cells = _limb_pairs(tall, abs(wide) or tall, square=not wide)
@@ -146,13 +151,14 @@ def dot_tile(
                 for i, j in cells:
                     other = code.spread(F64(1)) if wide < 0 else code.load(right, row, j)
                     code.add_product(sums[i, j][copy], code.load(left, row, i), other)
-        diagonals = dict.fromkeys((i + j for i, j in cells), ir.Constant(_INTEGERS, None))
+        places = {(i, j): i + j + (wide - 1) * (case == TWIN_LIMBS and i >= wide) for i, j in cells}
+        diagonals = dict.fromkeys(places.values(), ir.Constant(_INTEGERS, None))
         for (i, j), (total, *others) in sums.items():
             for other in others:
                 code.update(total, builder.fadd, builder.load(other))
             whole = builder.fptosi(builder.load(total), _INTEGERS)
             for _ in range(2 if not wide and i != j else 1):
-                diagonals[i + j] = builder.add(diagonals[i + j], whole)
+                diagonals[places[i, j]] = builder.add(diagonals[places[i, j]], whole)
         for position, lanes in diagonals.items():
             whole = code.call(f"llvm.vector.reduce.add.v{LANES}i64", I64, lanes)
             builder.store(whole, code.at(totals, I64(position), I64))
