@@ -20,7 +20,7 @@ from statsmodels.stats import diagnostic, stattools
 
 import sixsums
 import sixsums.sklearn
-from sixsums.parallel import core_count
+from sixsums.parallel import thread_count
 
 from .inputs import columns, keys
 from .timing import Contest
@@ -39,13 +39,13 @@ def _add_up(x, y):
 def line(rows, kind, peer="Polars", **options):
     data = columns(rows, kind=kind)
     x, y = data.values()
-    frame, pool = pl.DataFrame(data, nan_to_null=True), ThreadPoolExecutor(core_count())
+    frame, pool = pl.DataFrame(data, nan_to_null=True), ThreadPoolExecutor(thread_count())
     moments = [pl.cov("x1", "y").alias("cov"), pl.all().var().name.suffix("_var"), pl.all().mean()]
     peers = {
         "Polars": lambda: (frame.drop_nulls() if kind == "missing" else frame).select(moments),
         "SciPy": lambda: scipy.stats.linregress(x, y),
     }
-    pieces = [np.array_split(values, core_count()) for values in (x, y)]
+    pieces = [np.array_split(values, thread_count()) for values in (x, y)]
     read = (lambda: list(pool.map(_add_up, *pieces))) if kind in ("normal", "lognormal") and rows > MILLION else None
     return Contest(lambda: sixsums.fit(x=x, y=y, **options).to_dict(), {peer: peers[peer]}, read)
 

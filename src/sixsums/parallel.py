@@ -11,9 +11,13 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_MOST_THREADS = 256
 
-def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+def thread_count(wanted: int | None = None) -> int:
+    """One for each core, unless a number is wanted."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(int(wanted or cores or 1), _MOST_THREADS)
 
 
 @cache

@@ -14,7 +14,7 @@ from ..files import check_target, suffix_of
 from ..fits import entry
 from ..fits.fit import Fit
 from ..fits.grouped import GroupedFits
-from ..fits.options import check_keywords, reading_of, threads_of
+from ..fits.options import check_keywords, reading_of
 from ..model.scan import progress
 from . import options as shared
 from .console import ProgressBar, tell
@@ -191,7 +191,7 @@ def predict(
 
     check_keywords(options, options)
     fitted, reading = entry.load(model)._at_level(options.get("level")), reading_of({"totals": "keep", **options})
-    source = Source(open_table(data, reading), reading, threads_of(options))
+    source = Source(open_table(data, reading), reading, options.get("threads"))
     stream = fitted._new_rows(source, inverse, replicates)
     if output is None:
         write_csv(stream, sys.stdout.buffer)

@@ -38,7 +38,7 @@ def sum_products(arrays: Sequence[Array], plan: Plan, runs: Runs) -> RawSums:
         values, fraction = array.tolist(), (1 << -exponent) - 1
         for run, extent in zip(spans, extents, strict=True):
             whole = not fraction or not any(integer & fraction for integer in integers[run])
-            extent += float(min(values[run])), float(max(values[run])), float(whole)
+            extent += 0.0 - min(values[run]), 0.0 + max(values[run]), float(whole)
     for left, right in plan.products:
         nodes.append(list(map(mul, nodes[left], nodes[right])))
     totals: list[int] = []

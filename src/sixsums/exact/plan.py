@@ -27,7 +27,7 @@ class RawSums(NamedTuple):
     exponents: list[int]
     """Never above zero."""
     extents: list[float]
-    """For each run of rows, each array's least value, greatest value, and 1 if all are whole, else 0."""
+    """For each run of rows, and each array: minus the least value, the greatest value, and whether all are whole."""
 
 
 class Plan:

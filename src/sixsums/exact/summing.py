@@ -90,20 +90,27 @@ def _sum_runs(
         denominators[index] = columns[index].factors[1] << -sum(map(raw.exponents.__getitem__, shape[index]))
     if not with_extents:
         return Sums(monomials, tuple(denominators), totals)
+    return Sums(monomials, tuple(denominators), totals, ByCell(runs.cells, _extents(columns, raw.extents, len(arrays))))
 
-    extents, stride = [0.0] * (3 * len(columns) * len(runs.cells)), 3 * len(columns)
+
+def _extents(columns: Sequence[Numbers], found: list[float], arrays: int) -> list[float]:
+    """As `Sums` keeps them, from those of the arrays, which start with each column's own values."""
+    step, stride = 3 * arrays, 3 * len(columns)
+    extents = found[: len(found) // step * stride]
     for index, column in enumerate(columns):
-        start, step, (noise, limit) = 3 * index, 3 * len(arrays), column.rounding
-        found = zip(
-            raw.extents[start::step], raw.extents[start + 1 :: step], raw.extents[start + 2 :: step], strict=True
+        at, divisor, (noise, limit) = 3 * index, column.divisor, column.rounding
+        lows, highs, wholes = found[at::step], found[at + 1 :: step], found[at + 2 :: step]
+        extents[at::stride] = lows if divisor == 1 else [low / divisor for low in lows]
+        extents[at + 1 :: stride] = highs if divisor == 1 else [high / divisor for high in highs]
+        extents[at + 2 :: stride] = (
+            [
+                0.0 if whole and size <= limit else noise
+                for size, whole in zip(map(max, lows, highs), wholes, strict=True)
+            ]
+            if any(wholes)
+            else [noise] * len(wholes)
         )
-        at, divisor = 3 * index, column.divisor
-        for low, high, whole in found:
-            extents[at], extents[at + 1] = 0.0 - low / divisor, high / divisor + 0.0
-            if not whole or low < -limit or high > limit:
-                extents[at + 2] = noise
-            at += stride
-    return Sums(monomials, tuple(denominators), totals, ByCell(runs.cells, extents))
+    return extents
 
 
 @lru_cache(maxsize=64)

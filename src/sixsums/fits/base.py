@@ -11,7 +11,6 @@ from ..data.sources import open_table, table_of_arrays
 from ..data.table import Reading
 from ..errors import ModelError, UsageError
 from ..files import PathLike, replacing
-from ..parallel import core_count
 from .options import ReadingOptions, Source, check_keywords, reading_of
 from .record import Record
 
@@ -85,7 +84,7 @@ class Fitted:
             file.write(content)
 
     def _opened(self, data: Any, reading: Reading) -> Source:
-        return Source(open_table(data, reading), reading, self._source.threads if self._source else core_count())
+        return Source(open_table(data, reading), reading, self._source.threads if self._source else None)
 
     def _rows_source(self, data: Any) -> Source:
         if data is not None:

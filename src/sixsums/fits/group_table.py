@@ -1,35 +1,33 @@
 """Grouped fits as columns, with a row for each group."""
 
-from collections.abc import Callable, Mapping
-from itertools import repeat
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from ..exact.by_cell import Cell
 from ..stats.many import STATISTICS, solve_many, term_column
 from ..stats.summary import TermRow
+from .groups import Groups
 from .record import Record
 
 
 def group_columns(
-    record: Record, keys: Mapping[Cell, tuple[Any, ...]], entry_of: Callable[[Cell], dict[str, Any]], exact: bool
+    record: Record, groups: Groups, entry_of: Callable[[int], dict[str, Any]], exact: bool
 ) -> dict[str, Any]:
     """Ordinary groups are solved all at once; the others, one by one."""
-    cells, count = list(keys), len(keys)
+    count = len(groups.cells)
     status, dropped = ["ok"] * count, np.zeros(count, np.int64)
     solved, columns = np.zeros(count, bool), {name: np.full(count, np.nan) for name in STATISTICS}
     if not exact and not record.inference.se:
         ordinary, found = solve_many(record.model, record.sums, record.inference)
-        places = dict(zip(record.sums.totals[()], range(len(ordinary)), strict=True))
-        order = np.fromiter(map(places.get, cells, repeat(-1)), np.intp, count)
-        solved = ordinary[order] & (order >= 0)
-        columns |= {name: np.where(solved, values[order], np.nan) for name, values in found.items()}
-    for row, cell in enumerate(cells) if record.sums.left_out else ():
+        places = groups.places.clip(max=len(ordinary) - 1)
+        solved = ordinary[places] & (places == groups.places)
+        columns |= {name: np.where(solved, values[places], np.nan) for name, values in found.items()}
+    for row, cell in enumerate(groups.cells) if record.sums.left_out else ():
         missing, _, weightless = record.sums.left_out.get(cell, (0, 0, 0))
         dropped[row] = missing + weightless
     for row in np.flatnonzero(~solved).tolist():
-        entry = entry_of(cells[row])
+        entry = entry_of(row)
         status[row] = entry["status"]
         for name in STATISTICS:
             columns[name][row] = entry[name]
@@ -40,6 +38,5 @@ def group_columns(
                     columns[name] = np.full(count, None) if field == "exact" else np.full(count, np.nan)
                 columns[name][row] = term[field]
     columns["n"] = columns["n"].astype(np.int64)
-    levels = {name: [key[k] for key in keys.values()] for k, name in enumerate(record.model.spec.by)}
     rest = {"status": status, "n": columns.pop("n"), "dropped": dropped, **columns}
-    return levels | {name + "_" * (name in levels): values for name, values in rest.items()}
+    return groups.levels | {name + "_" * (name in groups.levels): values for name, values in rest.items()}

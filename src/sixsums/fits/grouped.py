@@ -1,20 +1,17 @@
 """One model fitted to each group of rows."""
 
 from collections.abc import Iterator
-from operator import itemgetter
 from typing import TYPE_CHECKING, Any
-
-import numpy as np
 
 from ..caching import cached_property
 from ..data.spelling import level_name
 from ..exact.by_cell import Cell
-from ..model.design import sort_levels
 from ..model.prepare import EXCLUDED, MISSING, WEIGHTLESS
 from ..stats.caveats import look_alikes
 from ..wording import counted
 from .base import Fitted
 from .fit import Fit
+from .groups import Groups, groups_of
 from .record import Record
 
 if TYPE_CHECKING:
@@ -23,41 +20,19 @@ if TYPE_CHECKING:
 NO_ROWS = "No row of this group could be used."
 
 
-def _as_values(levels: list[str]) -> list[Any]:
-    """Numbers if every level is the plain spelling of one, so that 007 stays text."""
-    for kind, spelled in ((int, str), (float, level_name)):
-        try:
-            values = list(map(kind, levels))
-            if list(map(spelled, values)) == levels and max(map(abs, values)) < 2**63:
-                return values
-        except (ValueError, OverflowError):
-            continue
-    return levels
-
-
 class GroupedFits(Fitted):
     """A fit for each group. `fits["north"]`, or `fits["north", 2024]`, is that group's `Fit`."""
 
     @cached_property
-    def _keys(self) -> dict[Cell, tuple[Any, ...]]:
-        """The groups in order, each with its levels as values. One that --where removed wholly is no group."""
-        model, sums = self._record.model, self._record.sums
-        emptied = (cell for cell, counts in sums.left_out.items() if all(cell) and counts[MISSING] + counts[WEIGHTLESS])
-        cells = list(dict.fromkeys([*sums.extents, *emptied]))
-        ranks, values = [], []
-        for position, name in enumerate(model.spec.by):
-            own = list(map(itemgetter(position), cells))
-            levels = sort_levels(list(dict.fromkeys(own)), model.schema[name].levels)
-            ranks.append(list(map(dict(zip(levels, range(len(levels)), strict=True)).__getitem__, own)))
-            values.append(map(_as_values(levels).__getitem__, ranks[-1]))
-        keys = list(zip(*values, strict=True))
-        return {cells[k]: keys[k] for k in np.lexsort(ranks[::-1]).tolist()}
+    def _groups(self) -> Groups:
+        return groups_of(self._record)
 
     def __len__(self) -> int:
-        return len(self._keys)
+        return len(self._groups.cells)
 
     def __iter__(self) -> Iterator[Any]:
-        return (key if len(key) > 1 else key[0] for key in self._keys.values())
+        first, *others = self._groups.levels.values()
+        return zip(first, *others, strict=True) if others else iter(first)
 
     def __getitem__(self, key: Any) -> Fit:
         parts = key if isinstance(key, tuple) else (key,)
@@ -78,13 +53,13 @@ class GroupedFits(Fitted):
         """About the data as a whole. Each group has its own as well."""
         ungrouped = sum(counts[MISSING] for cell, counts in self._record.sums.left_out.items() if not all(cell))
         by, found = self._record.model.spec.by, list(self._record.warnings)
-        for position, name in enumerate(by):
-            found += look_alikes(name, (key[position] for key in self._keys.values() if isinstance(key[position], str)))
+        for name, levels in self._groups.levels.items():
+            found += look_alikes(name, (level for level in levels if isinstance(level, str)))
         return found + [f"Dropped {counted(ungrouped, 'row')} with no value of {' or '.join(by)}."] * bool(ungrouped)
 
-    def _entry(self, cell: Cell, exact: bool) -> dict[str, Any]:
-        record = self._record
-        group = {"group": dict(zip(record.model.spec.by, self._keys[cell], strict=True))}
+    def _entry(self, row: int, exact: bool) -> dict[str, Any]:
+        record, cell = self._record, self._groups.cells[row]
+        group = {"group": {name: levels[row] for name, levels in self._groups.levels.items()}}
         if cell in record.sums.extents:
             report = record.report(cell)
             entry = report.to_dict(exact)
@@ -115,12 +90,12 @@ class GroupedFits(Fitted):
 
     def to_dict(self, exact: bool = False) -> dict[str, Any]:
         """What `sixsums fit --by ... --format json` prints."""
-        return {"groups": [self._entry(cell, exact) for cell in self._keys], "warnings": self.warnings}
+        return {"groups": [self._entry(row, exact) for row in range(len(self))], "warnings": self.warnings}
 
     def _columns(self, exact: bool = False) -> dict[str, Any]:
         from .group_table import group_columns
 
-        return group_columns(self._record, self._keys, lambda cell: self._entry(cell, exact), exact)
+        return group_columns(self._record, self._groups, lambda row: self._entry(row, exact), exact)
 
     def to_arrow(self) -> Any:
         """A row for each group: its levels, status and statistics, and each term's estimate, error and test."""

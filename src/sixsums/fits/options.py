@@ -8,7 +8,6 @@ from ..data.table import Reading, Table
 from ..errors import UsageError
 from ..model.model import WEIGHTINGS, Spec
 from ..model.units import read_unit
-from ..parallel import core_count
 from ..stats.report import Inference
 from ..wording import listed
 
@@ -60,7 +59,7 @@ class Source(NamedTuple):
 
     table: Table
     reading: Reading
-    threads: int
+    threads: int | None
 
 
 def _several(value: Any) -> tuple[str, ...]:
@@ -88,10 +87,6 @@ def reading_of(options: Mapping[str, Any]) -> Reading:
         None if sheet is None else str(sheet),
         *map(options.get, ("header", "decimal", "date_order", "totals")),
     )
-
-
-def threads_of(options: Mapping[str, Any]) -> int:
-    return min(int(options.get("threads") or core_count()), 256)
 
 
 def interpret(data: Any, formula: str | None, by: Any, options: Mapping[str, Any]) -> tuple[Source, Spec, Inference]:
@@ -128,7 +123,7 @@ def interpret(data: Any, formula: str | None, by: Any, options: Mapping[str, Any
         options.get("floats"),
         bool(options.get("keep_all")),
     )
-    return Source(table, reading, threads_of(options)), spec, _inference(spec, options)
+    return Source(table, reading, options.get("threads")), spec, _inference(spec, options)
 
 
 def _table(

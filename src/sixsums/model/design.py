@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from fractions import Fraction
+from functools import lru_cache
 from itertools import product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -50,11 +50,11 @@ def scaled(polynomial: Polynomial, sums: Sums) -> Scaled:
 
 def sort_levels(levels: Sequence[str], declared: Sequence[str] = ()) -> list[str]:
     """In the declared order; numbers by value; text by code point."""
-    ordered = sorted(levels)
-    with suppress(ValueError):
-        # The sort is stable, so 007 and 7 stay in the order of their text.
-        values = list(map(int if all(map(str.isdecimal, levels)) else _number, ordered))
-        ordered = [ordered[k] for k in sorted(range(len(ordered)), key=values.__getitem__)]
+    try:
+        values = map(int if all(map(str.isdecimal, levels)) else _number, levels)
+        ordered = [level for _, level in sorted(zip(values, levels, strict=True))]
+    except ValueError:
+        ordered = sorted(levels)
     rank = {level: position for position, level in enumerate(declared)}
     return sorted(ordered, key=lambda level: rank.get(level, len(rank))) if declared else ordered
 
@@ -154,14 +154,7 @@ class Design(Products):
     def __init__(self, model: "Model", sums: Sums) -> None:
         self.model = model
         self.levels = [self._levels(category, factor, sums) for factor, category in enumerate(model.categories)]
-        columns = []
-        for position, block in enumerate(model.layout.blocks):
-            if block.factors:
-                choices = [self.levels[f][dropped:] for f, dropped in zip(block.factors, block.contrasts, strict=True)]
-                # The first factor varies fastest.
-                columns += [DesignColumn(position, cell[::-1]) for cell in product(*choices[::-1])]
-            elif position or model.formula.intercept:
-                columns.append(DesignColumn(position, ()))
+        columns, self.names = _named_columns(model, tuple(map(tuple, self.levels)))
         super().__init__(model.layout, sums, columns)
 
     def _levels(self, category: Category, factor: int, sums: Sums) -> list[str]:
@@ -180,29 +173,40 @@ class Design(Products):
             if category.base is not None and levels[:1] not in ([category.base], [by_value(category.base)])
         ]
 
-    @cached_property
-    def names(self) -> list[str]:
-        names: dict[str, None] = {}
-        for column in self.columns[:-1]:
-            name = self._name(column)
-            while name in names:
-                name = f"`{name}`"
-            names[name] = None
-        return list(names)
-
-    def _name(self, column: DesignColumn) -> str:
-        if not column.block:
-            return INTERCEPT
-        term, levels = self.model.formula.terms[column.block - 1], iter(column.cell)
-        return ":".join(
-            f"{v.column}[{next(levels)}]" if isinstance(v, Category) else _factor_label(v, len(term) > 1) for v in term
-        )
-
     def sources(self, column: int) -> set[str]:
         """The columns of the data that a design column is made from."""
         block = self.columns[column].block
         term = self.model.formula.terms[block - 1] if block else ()
         return {name for v in term for name in ([v.column] if isinstance(v, Category) else v.names())}
+
+
+@lru_cache(maxsize=32)
+def _named_columns(
+    model: "Model", levels: tuple[tuple[str, ...], ...]
+) -> tuple[tuple[DesignColumn, ...], tuple[str, ...]]:
+    """The response has no name. Small fits come in long loops, and groups mostly share their levels."""
+    columns = []
+    for position, block in enumerate(model.layout.blocks):
+        if position or model.formula.intercept:
+            choices = [levels[f][dropped:] for f, dropped in zip(block.factors, block.contrasts, strict=True)]
+            # The first factor varies fastest.
+            columns += [DesignColumn(position, cell[::-1]) for cell in product(*choices[::-1])]
+    names: dict[str, None] = {}
+    for column in columns[:-1]:
+        name = _name(model, column)
+        while name in names:
+            name = f"`{name}`"
+        names[name] = None
+    return tuple(columns), tuple(names)
+
+
+def _name(model: "Model", column: DesignColumn) -> str:
+    if not column.block:
+        return INTERCEPT
+    term, levels = model.formula.terms[column.block - 1], iter(column.cell)
+    return ":".join(
+        f"{v.column}[{next(levels)}]" if isinstance(v, Category) else _factor_label(v, len(term) > 1) for v in term
+    )
 
 
 def _factor_label(node: Expression, in_product: bool) -> str:

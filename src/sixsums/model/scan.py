@@ -18,7 +18,7 @@ from ..exact.cells import cell_codes
 from ..exact.plan import NotFiniteError
 from ..exact.summing import sum_columns
 from ..exact.sums import Sums
-from ..parallel import in_order
+from ..parallel import in_order, thread_count
 from ..wording import counted, quoted
 from .design import check_width
 from .limits import MOST_GROUPS
@@ -55,14 +55,16 @@ class Tally:
         )
 
 
-def each_batch(table: Table, request: Request, work: Callable[[Batch], Result], threads: int) -> Iterator[Result]:
+def each_batch(
+    table: Table, request: Request, work: Callable[[Batch], Result], threads: int | None
+) -> Iterator[Result]:
     def decode_and_work(part: Callable[[], Batch]) -> tuple[int, Result]:
         batch = part()
         return batch.size, work(batch)
 
     report, done = progress.get(), 0
     try:
-        with closing(in_order(decode_and_work, table.parts(request), threads)) as results:
+        with closing(in_order(decode_and_work, table.parts(request), thread_count(threads))) as results:
             for size, result in results:
                 done += size
                 if report:
@@ -114,12 +116,13 @@ def tally_batch(model: Model, batch: Batch) -> Tally:
     return Tally(sums, readings, filled, batch.warnings, footings)
 
 
-def batch_request(model: Model, table: Table, threads: int) -> Request:
+def batch_request(model: Model, table: Table, threads: int | None) -> Request:
     """Long batches save calls and work on each group; short ones keep temporary arrays in the cache."""
     request = model.request
     columns = len(request.numbers) + len(request.labels)
     if not table.size or table.size * columns**2 < 1 << 19:
         return request
+    threads = thread_count(threads)
     if model.spec.by:
         longest = (1 << 24) // columns
         threads = 1 if _has_many_groups(model, table) else threads
@@ -139,7 +142,7 @@ def _has_many_groups(model: Model, table: Table) -> bool:
     return len(np.unique(cell_codes(list(first.labels.values()))[0])) > 0.75 * first.rows
 
 
-def scan(model: Model, table: Table, threads: int) -> Tally:
+def scan(model: Model, table: Table, threads: int | None) -> Tally:
     request = batch_request(model, table, threads)
     if isinstance(table, MemoryTable) and (table.size or 0) <= request.batch_rows and not model.spec.by:
         return tally_batch(model, table.whole(request))

@@ -48,6 +48,10 @@ def _sum_run(work: Workspace, start: int, stop: int, extents: int, is_line: bool
             start, guessed = start + BLOCK, is_line and blocks.guess_units(work, extents)
         else:
             return False
+    for index in range(work.column_count):
+        extent = floats_at(extents + 24 * index)
+        # Adding 0.0 leaves no negative zero.
+        extent[LOW], extent[HIGH] = 0.0 - extent[LOW], 0.0 + extent[HIGH]
     return True
 
 
