@@ -14,7 +14,17 @@ from .loader import load
 _KINDS = {np.dtype("f8"): f.FLOAT64, np.dtype("f4"): f.FLOAT32, np.dtype("i8"): f.INT64}
 _LINE_PAIRS = [(1, 0), (2, 0), (1, 1), (1, 2), (2, 2)]
 _FIRST_TRY_BYTES = 1 << 19
+_POOLED_BYTES = 1 << 23
 _run_job, _scale_all, _write_in_full = load()
+
+
+def _memory(size: int) -> Array:
+    """Fresh pages can take longer to get than to use, and Arrow's pool keeps a freed block for the next batch."""
+    if size < _POOLED_BYTES:
+        return np.empty(size, np.uint8)
+    import pyarrow as pa
+
+    return np.frombuffer(pa.allocate_buffer(size), np.uint8)
 
 
 def sum_products(arrays: Sequence[Array], plan: Plan, runs: Runs) -> RawSums:
@@ -37,7 +47,7 @@ def sum_products(arrays: Sequence[Array], plan: Plan, runs: Runs) -> RawSums:
         described += values.ctypes.data, values.strides[0], _KINDS[values.dtype], 0, 0
     outcome = _FIRST_TRY_BYTES
     while outcome != f.DONE:
-        job, memory = array("q", described + runs.bounds), np.empty(outcome, np.uint8)
+        job, memory = array("q", described + runs.bounds), _memory(outcome)
         job[f.MEMORY], job[f.MEMORY_BYTES] = memory.ctypes.data, outcome
         outcome = _run_job(job.buffer_info()[0])
         if outcome == f.NOT_FINITE:
