@@ -17,7 +17,6 @@ from ..errors import DataError
 from .table import Request
 
 CHUNK_BYTES = 1 << 21
-GROWTH = 4
 SAMPLE_BYTES = 1 << 16
 LONGEST_LINE = 1 << 24
 _COMPRESSIONS = {
@@ -34,6 +33,7 @@ class Chunk(NamedTuple):
     size: int
     """The stored bytes that it took."""
     last: bool
+    has_quotes: bool = False
 
 
 class _Resumed(io.RawIOBase):
@@ -193,15 +193,16 @@ class Octets:
             data, counted, done, lines = read(), 0, 0, 0
             while True:
                 more = read()
+                has_quotes = quotes and b'"' in data
                 if last := len(more) < size // 2:
-                    data += more
-                elif cut := _cut(data, quotes):
+                    data, has_quotes = data + more, has_quotes or b'"' in more
+                elif cut := _cut(data, has_quotes):
                     data, more = data[:cut], data[cut:] + more
                 else:
                     data += more if len(data) < LONGEST_LINE else bytes(self._refuse_long_line())
                     continue
                 line_ends, position = count_line_ends(data), stored.tell()
-                yield Chunk(data, first_line + lines, line_ends, position - counted, last and stop is None)
+                yield Chunk(data, first_line + lines, line_ends, position - counted, last and stop is None, has_quotes)
                 if last:
                     return
                 data, counted, done, lines = more, position, done + len(data), lines + line_ends
@@ -214,7 +215,7 @@ def _chunk_size(request: Request | None, done: int, lines: int) -> int:
         # Rows that pass through grow several times over on their way out.
         return CHUNK_BYTES // 4
     wished = request.streamed_rows * done // lines if request and lines else 0
-    return max(CHUNK_BYTES, min(wished, done // 4, GROWTH * CHUNK_BYTES))
+    return max(CHUNK_BYTES, min(wished, done // 4, 4 * CHUNK_BYTES))
 
 
 def count_byte(data: bytes, byte: bytes) -> int:
@@ -237,10 +238,10 @@ def _after_last_line(data: bytes, end: int | None = None) -> int:
     return max(feed, data.rfind(b"\r", max(feed, 0), end - (end == len(data)))) + 1
 
 
-def _cut(data: bytes, quotes: bool) -> int:
+def _cut(data: bytes, has_quotes: bool) -> int:
     """The end of the last line that is not within quotes."""
     cut = last = _after_last_line(data)
-    if quotes and b'"' in data:
+    if has_quotes:
         inside = (count_byte(data, b'"') - data.count(b'"', cut)) % 2
         while inside and cut:
             earlier = _after_last_line(data, data.rfind(b'"', 0, cut))

@@ -35,18 +35,20 @@ class Splitter:
     ) -> Any:
         """The columns at some positions, each named by its position; None unless there is one plain row a line."""
         syntax = self.dialect.syntax
-        has_comments = b"#" in data and re.search(
-            rb"[\r\n]\s*#[ #]" if syntax.hash_starts_data else rb"[\r\n]\s*#", b"\n" + data
-        )
-        if syntax.spaced_quotes or syntax.separator == GAPS or not data or has_comments:
+        if syntax.spaced_quotes or syntax.separator == GAPS or not data:
             return None
-        has_quotes, names = b'"' in data, list(map(str, range(len(self.dialect.columns))))
+        # Where the first cell must be a number, a comment fails by itself.
+        is_strict = types.get(0) in (pa.float64(), pa.int64()) and not nulls
+        comment = rb"[\r\n]\s*#[ #]" if syntax.hash_starts_data else rb"[\r\n]\s*#"
+        if not is_strict and b"#" in data and re.search(comment, b"\n" + data):
+            return None
+        names = list(map(str, range(len(self.dialect.columns))))
         data = _single_spaced(data) if syntax.separator == SPACES else data
         try:
             table = csv.read_csv(
                 pa.BufferReader(data),
                 csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
-                csv.ParseOptions(delimiter=syntax.separator, quote_char='"' if has_quotes else False),
+                csv.ParseOptions(delimiter=syntax.separator, quote_char='"' if chunk.has_quotes else False),
                 csv.ConvertOptions(
                     column_types={names[k]: kind for k, kind in types.items()},
                     include_columns=[names[k] for k in types],
@@ -58,7 +60,7 @@ class Splitter:
             return None
         # Arrow lets an unclosed quote swallow the rows after it.
         lines = chunk.line_ends + (not data.endswith((b"\n", b"\r")))
-        return None if has_quotes and (table.num_rows != lines or count_byte(data, b'"') % 2) else table
+        return None if chunk.has_quotes and (table.num_rows != lines or count_byte(data, b'"') % 2) else table
 
     def has_bare_separators(self, data: bytes) -> bool:
         separator, padded = re.escape(self.dialect.syntax.separator).encode(), b"\n" + data + b"\n"
