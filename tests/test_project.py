@@ -12,7 +12,7 @@ import typer.main
 from conftest import ROOT
 
 from sixsums.cli.app import app
-from sixsums.explain.scene import SceneOptions
+from sixsums.explain.choices import SceneOptions
 from sixsums.fits.options import Options
 
 PACKAGE = ROOT / "src" / "sixsums"

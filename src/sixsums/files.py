@@ -33,16 +33,14 @@ def check_target(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
         is_file = target.is_file()
     except OSError as error:
         raise DataError(f"{name} cannot be written: {error.strerror}.") from error
-    for source in inputs if is_file else ():
-        with suppress(OSError, ValueError):
-            is_input = os.path.samestat(
-                target.stat(), os.fstat(sys.stdin.fileno()) if source == "-" else Path(source).stat()
-            )
-            if is_input:
-                break
-    else:
-        return
-    raise DataError(f"{name} is an input, and would be overwritten. Choose another name for the output.")
+    if is_file and any(_is_same(target, source) for source in inputs):
+        raise DataError(f"{name} is an input, and would be overwritten. Choose another name for the output.")
+
+
+def _is_same(target: Path, source: PathLike) -> bool:
+    with suppress(OSError, ValueError):
+        return os.path.samestat(target.stat(), os.fstat(sys.stdin.fileno()) if source == "-" else Path(source).stat())
+    return False
 
 
 @contextmanager

@@ -8,8 +8,11 @@ from typing import Annotated, Any
 
 import typer
 
+from ..fits.options import CHOICES
+from ..render.formats import FORMATS
 
-def _choice(*values: str) -> Any:
+
+def _choice(values: tuple[str, ...]) -> Any:
     return Enum("Choice", {value: value for value in values}, type=str)
 
 
@@ -45,7 +48,7 @@ DATA = _group(
     ("--unit", list[str], "SPEC", 'Convert a column, as in "speed: mph -> km/h", or label it, as in "speed: mph".'),
     (
         "--floats",
-        _choice("decimal", "binary"),
+        _choice(CHOICES["floats"]),
         None,
         "Whether 0.1 is a tenth (the default for text) or its binary value.",
     ),
@@ -56,9 +59,9 @@ READING = _group(
     ("--missing", list[str], "TEXT", "One more way in which a missing value is written."),
     ("--sheet", str, "NAME", "A workbook's sheet, by name or number."),
     ("--header", int, "LINE", "The line that names the columns; 0 if none does."),
-    ("--decimal", _choice(".", ","), None, "The decimal mark, if the file leaves it in doubt."),
-    ("--date-order", _choice("dmy", "mdy", "ymd"), None, "The order in dates, if the file leaves it in doubt."),
-    ("--totals", _choice("keep", "drop"), None, "Whether the last row is data or totals."),
+    ("--decimal", _choice(CHOICES["decimal"]), None, "The decimal mark, if the file leaves it in doubt."),
+    ("--date-order", _choice(CHOICES["date_order"]), None, "The order in dates, if the file leaves it in doubt."),
+    ("--totals", _choice(CHOICES["totals"]), None, "Whether the last row is data or totals."),
     ("--threads", int, "N", "How many cores to use; all by default."),
 )
 LEVEL = _group("Inference", ("--level", float, "P", "The confidence level; 0.95 by default."))
@@ -75,7 +78,7 @@ REPORT = _group(
     "Output",
     (
         "--format",
-        _choice("text", "json", "csv", "markdown", "latex"),
+        _choice(FORMATS),
         None,
         "How to print the result; text by default.",
     ),

@@ -21,9 +21,10 @@ from .buffers import floats_of, nulls_of, values_of
 from .cells import Cells, matching, may_hold_long_integers
 from .conventions import Conventions
 from .dialect import sniff
-from .octets import Chunk, Octets, count_line_ends
+from .lines import count_line_ends, lines_of
+from .octets import Chunk, Octets
 from .spelling import kind_of
-from .splitting import Splitter, lines_of
+from .splitting import Splitter
 from .table import Batch, Footing, Kind, Part, Place, Reading, Request, Schema, Table
 from .totals import Footer
 

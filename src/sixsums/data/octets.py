@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-import numpy as np
 import pyarrow as pa
 
 from ..errors import DataError
+from .lines import after_last_line, count_line_ends, end_of_last_row
 from .table import Request
 
 CHUNK_BYTES = 1 << 21
@@ -135,7 +135,7 @@ class Octets:
             if len(data) < size:
                 return data
             if count_line_ends(data) >= 50 or size >= (CHUNK_BYTES if self.pipe else LONGEST_LINE):
-                return data[: _after_last_line(data) or self._refuse_long_line()]
+                return data[: after_last_line(data) or self._refuse_long_line()]
             size *= 4
 
     def _learn_encoding(self, data: bytes) -> None:
@@ -166,7 +166,7 @@ class Octets:
         with Path(self.path).open("rb") as file:
             file.seek(offset)
             window = file.read(SAMPLE_BYTES)
-        return offset + _after_last_line(window) if _after_last_line(window) else 0
+        return offset + after_last_line(window) if after_last_line(window) else 0
 
     def chunks(
         self, start: int, first_line: int, stop: int | None = None, quotes: bool = True, request: Request | None = None
@@ -185,7 +185,7 @@ class Octets:
                     # Ending at a line end spares two copies of the chunk.
                     here, back = stored.tell(), size // 64
                     stored.seek(here + size - back)
-                    wanted -= back - (_after_last_line(stored.read(back)) or back)
+                    wanted -= back - (after_last_line(stored.read(back)) or back)
                     stored.seek(here)
                 data: bytes = text.read(wanted)
                 return data
@@ -196,7 +196,7 @@ class Octets:
                 has_quotes = quotes and b'"' in data
                 if last := len(more) < size // 2:
                     data, has_quotes = data + more, has_quotes or b'"' in more
-                elif cut := _cut(data, has_quotes):
+                elif cut := end_of_last_row(data, has_quotes, SAMPLE_BYTES):
                     data, more = data[:cut], data[cut:] + more
                 else:
                     data += more if len(data) < LONGEST_LINE else bytes(self._refuse_long_line())
@@ -216,37 +216,3 @@ def _chunk_size(request: Request | None, done: int, lines: int) -> int:
         return CHUNK_BYTES // 4
     wished = request.streamed_rows * done // lines if request and lines else 0
     return max(CHUNK_BYTES, min(wished, done // 4, 4 * CHUNK_BYTES))
-
-
-def count_byte(data: bytes, byte: bytes) -> int:
-    """NumPy counts several times as fast as `bytes.count`, and lets other threads run."""
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(byte))) if byte in data else 0
-
-
-def count_line_ends(data: bytes) -> int:
-    if b"\r" not in data:
-        return count_byte(data, b"\n")
-    codes = np.frombuffer(data, np.uint8)
-    feeds, returns = codes == 10, codes == 13
-    return int(np.count_nonzero(feeds | returns) - np.count_nonzero(returns[:-1] & feeds[1:]))
-
-
-def _after_last_line(data: bytes, end: int | None = None) -> int:
-    end = len(data) if end is None else end
-    # A return at the very end may be the first half of a line end.
-    feed = data.rfind(b"\n", 0, end)
-    return max(feed, data.rfind(b"\r", max(feed, 0), end - (end == len(data)))) + 1
-
-
-def _cut(data: bytes, has_quotes: bool) -> int:
-    """The end of the last line that is not within quotes."""
-    cut = last = _after_last_line(data)
-    if has_quotes:
-        inside = (count_byte(data, b'"') - data.count(b'"', cut)) % 2
-        while inside and cut:
-            earlier = _after_last_line(data, data.rfind(b'"', 0, cut))
-            inside, cut = (inside + data.count(b'"', earlier, cut)) % 2, earlier
-            if last - cut > SAMPLE_BYTES:
-                # No cell is that long: the quote is a stray one, as in 5" pipe.
-                return last
-    return cut or last

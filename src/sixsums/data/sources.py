@@ -15,7 +15,8 @@ import numpy as np
 
 from ..errors import DataError, UsageError
 from ..wording import counted, listed, printable, quoted
-from .memory import MemoryTable, columns_of
+from .frames import columns_of
+from .memory import MemoryTable
 from .spelling import MISSING
 from .table import Kind, Reading, Table
 

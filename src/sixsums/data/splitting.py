@@ -12,13 +12,10 @@ from pyarrow import csv
 from ..errors import DataError
 from ..wording import counted, quoted
 from .dialect import Dialect
-from .octets import Chunk, Octets, count_byte
+from .lines import count_byte, lines_of
+from .octets import Chunk, Octets
 from .spelling import is_value
 from .syntax import GAPS, SPACES, Record, UnclosedQuoteError
-
-
-def lines_of(data: bytes) -> list[str]:
-    return [line.decode() for line in data.splitlines(keepends=True)]
 
 
 @dataclass(frozen=True)

@@ -161,8 +161,8 @@ def _sums(a: LineAlgebra) -> Iterator[Block]:
     if scene.sample and scene.sample.looks_typed:
         yield say(
             "These floats were read as binary numbers, in which 0.1 is not quite a tenth, and that is why the sums "
-            "do not "
-            'end. All of them look like short decimals: to read them so, pass floats="decimal" (--floats decimal).'
+            'do not end. All of them look like short decimals: to read them so, pass floats="decimal" '
+            "(--floats decimal)."
         )
 
 

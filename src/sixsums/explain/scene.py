@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, NamedTuple, TypedDict
+from typing import Any
 
 import numpy as np
 
@@ -12,58 +12,13 @@ from ..errors import ModelError, UsageError
 from ..exact.plan import Array
 from ..exact.rounding import nearest
 from ..model.expression import Expression, label
-from ..stats.distributions import t_quantile
 from ..stats.report import Report
-from ..stats.summary import error_df
-from ..wording import listed, nice, printable, quoted, short_date, short_number, square_root
+from ..wording import nice, printable, short_date, short_number, square_root
+from .choices import SceneOptions, read_guess, read_range, read_symbols, read_terms
+from .curves import Band, Curve, band_of, curves, line_curve
 from .loss import Loss, Point, Range, Slice, Surface
-from .sample import Curve, Sample, abscissa, curves
-from .six_sums import SixSums, typed_value
-
-
-class SceneOptions(TypedDict, total=False):
-    """The keywords of `explain`, `page` and `plot`. docs/api.md describes each."""
-
-    guess: str | Sequence[Any] | None
-    symbols: str | Sequence[str] | None
-    round_sums: int | None
-    title: str | None
-    x_label: str | None
-    y_label: str | None
-    residuals: bool
-    slope_range: str | Sequence[Any] | None
-    intercept_range: str | Sequence[Any] | None
-    terms: str | Sequence[str] | None
-
-
-class Band(NamedTuple):
-    """A line's confidence band has the half-width √(narrowest² + (growth · (x − waist))²)."""
-
-    waist: float
-    narrowest: float
-    growth: float
-    scatter: float | None
-    """What a prediction band adds in the same way; None if that depends on a row's weight."""
-
-
-def _two(value: Any, option: str, form: str) -> list[Any]:
-    parts = (
-        [part.strip() for part in value.split(",")]
-        if isinstance(value, str)
-        else list(np.ravel(np.array(value, object)))
-    )
-    if len(parts) != 2:
-        raise UsageError(f"{option} takes two values, as in {option} {form}.")
-    return parts
-
-
-def _range(value: Any, option: str) -> Range | None:
-    if value is None:
-        return None
-    low, high = (typed_value(part, option) for part in _two(value, option, "0.2,1.3"))
-    if low >= high:
-        raise UsageError(f"{option} takes the lower end first.")
-    return low, high
+from .sample import Sample, abscissa
+from .six_sums import SixSums
 
 
 @dataclass(frozen=True)
@@ -131,40 +86,18 @@ class Scene:
 
     @cached_property
     def symbols(self) -> tuple[str, str]:
-        slope, intercept = _two(self.options.get("symbols") or "α,β", "--symbols", "m,b")
-        spelled = [_GREEK.get(name, name) for name in (slope, intercept)]
-        subscripted = [
-            name[:1] + name[1:].lstrip("_").translate(str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")) for name in spelled
-        ]
-        for name in subscripted:
-            is_letter = (name[:1].isascii() and name[:1].isalpha()) or name[:1] in _GREEK.values()
-            if (
-                not is_letter
-                or name[1:].strip("₀₁₂₃₄₅₆₇₈₉")
-                or name in ("x", "y", "n", "w", "S", "s")
-                or len(set(subscripted)) < 2
-            ):
-                raise UsageError(
-                    "--symbols takes two different letters other than x, y, n, w, s and S, as in m,b or b1,b0."
-                )
-        return subscripted[0], subscripted[1]
+        return read_symbols(self.options.get("symbols"))
 
     @cached_property
     def ranges(self) -> tuple[Range | None, Range | None]:
-        return _range(self.options.get("slope_range"), "--slope-range"), _range(
-            self.options.get("intercept_range"), "--intercept-range"
-        )
+        slopes = read_range(self.options.get("slope_range"), "--slope-range")
+        return slopes, read_range(self.options.get("intercept_range"), "--intercept-range")
 
     @cached_property
     def given_guess(self) -> Point | None:
         if (given := self.options.get("guess")) is None or not self.line:
             return None
-        if not self.line.has_intercept and np.ndim(given) == 0 and "," not in str(given):
-            given = given, 0
-        slope, intercept = (typed_value(part, "--guess") for part in _two(given, "--guess", "SLOPE,INTERCEPT"))
-        if intercept and not self.line.has_intercept:
-            raise UsageError("A line through the origin has no intercept to guess. Give --guess SLOPE.")
-        return slope, intercept
+        return read_guess(given, self.line.has_intercept)
 
     @cached_property
     def guess(self) -> Point:
@@ -199,31 +132,18 @@ class Scene:
 
     @property
     def has_bowl(self) -> bool:
-        return (
-            self.has_slope and bool(self.line and self.line.has_intercept)
-            if self.line
-            else bool(self.report and self.report.estimates.rank > 1)
-        )
+        if self.line:
+            return self.has_slope and self.line.has_intercept
+        return bool(self.report and self.report.estimates.rank > 1)
 
     @cached_property
     def chosen_terms(self) -> tuple[int, int]:
         """The positions, among the kept coefficients, of the two that the loss is drawn over."""
         assert self.report
         e = self.report.estimates
-        names = [e.design.names[column] for column in e.solution.kept]
         if (given := self.options.get("terms")) is None:
             return (1, 0) if e.rank == 2 and e.centred else (int(e.centred), e.centred + 1)
-        splits = (
-            [(given[:k].strip(), given[k + 1 :].strip()) for k, sign in enumerate(given) if sign == ","]
-            if isinstance(given, str)
-            else [tuple(given)]
-        )
-        for pair in splits:
-            if len(set(pair)) == 2 and set(pair) <= set(names):
-                return names.index(pair[0]), names.index(pair[1])
-        raise ModelError(
-            f"--terms takes two of the coefficients {listed([*map(quoted, names)], 20)}, with a comma between."
-        )
+        return read_terms(given, [e.design.names[column] for column in e.solution.kept])
 
     def loss_over(self, terms: tuple[int, int] | None = None) -> Loss:
         """Over a line's slope and intercept, or over two coefficients with the rest at their best."""
@@ -303,20 +223,7 @@ class Scene:
     @cached_property
     def band(self) -> Band | None:
         """Of a line whose errors are defined."""
-        covariance = self.report.covariance() if self.report and self.has_slope else None
-        if self.report is None or covariance is None:
-            return None
-        e = self.report.estimates
-        growth = covariance[-1][-1]
-        waist = -covariance[0][1] / growth if e.centred and growth else Fraction(0)
-        narrowest = covariance[0][0] - growth * waist**2 if e.centred else Fraction(0)
-        quantile = t_quantile(self.report.inference.level, error_df(e))
-        scatter = Fraction(*e.error_scale) if e.model.weighting in (None, "counts") else None
-
-        def width(variance: Fraction) -> float:
-            return quantile * nearest(square_root(variance))
-
-        return Band(nearest(waist), width(narrowest), width(growth), None if scatter is None else width(scatter))
+        return band_of(self.report) if self.report and self.has_slope else None
 
     @cached_property
     def curves(self) -> list[Curve]:
@@ -326,12 +233,4 @@ class Scene:
             return [curve.within(self.sample) if self.sample else curve for curve in curves(self.report)]
         x = np.linspace(nearest(self.x_range[0]), nearest(self.x_range[1]), 200)
         fit = self.line_at(line.best if self.has_slope else (Fraction(0), line.y / line.n * line.has_intercept), x)
-        of_mean = of_new = np.full(len(x), np.nan)
-        if (band := self.band) and np.isfinite([band.narrowest, band.growth]).all():
-            of_mean = np.hypot(band.narrowest, band.growth * (x - band.waist))
-            of_new = np.hypot(of_mean, np.nan if band.scatter is None else band.scatter)
-        ends = {"ci_low": fit - of_mean, "ci_high": fit + of_mean, "pi_low": fit - of_new, "pi_high": fit + of_new}
-        return [Curve((), x, {"fit": fit, **ends})]
-
-
-_GREEK = {"alpha": "α", "beta": "β", "gamma": "γ", "delta": "δ", "theta": "θ", "lambda": "λ", "mu": "μ", "phi": "φ"}
+        return [line_curve(x, fit, self.band)]

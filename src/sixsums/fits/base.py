@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import numpy as np
 
-from ..data.memory import columns_of
+from ..data.frames import columns_of
 from ..data.sources import open_table, table_of_arrays
 from ..data.table import Reading
 from ..errors import ModelError, UsageError

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ..data.memory import MemoryTable, columns_of
+from ..data.frames import columns_of
+from ..data.memory import MemoryTable
 from ..data.table import Reading, Schema, Table
 from ..errors import DataError, SixsumsError, UsageError
 from ..model.model import Model
-from ..model.scan import Tally, progress, scan, total
+from ..model.scan import progress, scan
+from ..model.tally import Tally, total
 
 _CONNECT_SECONDS = 10
 

@@ -15,7 +15,7 @@ from .passes import first_pass
 from .record import Record
 
 if TYPE_CHECKING:
-    from ..explain.scene import SceneOptions
+    from ..explain.choices import SceneOptions
     from .explanation import Explanation
 
 Kind = TypeVar("Kind", bound=Fitted)
@@ -69,7 +69,8 @@ def merge(fits: Iterable[Kind], *, allow_repeats: bool = False) -> Kind:
 
 def explain_sums(sums: Any, **options: "Unpack[SceneOptions]") -> "Explanation":
     """The derivation from totals alone: a dict, or text like "n=50,x=1240,y=655,xx=34288,xy=18884,yy=11604"."""
-    from ..explain.scene import Scene, SceneOptions
+    from ..explain.choices import SceneOptions
+    from ..explain.scene import Scene
     from ..explain.six_sums import read_sums
     from .explanation import Explanation
 

@@ -13,8 +13,9 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+    from ..explain.choices import SceneOptions
     from ..explain.document import Block
-    from ..explain.scene import Scene, SceneOptions
+    from ..explain.scene import Scene
     from ..stats.calibration import DetectionLimits
     from .explanation import Explanation, Page
     from .frame import Frame
@@ -166,7 +167,8 @@ class Fit(Fitted):
         return Calibrator(self._report.estimates, self._record.inference.level).limits()
 
     def _scene(self, data: Any, options: "SceneOptions", points: bool = True) -> "Scene":
-        from ..explain.scene import Scene, SceneOptions
+        from ..explain.choices import SceneOptions
+        from ..explain.scene import Scene
         from ..explain.six_sums import SixSums
         from .options import check_keywords
         from .sampling import sample

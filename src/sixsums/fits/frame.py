@@ -51,7 +51,7 @@ class Frame:
         return self._table.__arrow_c_stream__(requested_schema)
 
     def _blocks(self) -> list[Any]:
-        from ..render.summary import frame_blocks
+        from ..render.tables import frame_blocks
 
         return frame_blocks(
             self.columns, [column.to_pylist() for column in self._table.slice(0, 20).columns], len(self), self.notes

@@ -112,7 +112,7 @@ class GroupedFits(Fitted):
         return pl.from_arrow(self.to_arrow())
 
     def _blocks(self) -> "list[Block]":
-        from ..render.summary import group_blocks
+        from ..render.tables import group_blocks
 
         return group_blocks(self._record.model, self._columns(), [*self.notes, *self.warnings], most=20)
 

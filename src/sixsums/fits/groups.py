@@ -8,7 +8,7 @@ import numpy as np
 from ..data.spelling import level_name
 from ..exact.by_cell import Cell
 from ..exact.plan import Array
-from ..model.design import sort_levels
+from ..model.levels import sort_levels
 from ..model.prepare import MISSING, WEIGHTLESS
 from .record import Record
 

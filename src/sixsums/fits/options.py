@@ -44,7 +44,7 @@ class Options(ReadingOptions, total=False):
     scheduler: Any
 
 
-_CHOICES = {
+CHOICES = {
     "decimal": (".", ","),
     "date_order": ("dmy", "mdy", "ymd"),
     "totals": ("keep", "drop"),
@@ -72,8 +72,8 @@ def check_keywords(options: Mapping[str, Any], known: Iterable[str]) -> None:
     for key, value in options.items():
         if key not in known:
             raise TypeError(f"There is no keyword {key!r}. There are {listed(sorted(known), 40)}.")
-        if value is not None and key in _CHOICES and value not in _CHOICES[key]:
-            raise UsageError(f"{key} must be {listed([*map(repr, _CHOICES[key])], joiner='or')}, not {value!r}.")
+        if value is not None and key in CHOICES and value not in CHOICES[key]:
+            raise UsageError(f"{key} must be {listed([*map(repr, CHOICES[key])], joiner='or')}, not {value!r}.")
         if value is not None and key in _LEAST and (not hasattr(value, "__index__") or value < _LEAST[key]):
             raise UsageError(f"{key} must be a whole number of at least {_LEAST[key]}, not {value!r}.")
 

@@ -13,7 +13,8 @@ from ..exact.cells import sort_into_cells
 from ..exact.sums import Sums
 from ..model.model import Model
 from ..model.prepare import Rows
-from ..model.scan import each_batch, review, scan, sum_usable
+from ..model.scan import each_batch, scan, sum_usable
+from ..model.tally import review
 from ..stats.report import Inference
 from .options import Source
 from .record import Record

@@ -13,9 +13,9 @@ from ..errors import DataError, UsageError
 from ..exact.by_cell import Cell
 from ..exact.cells import cell_codes
 from ..exact.plan import Array
-from ..model.evaluate import uses
 from ..model.prepare import Rows
 from ..model.scan import each_batch
+from ..model.uses import uses
 from ..stats import calibration, influence, prediction
 from ..wording import counted, listed, quoted
 from .frame import Finish, with_columns

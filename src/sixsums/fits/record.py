@@ -10,9 +10,9 @@ from ..data.table import Kind
 from ..errors import ModelError
 from ..exact.by_cell import Cell
 from ..exact.sums import Sums
-from ..model.design import sort_levels
+from ..model.levels import sort_levels
 from ..model.model import Model
-from ..model.scan import check_size
+from ..model.tally import check_size
 from ..stats.estimates import Estimates
 from ..stats.report import Inference, Report
 from ..wording import quoted

@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import pairwise
@@ -16,24 +16,11 @@ from ..exact.cells import Labels
 from ..exact.numbers import Numbers
 from ..exact.plan import Array
 from ..exact.rounding import nearest
-from ..wording import listed, quoted
+from ..wording import quoted
 from .expression import COMPARISONS, Call, Chain, Expression, Name, Number, Text, Unary
 from .units import Unit
+from .uses import FUNCTIONS, is_label, listed_items
 
-FUNCTIONS: dict[str, Callable[[Any], Any]] = {
-    "I": np.positive,
-    "abs": np.abs,
-    "cos": np.cos,
-    "exp": np.exp,
-    "log": np.log,
-    "log10": np.log10,
-    "log1p": np.log1p,
-    "log2": np.log2,
-    "sin": np.sin,
-    "sqrt": np.sqrt,
-    "tan": np.tan,
-}
-LOGARITHMS = ("log", "log10", "log2")
 _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "+": np.add,
     "-": np.subtract,
@@ -47,79 +34,6 @@ _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     ">": operator.gt,
     ">=": operator.ge,
 }
-_ADVICE = {
-    "C": "A category cannot be used in arithmetic.",
-    "offset": "Subtract an offset from the response instead, as in I(y - z) ~ x.",
-    "scale": "Centre and scale with numbers instead, as in I((x - 10)/2).",
-}
-
-
-def uses(node: Expression, schema: Schema) -> Iterator[tuple[str, bool]]:
-    """Check an expression, and yield each column in it, with whether it is read as labels."""
-    match node:
-        case Name(name):
-            if not schema.matches(name) and name == "pi":
-                raise node.error('There is no column "pi". For the number, write np.pi.')
-            schema.position(name)
-            yield name, False
-        case Call(function, arguments, keywords):
-            if function not in FUNCTIONS:
-                known = f"There is no function {function}(). There are {listed(list(FUNCTIONS), 20)}."
-                raise node.error(_ADVICE.get(function, known))
-            if len(arguments) != 1 or keywords:
-                raise node.error(f"{function}() takes one argument.")
-            yield from uses(arguments[0], schema)
-        case Chain(operands, operators) if operators[0] in COMPARISONS:
-            for sign, sides in zip(operators, pairwise(operands), strict=True):
-                for item in _items(sides[1]) if sign.endswith("in") else sides[1:]:
-                    yield from _compared_uses(sides[0], sign, item, schema)
-        case Chain(_, operators) if operators[0] in ("~", ":"):
-            raise node.marks[0].error(f'"{operators[0]}" has no meaning in arithmetic.')
-        case Chain() | Unary():
-            for child in node.children():
-                yield from uses(child, schema)
-        case Number():
-            pass
-        case _:
-            raise node.error("Expected a column or a number here. A column's name goes in `backticks`, not quotes.")
-
-
-def _items(node: Expression) -> tuple[Expression, ...]:
-    return node.arguments if isinstance(node, Call) and node.function == "c" else (node,)
-
-
-def _compared_uses(left: Expression, sign: str, right: Expression, schema: Schema) -> Iterator[tuple[str, bool]]:
-    for side, other in ((left, right), (right, left)):
-        if (
-            isinstance(side, Name)
-            and isinstance(other, Name)
-            and not schema.matches(other.name)
-            and schema[side.name].kind is Kind.TEXT
-        ):
-            raise other.error(f"There is no column {quoted(other.name)}. If it is a value, put it in quotes.")
-        if (
-            isinstance(side, Name)
-            and schema[side.name].kind is Kind.DATE
-            and isinstance(other, Chain)
-            and not other.names()
-        ):
-            raise other.error("Put a date in quotes, or it is read as arithmetic.")
-        if (
-            isinstance(side, Name)
-            and schema[side.name].kind is Kind.NUMBER
-            and isinstance(other, Text)
-            and sign[0] in "<>"
-        ):
-            raise other.error(f"{side} holds numbers. Write the number without quotes.")
-        if isinstance(side, Name) and _is_label(side, other, schema):
-            yield side.name, True
-        elif not isinstance(side, Text) or not isinstance(other, Name):
-            yield from uses(side, schema)
-
-
-def _is_label(side: Name, other: Expression, schema: Schema) -> bool:
-    kind = schema[side.name].kind
-    return kind is Kind.TEXT or (isinstance(other, Text) and kind is not Kind.DATE)
 
 
 def constant_value(node: Expression) -> Fraction:
@@ -207,7 +121,7 @@ class Scope:
                 result: Any = np.True_
                 for sign, (left, right) in zip(operators, pairwise(operands), strict=True):
                     if sign.endswith("in"):
-                        found = np.any([self._compare(left, "==", item) for item in _items(right)], axis=0)
+                        found = np.any([self._compare(left, "==", item) for item in listed_items(right)], axis=0)
                         result = result & (found == (sign == "in"))
                     else:
                         result = result & self._compare(left, sign, right)
@@ -220,7 +134,7 @@ class Scope:
             left, right, compare = right, left, lambda a, b: _OPERATORS[sign](b, a)
         if not isinstance(left, Name):
             return compare(self.number(left), self.number(right))
-        if _is_label(left, right, self.schema):
+        if is_label(left, right, self.schema):
             return self._compare_labels(self.labels[left.name], compare, right)
         if not isinstance(right, Text | Number) or left.name in self.units:
             return compare(self.number(left), self.number(right))

@@ -11,7 +11,6 @@ from ..caching import cached_property
 from ..data.table import Column, Kind, Request, Schema
 from ..errors import DataError, ModelError, UsageError
 from ..wording import counted, listed, quoted
-from .evaluate import uses
 from .expression import Call, Chain, Expression, Name, Number, label
 from .formula import Category, Formula, Term, formula_of_columns, read_formula, with_degree
 from .layout import Block, Layout
@@ -19,6 +18,7 @@ from .limits import HIGHEST_DEGREE, MOST_PRODUCTS, MOST_TERMS
 from .parser import parse
 from .polynomial import ONE, Atoms, product_of, too_many_products
 from .units import DAY, Unit
+from .uses import uses
 
 WEIGHTINGS = ("weights", "sigma", "counts")
 

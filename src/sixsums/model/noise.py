@@ -11,8 +11,9 @@ from ..exact.numbers import Numbers
 from ..exact.plan import Monomial
 from ..exact.rounding import ratio, ratios
 from .design import Design
-from .evaluate import LOGARITHMS, Scope
+from .evaluate import Scope
 from .expression import Call, Expression, Name
+from .uses import LOGARITHMS
 
 
 class _Source(NamedTuple):

@@ -1,6 +1,5 @@
 """A batch made ready for summing: the rows that count, checked, with a column for each atom."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -17,6 +16,7 @@ from ..exact.plan import Array
 from ..wording import quoted
 from .evaluate import Scope
 from .expression import COMPARISONS, Chain, Expression, Name
+from .levels import by_value
 from .model import Model
 
 MISSING, EXCLUDED, WEIGHTLESS = range(3)
@@ -163,11 +163,6 @@ def _first_to_underflow(rows: Rows, node: Expression) -> list[int]:
         return False
 
     return [bisect_left(range(1, len(rows)), True, key=underflows)] if underflows(len(rows)) else []
-
-
-def by_value(level: str) -> str:
-    """As a level of a numeric category, 0.50 is 0.5."""
-    return level.rstrip("0").rstrip(".") if re.fullmatch(r"-?\d+\.\d*0", level) else level
 
 
 def usable_rows(rows: Rows) -> tuple[Rows, dict[Cell, list[int]]]:

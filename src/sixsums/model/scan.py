@@ -1,9 +1,8 @@
 """One pass over a table: rows in, sums out."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from contextvars import ContextVar
-from dataclasses import dataclass, field
 from functools import reduce
 from operator import add
 from typing import TypeVar
@@ -11,19 +10,16 @@ from typing import TypeVar
 import numpy as np
 
 from ..data.memory import MemoryTable
-from ..data.spelling import kind_of_counts, looks_numeric
-from ..data.table import Batch, Footing, Kind, Request, Table
-from ..errors import DataError
+from ..data.table import Batch, Request, Table
 from ..exact.cells import cell_codes
 from ..exact.plan import NotFiniteError
 from ..exact.summing import sum_columns
 from ..exact.sums import Sums
 from ..parallel import in_order, thread_count
-from ..wording import counted, quoted
 from .design import check_width
-from .limits import MOST_GROUPS
 from .model import Model
-from .prepare import EXCLUDED, MISSING, WEIGHTLESS, Rows, usable_rows
+from .prepare import Rows, usable_rows
+from .tally import Tally, total
 
 Result = TypeVar("Result")
 
@@ -32,28 +28,6 @@ _FIRST_ROWS, _ROWS_A_GROUP = 4096, 4096
 
 progress: ContextVar[Callable[[int, int | None], None] | None] = ContextVar("progress", default=None)
 """Told how much of a pass is done, and of how much; and told (0, 0) when it ends."""
-
-
-@dataclass
-class Tally:
-    """The sums of some rows, and what was learned in reading them."""
-
-    sums: Sums
-    readings: frozenset[str] = frozenset()
-    """How floats were read: "decimal", "binary" or both."""
-    filled: frozenset[str] = frozenset()
-    """The columns that had any value."""
-    warnings: list[str] = field(default_factory=list)
-    footings: list[Footing] = field(default_factory=list)
-
-    def __add__(self, other: "Tally") -> "Tally":
-        return Tally(
-            self.sums + other.sums,
-            self.readings | other.readings,
-            self.filled | other.filled,
-            self.warnings + other.warnings,
-            self.footings + other.footings,
-        )
 
 
 def each_batch(
@@ -152,59 +126,3 @@ def scan(model: Model, table: Table, threads: int | None) -> Tally:
     if isinstance(table, MemoryTable) and (table.size or 0) <= request.batch_rows and not model.spec.by:
         return tally_batch(model, table.whole(request))
     return total(model, each_batch(table, request, lambda batch: tally_batch(model, batch), threads))
-
-
-def total(model: Model, tallies: Iterable[Tally]) -> Tally:
-    result = None
-    for tally in tallies:
-        result = tally if result is None else result + tally
-        check_size(model, result.sums)
-    assert result is not None
-    return result
-
-
-def check_size(model: Model, sums: Sums) -> None:
-    if len(sums.extents) > MOST_GROUPS:
-        raise DataError(f"--by gives more than {MOST_GROUPS:,} groups, which is the limit. Is it a column of IDs?")
-    if model.categories:
-        check_width(model, [len(_level_counts(model, sums, k)) for k in range(len(model.categories))])
-
-
-def _level_counts(model: Model, sums: Sums, factor: int) -> dict[str, int]:
-    key = min((key for key in sums.totals if factor in key), key=len)
-    position = len(model.spec.by) + key.index(factor)
-    counts: dict[str, int] = {}
-    for cell, row in sums.totals[key].items():
-        counts[cell[position]] = counts.get(cell[position], 0) + row[0]
-    return counts
-
-
-def review(model: Model, tally: Tally, source: str) -> list[str]:
-    """Refuse what only the whole pass can show to be wrong, and return its warnings."""
-    if not tally.sums.extents:
-        raise _no_rows_error(model, tally, source)
-    for factor, category in enumerate(model.categories):
-        is_guess = category.inferred and not model.schema[category.column].declared
-        counts = _level_counts(model, tally.sums, factor) if is_guess else {}
-        if counts and kind_of_counts(counts) is Kind.NUMBER and (words := [w for w in counts if not looks_numeric(w)]):
-            raise DataError(
-                f"{source}, column {quoted(category.column)}: most values are numbers, but {quoted(words[0])} is not. "
-                f"Mark it as missing with --missing {quoted(words[0])}, or write C({category}) for a category."
-            )
-    if not tally.footings:
-        return tally.warnings
-    from ..data.totals import check_last_rows
-
-    return tally.warnings + check_last_rows(tally.footings)
-
-
-def _no_rows_error(model: Model, tally: Tally, source: str) -> DataError:
-    left_out = tally.sums.rows_left_out()
-    if not any(left_out):
-        return DataError(f"{source} has no rows of data.")
-    for name in model.schema.names:
-        if name not in tally.filled:
-            return DataError(f"{source}, column {quoted(name)} has no value at all.")
-    reasons = {MISSING: "missing a value", EXCLUDED: "excluded by --where", WEIGHTLESS: "of zero weight"}
-    counts = [f"{counted(left_out[reason], 'row')} {text}" for reason, text in reasons.items() if left_out[reason]]
-    return DataError(f"{source} has no rows to fit: {', '.join(counts)}.")

@@ -12,7 +12,8 @@ from ..errors import UsageError
 from ..explain.document import Block
 from ..model.model import Model
 from ..stats.report import Report
-from .summary import group_blocks, summary_blocks
+from .summary import summary_blocks
+from .tables import group_blocks
 
 FORMATS = ("text", "json", "csv", "markdown", "latex")
 

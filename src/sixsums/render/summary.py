@@ -10,9 +10,7 @@ from ..exact.plan import Array
 from ..explain.document import Block, Heading, Paragraph, Table, Verbatim
 from ..explain.equation import coefficient_texts, equation, slope_sentence
 from ..model.model import Model
-from ..stats.many import STATISTICS
 from ..stats.report import Report
-from ..stats.summary import TermRow
 from ..wording import counted, share, short_number
 
 _UNDEFINED = "NA"
@@ -28,7 +26,7 @@ _FLOATS = {
 }
 
 
-def _number(value: Any, digits: int = 6) -> str:
+def number_text(value: Any, digits: int = 6) -> str:
     if value is None or (isinstance(value, float) and not math.isfinite(value)):
         return _UNDEFINED if value is None or value != value else str(value)
     return short_number(value, digits, zeros=True) if isinstance(value, float) else str(value)
@@ -47,10 +45,10 @@ def _interval(low: float | None, high: float | None) -> list[str]:
     digits = 4
     if low is not None and high is not None and 0 < high - low < math.inf:
         digits = min(17, max(4, 3 + math.ceil(math.log10(max(abs(low), abs(high)) / (high - low)))))
-    return [_number(low, digits), _number(high, digits)]
+    return [number_text(low, digits), number_text(high, digits)]
 
 
-def _said(*sentences: str | None) -> Paragraph:
+def said(*sentences: str | None) -> Paragraph:
     return Paragraph([" ".join(filter(None, sentences))])
 
 
@@ -62,13 +60,13 @@ def summary_blocks(report: Report, result: Mapping[str, Any], notes: Sequence[st
         blocks.append(Verbatim(text))
     blocks.append(_coefficients(report, result))
     blocks += [Verbatim(f"{term['term']} = {term['exact']}") for term in result["terms"] if term.get("exact")]
-    blocks += [_statistics(result), _said(*_conditions(report, result))]
+    blocks += [_statistics(result), said(*_conditions(report, result))]
     if sentence := slope_sentence(e):
-        blocks.append(_said(sentence))
+        blocks.append(said(sentence))
     for key, part in (("at", _at), ("anova", _anova), ("against", _against), ("check", _check)):
         if key in result:
             blocks += part(result[key], result)
-    return blocks + [_said("Note:", note) for note in notes]
+    return blocks + [said("Note:", note) for note in notes]
 
 
 def _coefficients(report: Report, result: Mapping[str, Any]) -> Table:
@@ -87,8 +85,8 @@ def _coefficients(report: Report, result: Mapping[str, Any]) -> Table:
         [
             row.term,
             estimates.get(k, _UNDEFINED),
-            _number(row.std_error, 4),
-            _number(row.t, 4),
+            number_text(row.std_error, 4),
+            number_text(row.t, 4),
             _p(row.p),
             *_interval(row.ci_low, row.ci_high),
         ]
@@ -98,17 +96,19 @@ def _coefficients(report: Report, result: Mapping[str, Any]) -> Table:
 
 
 def _f_test(df: int, df_resid: int, f: float | None, p: float | None) -> str:
-    return f"F({df}, {df_resid}) = {_number(f, 4)}, p = {_p(p)}.".replace("= <", "< ")
+    return f"F({df}, {df_resid}) = {number_text(f, 4)}, p = {_p(p)}.".replace("= <", "< ")
 
 
 def _statistics(result: Mapping[str, Any]) -> Paragraph:
     r = "" if result["r"] is None else f"r = {_share(result['r'])}, "
     name = "R²" if result["centred"] else "Uncentred R²"
     shares = f"{r}{name} = {_share(result['r2'])}, adjusted {_share(result['adj_r2'])}."
-    spread = f"Residual standard deviation {_number(result['sigma'], 4)} on {result['df_resid']:,} degrees of freedom."
+    spread = (
+        f"Residual standard deviation {number_text(result['sigma'], 4)} on {result['df_resid']:,} degrees of freedom."
+    )
     test = None if result["f"] is None else _f_test(result["df_model"], result["df_resid"], result["f"], result["f_p"])
-    chi = f"χ²/df = {_number(result['chi2_per_df'], 4)}." if "chi2_per_df" in result else None
-    return _said(shares, spread, test, chi)
+    chi = f"χ²/df = {number_text(result['chi2_per_df'], 4)}." if "chi2_per_df" in result else None
+    return said(shares, spread, test, chi)
 
 
 def _conditions(report: Report, result: Mapping[str, Any]) -> Iterator[str]:
@@ -123,7 +123,7 @@ def _conditions(report: Report, result: Mapping[str, Any]) -> Iterator[str]:
         if result[key]
     ]
     yield ", ".join(counts) + "."
-    yield from _model_conditions(model)
+    yield from model_conditions(model)
     if "absolute_sigma" in result:
         yield (
             "The errors take σ as given."
@@ -138,7 +138,7 @@ def _conditions(report: Report, result: Mapping[str, Any]) -> Iterator[str]:
     yield _FLOATS[result["floats"]]
 
 
-def _model_conditions(model: Model) -> Iterator[str]:
+def model_conditions(model: Model) -> Iterator[str]:
     if model.spec.weighting:
         yield _WEIGHTINGS[model.spec.weighting[0]].format(model.spec.weighting[1])
     for name, unit in model.conversions.items():
@@ -150,10 +150,10 @@ def _at(predictions: Sequence[Mapping[str, Any]], result: Mapping[str, Any]) -> 
     rows = [
         [
             ", ".join(
-                f"{name} = {_number(value, 15)} {entry['units'].get(name, '')}".strip()
+                f"{name} = {number_text(value, 15)} {entry['units'].get(name, '')}".strip()
                 for name, value in entry["values"].items()
             ),
-            _number(entry["fit"], max(6, *(len(end) for end in _interval(entry["ci_low"], entry["ci_high"])))),
+            number_text(entry["fit"], max(6, *(len(end) for end in _interval(entry["ci_low"], entry["ci_high"])))),
             *(" to ".join(_interval(entry[f"{kind}_low"], entry[f"{kind}_high"])) for kind in ("ci", "pi")),
         ]
         for entry in predictions
@@ -166,9 +166,9 @@ def _anova(rows: Sequence[Mapping[str, Any]], _: Mapping[str, Any]) -> list[Bloc
         [
             row["term"],
             str(row["df"]),
-            _number(row["ss"]),
-            _number(row["ms"]),
-            *([_number(row["f"], 4), _p(row["p"])] if row is not rows[-1] else ["", ""]),
+            number_text(row["ss"]),
+            number_text(row["ms"]),
+            *([number_text(row["f"], 4), _p(row["p"])] if row is not rows[-1] else ["", ""]),
         ]
         for row in rows
     ]
@@ -179,11 +179,11 @@ def _anova(rows: Sequence[Mapping[str, Any]], _: Mapping[str, Any]) -> list[Bloc
 
 
 def _against(test: Mapping[str, Any], result: Mapping[str, Any]) -> list[Block]:
-    fall = f"from {_number(test['rss'])} to {_number(result['rss'])}"
+    fall = f"from {number_text(test['rss'])} to {number_text(result['rss'])}"
     gain = f"With {counted(test['df'], 'more coefficient')}, the residual sum of squares falls {fall}:"
     return [
         Heading(f"Against {test['formula']}"),
-        _said(gain, _f_test(test["df"], result["df_resid"], test["f"], test["p"])),
+        said(gain, _f_test(test["df"], result["df_resid"], test["f"], test["p"])),
     ]
 
 
@@ -191,7 +191,7 @@ def finding_blocks(check: Mapping[str, Any]) -> list[Block]:
     nothing = (
         "Nothing looks wrong: the residuals show no curve, outlier, dominant point, unequal spread or serial pattern."
     )
-    return [_said(finding["message"]) for finding in check["findings"]] or [_said(nothing)]
+    return [said(finding["message"]) for finding in check["findings"]] or [said(nothing)]
 
 
 def influence_blocks(columns: Mapping[str, Array]) -> list[Block]:
@@ -199,55 +199,18 @@ def influence_blocks(columns: Mapping[str, Array]) -> list[Block]:
     order = np.lexsort((-columns["leverage"], -np.nan_to_num(columns["cooks_distance"], nan=np.inf)))[:5]
     names = [name for name in ("x", "y", "residual", "leverage", "cooks_distance") if name in columns]
     rows = [
-        [f"{columns['row'][k]:,}", *(_number(float(columns[name][k]), 10 if name in "xy" else 3) for name in names)]
+        [f"{columns['row'][k]:,}", *(number_text(float(columns[name][k]), 10 if name in "xy" else 3) for name in names)]
         for k in order
     ]
     header = ["row", *(name.replace("cooks_distance", "Cook's distance") for name in names)]
-    return [_said("Of the points drawn, these move the fit most:"), Table(header, rows)]
+    return [said("Of the points drawn, these move the fit most:"), Table(header, rows)]
 
 
 def _check(check: Mapping[str, Any], _: Mapping[str, Any]) -> list[Block]:
     tests = {"Breusch-Pagan": check["breusch_pagan"], "curvature (F)": check["curvature"]}
-    rows = [["PRESS", _number(check["press"]), ""], ["Durbin-Watson", _number(check["durbin_watson"], 4), ""]]
-    rows += [[name, _number(test["statistic"], 4), _p(test["p"])] for name, test in tests.items()]
+    rows = [["PRESS", number_text(check["press"]), ""], ["Durbin-Watson", number_text(check["durbin_watson"], 4), ""]]
+    rows += [[name, number_text(test["statistic"], 4), _p(test["p"])] for name, test in tests.items()]
     rows += [
-        [f"VIF of {name}", _number(value, 4), ""] for name, value in check["gvif"].items() if len(check["gvif"]) > 1
+        [f"VIF of {name}", number_text(value, 4), ""] for name, value in check["gvif"].items() if len(check["gvif"]) > 1
     ]
     return [Heading("Check"), *finding_blocks(check), Table(["statistic", "value", "p"], rows)]
-
-
-def frame_blocks(
-    names: Sequence[str], columns: Sequence[Sequence[Any]], total: int, notes: Sequence[str], text_columns: int = 0
-) -> list[Block]:
-    rows = [[_number(value) for value in row] for row in zip(*columns, strict=True)]
-    more = [_said(f"The first {len(rows)} of {counted(total, 'row')}.")] * (total > len(rows))
-    return [Table(names, rows, text_columns), *more, *(_said("Note:", note) for note in notes)]
-
-
-def group_blocks(
-    model: Model, columns: Mapping[str, Any], notes: Sequence[str], most: int | None = None
-) -> list[Block]:
-    names, by = list(columns), len(model.spec.by)
-    status, terms = columns[names[by]], names[by + 2 + len(STATISTICS) :]
-    per_term = len(TermRow._fields) - 1 + any(name.endswith("_exact") for name in terms[len(TermRow._fields) - 1 :][:1])
-    estimates = [name for k, name in enumerate(terms) if k % per_term in (0, 1, len(TermRow._fields) - 1)]
-    shown = [*names[:by], names[by + 1], *estimates, names[by + 5], names[by + 4]]
-    header = ["std. error" if name in terms and terms.index(name) % per_term == 1 else name for name in shown]
-    values = [
-        list(columns[name][:most]) if isinstance(columns[name], list) else columns[name][:most].tolist()
-        for name in shown
-    ]
-    values[:by] = [list(map(str, levels)) for levels in values[:by]]
-    troubles = [
-        _said(f"{', '.join(levels[row] for levels in values[:by])}:", reason)
-        for row, reason in enumerate(status[:most])
-        if reason != "ok"
-    ]
-    conditions = list(_model_conditions(model))
-    table = frame_blocks(header, values, len(status), notes, by)
-    return [
-        Heading(f"{model.spec.formula}, by {', '.join(model.spec.by)}", 1),
-        *table,
-        *[_said(*conditions)] * bool(conditions),
-        *troubles,
-    ]

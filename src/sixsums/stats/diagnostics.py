@@ -14,10 +14,10 @@ from ..exact.rounding import nearest, ratio
 from ..exact.solve import NoNoise, block, solve
 from ..exact.summing import sum_columns
 from ..exact.sums import Sums
-from ..model.design import DesignColumn, Products
 from ..model.layout import Block, Layout
 from ..model.polynomial import ONE
 from ..model.prepare import Rows
+from ..model.products import DesignColumn, Products
 from .distributions import chi_square_tail, defined, f_tail
 from .estimates import Estimates
 from .features import binary_exponent

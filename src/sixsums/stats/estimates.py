@@ -9,9 +9,10 @@ from ..exact.inverse import rounded_diagonal
 from ..exact.rounding import ratio, root
 from ..exact.solve import NoNoise, Solution, Values, solve
 from ..exact.sums import Sums
-from ..model.design import Design, scaled
+from ..model.design import Design
 from ..model.model import Model
 from ..model.noise import StorageNoise
+from ..model.products import scaled
 
 Ratio: TypeAlias = tuple[Any, Any]
 """A numerator and a denominator, which is zero where the quantity is undefined."""

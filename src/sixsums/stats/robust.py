@@ -17,11 +17,11 @@ from ..exact.plan import Array
 from ..exact.solve import block
 from ..exact.summing import sum_columns
 from ..exact.sums import Sums
-from ..model.design import Products
 from ..model.layout import Block, Layout
 from ..model.limits import MOST_GROUPS
 from ..model.polynomial import ONE
 from ..model.prepare import Rows
+from ..model.products import Products
 from ..wording import quoted
 from .arithmetic import ball, floats_of_balls
 from .estimates import Estimates

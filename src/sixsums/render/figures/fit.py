@@ -10,8 +10,8 @@ from matplotlib import dates
 from ...errors import ModelError, UsageError
 from ...exact.plan import Array
 from ...exact.rounding import nearest
+from ...explain.curves import MOST_CURVES
 from ...explain.equation import equation, line_equation
-from ...explain.sample import MOST_CURVES
 from ...explain.scene import Scene
 from ...wording import printable, share, stated
 from .style import BEST, CATEGORIES, GUESS, MUTED, as_written, dots, dress, footnote, key

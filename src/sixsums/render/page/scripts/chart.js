@@ -3,7 +3,7 @@
 import { axisBottom, axisLeft, scaleLinear, scaleUtc, select } from "../vendor/d3.js";
 import { digitsFor, element, shown } from "./text.js";
 
-const DAY = 86_400_000;
+export const DAY = 86_400_000;
 
 // Calls `draw` with the emptied figure now, and again whenever its size changes.
 export function responsive(id, draw) {

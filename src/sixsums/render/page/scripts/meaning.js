@@ -1,10 +1,9 @@
 // The fit with its bands, the residual plots, and the prediction box.
 
 import { select } from "../vendor/d3.js";
-import { Chart, drawPoints, extent, responsive } from "./chart.js";
+import { Chart, DAY, drawPoints, extent, responsive } from "./chart.js";
 import { digitsFor, element, shown } from "./text.js";
 
-const DAY = 86_400_000;
 const pairs = (xs, ys) => xs.map((x, k) => [x, ys[k]]).filter((pair) => pair.every(Number.isFinite));
 const colourOf = (index) => (index === null ? "var(--rule)" : `var(--c${index})`);
 

@@ -1,0 +1,32 @@
+"""The order and the spelling of the levels of a category."""
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from ..data.spelling import is_number
+
+if TYPE_CHECKING:
+    pass
+
+
+def sort_levels(levels: Sequence[str], declared: Sequence[str] = ()) -> list[str]:
+    """In the declared order; numbers by value; text by code point."""
+    try:
+        values = map(int if all(map(str.isdecimal, levels)) else _number, levels)
+        ordered = [level for _, level in sorted(zip(values, levels, strict=True))]
+    except ValueError:
+        ordered = sorted(levels)
+    rank = {level: position for position, level in enumerate(declared)}
+    return sorted(ordered, key=lambda level: rank.get(level, len(rank))) if declared else ordered
+
+
+def _number(level: str) -> float:
+    if not is_number(level):
+        raise ValueError(level)
+    return float(level)
+
+
+def by_value(level: str) -> str:
+    """As a level of a numeric category, 0.50 is 0.5."""
+    return level.rstrip("0").rstrip(".") if re.fullmatch(r"-?\d+\.\d*0", level) else level
