@@ -1,7 +1,7 @@
 """The columns of dicts and of each library's frames, as NumPy or Arrow arrays."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,9 +9,6 @@ from ..errors import DataError
 from ..exact.numbers import WHOLE_LIMIT
 from ..exact.plan import Array
 from ..wording import quoted
-
-if TYPE_CHECKING:
-    pass
 
 
 class Plain(NamedTuple):

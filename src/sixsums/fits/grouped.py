@@ -8,10 +8,11 @@ from ..data.spelling import level_name
 from ..exact.by_cell import Cell
 from ..model.prepare import EXCLUDED, MISSING, WEIGHTLESS
 from ..stats.caveats import look_alikes
+from ..stats.group_table import GroupTable
 from ..wording import counted
 from .base import Fitted
 from .fit import Fit
-from .groups import Groups, groups_of
+from .groups import Groups, groups_of, tabulate
 from .record import Record
 
 if TYPE_CHECKING:
@@ -92,16 +93,14 @@ class GroupedFits(Fitted):
         """What `sixsums fit --by ... --format json` prints."""
         return {"groups": [self._entry(row, exact) for row in range(len(self))], "warnings": self.warnings}
 
-    def _columns(self, exact: bool = False) -> dict[str, Any]:
-        from .group_table import group_columns
-
-        return group_columns(self._record, self._groups, lambda row: self._entry(row, exact), exact)
+    def _table(self, exact: bool = False) -> GroupTable:
+        return tabulate(self._record, self._groups, lambda row: self._entry(row, exact), exact)
 
     def to_arrow(self) -> Any:
         """A row for each group: its levels, status and statistics, and each term's estimate, error and test."""
         import pyarrow as pa
 
-        return pa.table({name: pa.array(values, from_pandas=True) for name, values in self._columns().items()})
+        return pa.table({name: pa.array(values, from_pandas=True) for name, values in self._table().columns().items()})
 
     def to_pandas(self) -> Any:
         return self.to_arrow().to_pandas()
@@ -114,7 +113,7 @@ class GroupedFits(Fitted):
     def _blocks(self) -> "list[Block]":
         from ..render.tables import group_blocks
 
-        return group_blocks(self._record.model, self._columns(), [*self.notes, *self.warnings], most=20)
+        return group_blocks(self._record.model, self._table(), [*self.notes, *self.warnings], most=20)
 
     def summary(self, format: str = "text", *, exact: bool = False, warnings: bool = True) -> str:
         """As "text", "json", "csv", "markdown" or "latex"."""
@@ -122,4 +121,4 @@ class GroupedFits(Fitted):
 
         if format == "json":
             return as_json(self.to_dict(exact))
-        return formatted_groups(self._record.model, self._columns(exact), format, self.notes + self.warnings * warnings)
+        return formatted_groups(self._record.model, self._table(exact), format, self.notes + self.warnings * warnings)

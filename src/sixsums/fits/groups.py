@@ -1,5 +1,6 @@
-"""The groups of a grouped fit, in the order in which they are shown."""
+"""The groups of a grouped fit: their order, and their results as a table."""
 
+from collections.abc import Callable
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -10,7 +11,11 @@ from ..exact.by_cell import Cell
 from ..exact.plan import Array
 from ..model.levels import sort_levels
 from ..model.prepare import MISSING, WEIGHTLESS
+from ..stats.group_table import STATISTICS, GroupTable
+from ..stats.many import solve_many
 from .record import Record
+
+_COUNTS = ("n", "dropped")
 
 
 class Groups(NamedTuple):
@@ -48,3 +53,37 @@ def _as_values(levels: list[str]) -> list[Any]:
         except (ValueError, OverflowError):
             continue
     return levels
+
+
+def tabulate(record: Record, groups: Groups, entry_of: Callable[[int], dict[str, Any]], exact: bool) -> GroupTable:
+    """Ordinary groups are solved all at once; the others, one by one."""
+    count, solved = len(groups.cells), np.zeros(len(groups.cells), bool)
+    statistics = {name: np.zeros(count, np.int64) if name in _COUNTS else np.full(count, np.nan) for name in STATISTICS}
+    table = GroupTable(groups.levels, ["ok"] * count, statistics, {})
+    if not exact and not record.inference.se:
+        ordinary, found = solve_many(record.model, record.sums, record.inference)
+        places = groups.places.clip(max=len(ordinary) - 1)
+        solved = ordinary[places] & (places == groups.places)
+        for (term, field), values in found.items():
+            if term is None:
+                statistics[field][solved] = values[places[solved]]
+            else:
+                table.terms.setdefault(term, {})[field] = np.where(solved, values[places], np.nan)
+    for row, cell in enumerate(groups.cells) if record.sums.left_out else ():
+        missing, _, weightless = record.sums.left_out.get(cell, (0, 0, 0))
+        statistics["dropped"][row] = missing + weightless
+    for row in np.flatnonzero(~solved).tolist():
+        _enter(table, row, entry_of(row))
+    return table
+
+
+def _enter(table: GroupTable, row: int, entry: dict[str, Any]) -> None:
+    table.status[row] = entry["status"]
+    for name, column in table.statistics.items():
+        column[row] = entry[name]
+    for values in map(dict, entry["terms"]):
+        fields = table.terms.setdefault(values.pop("term"), {})
+        for field, value in values.items():
+            if field not in fields:
+                fields[field] = np.full(len(table.status), None if field == "exact" else np.nan)
+            fields[field][row] = value

@@ -2,12 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from ..data.spelling import is_number
-
-if TYPE_CHECKING:
-    pass
 
 
 def sort_levels(levels: Sequence[str], declared: Sequence[str] = ()) -> list[str]:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from ..caching import cached_property
 from ..exact.by_cell import Cell
@@ -11,9 +11,6 @@ from ..exact.plan import Monomial
 from ..exact.sums import Sums
 from .layout import Ingredient, Layout
 from .polynomial import ONE, Polynomial
-
-if TYPE_CHECKING:
-    pass
 
 
 class Scaled(NamedTuple):

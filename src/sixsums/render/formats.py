@@ -11,6 +11,7 @@ from ..data.spelling import is_number
 from ..errors import UsageError
 from ..explain.document import Block
 from ..model.model import Model
+from ..stats.group_table import GroupTable
 from ..stats.report import Report
 from .summary import summary_blocks
 from .tables import group_blocks
@@ -63,8 +64,9 @@ def formatted_fit(report: Report, result: Mapping[str, Any], format: str, notes:
     return _set(summary_blocks(report, result, notes), format)
 
 
-def formatted_groups(model: Model, columns: Mapping[str, Any], format: str, notes: Sequence[str]) -> str:
+def formatted_groups(model: Model, table: GroupTable, format: str, notes: Sequence[str]) -> str:
     if format == "csv":
+        columns = table.columns()
         lists = (column if isinstance(column, list) else column.tolist() for column in columns.values())
         return _as_csv([columns, *zip(*lists, strict=True)])
-    return _set(group_blocks(model, columns, notes), format)
+    return _set(group_blocks(model, table, notes), format)

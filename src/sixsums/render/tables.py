@@ -1,12 +1,11 @@
 """Results with many rows, as documents: frames and grouped fits."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from ..explain.document import Block, Heading, Table
 from ..model.model import Model
-from ..stats.many import STATISTICS
-from ..stats.summary import TermRow
+from ..stats.group_table import GroupTable
 from ..wording import counted
 from .summary import model_conditions, number_text, said
 
@@ -19,30 +18,18 @@ def frame_blocks(
     return [Table(names, rows, text_columns), *more, *(said("Note:", note) for note in notes)]
 
 
-def group_blocks(
-    model: Model, columns: Mapping[str, Any], notes: Sequence[str], most: int | None = None
-) -> list[Block]:
-    names, by = list(columns), len(model.spec.by)
-    status, terms = columns[names[by]], names[by + 2 + len(STATISTICS) :]
-    per_term = len(TermRow._fields) - 1 + any(name.endswith("_exact") for name in terms[len(TermRow._fields) - 1 :][:1])
-    estimates = [name for k, name in enumerate(terms) if k % per_term in (0, 1, len(TermRow._fields) - 1)]
-    shown = [*names[:by], names[by + 1], *estimates, names[by + 5], names[by + 4]]
-    header = ["std. error" if name in terms and terms.index(name) % per_term == 1 else name for name in shown]
-    values = [
-        list(columns[name][:most]) if isinstance(columns[name], list) else columns[name][:most].tolist()
-        for name in shown
-    ]
-    values[:by] = [list(map(str, levels)) for levels in values[:by]]
-    troubles = [
-        said(f"{', '.join(levels[row] for levels in values[:by])}:", reason)
-        for row, reason in enumerate(status[:most])
-        if reason != "ok"
-    ]
-    conditions = list(model_conditions(model))
-    table = frame_blocks(header, values, len(status), notes, by)
-    return [
-        Heading(f"{model.spec.formula}, by {', '.join(model.spec.by)}", 1),
-        *table,
-        *[said(*conditions)] * bool(conditions),
-        *troubles,
-    ]
+def group_blocks(model: Model, table: GroupTable, notes: Sequence[str], most: int | None = None) -> list[Block]:
+    levels = [list(map(str, column[:most])) for column in table.levels.values()]
+    shown = [(table.name(None, "n"), table.statistics["n"])]
+    for term, fields in table.terms.items():
+        shown += [(table.name(term, "estimate"), fields["estimate"]), ("std. error", fields["std_error"])]
+        shown += [(table.name(term, "exact"), fields["exact"])] if "exact" in fields else []
+    shown += [(table.name(None, name), table.statistics[name]) for name in ("r2", "sigma")]
+    header, columns = [*table.levels, *(name for name, _ in shown)], [values[:most].tolist() for _, values in shown]
+
+    blocks: list[Block] = [Heading(f"{model.spec.formula}, by {', '.join(model.spec.by)}", 1)]
+    blocks += frame_blocks(header, [*levels, *columns], len(table.status), notes, text_columns=len(levels))
+    if conditions := list(model_conditions(model)):
+        blocks.append(said(*conditions))
+    reasons = zip(zip(*levels, strict=True), table.status, strict=False)
+    return blocks + [said(f"{', '.join(group)}:", reason) for group, reason in reasons if reason != "ok"]

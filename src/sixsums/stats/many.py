@@ -1,6 +1,6 @@
 """Many small fits at once: the same exact formulas, on arrays with an entry for each group."""
 
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 
@@ -17,18 +17,14 @@ from .distributions import f_tail, t_quantile, two_sided_p
 from .estimates import Formulas, observations
 from .report import Inference
 
-STATISTICS = ("n", "rss", "sigma", "r2", "adj_r2", "f", "f_p")
 # Few enough for their integers to stay in the cache.
 _GROUPS_AT_ONCE = 2048
 
-
-def term_column(term: str, field: str) -> str:
-    if field != "estimate":
-        return f"{term}_{field}"
-    return f"{term}_estimate" if term in (*STATISTICS, "status", "dropped") else term
+Results: TypeAlias = dict[tuple[str | None, str], Array]
+"""By term and field, with None in place of a term for the statistics of the whole fit."""
 
 
-def solve_many(model: Model, sums: Sums, inference: Inference) -> tuple[Array, dict[str, Any]]:
+def solve_many(model: Model, sums: Sums, inference: Inference) -> tuple[Array, Results]:
     """In the order of the sums: which groups are ordinary, and their results.
 
     A group with anything undefined or doubtful is not ordinary.
@@ -47,7 +43,7 @@ def solve_many(model: Model, sums: Sums, inference: Inference) -> tuple[Array, d
     return np.concatenate([ordinary for ordinary, _ in parts]), found
 
 
-def _solve_stacked(model: Model, stacked: Sums, inference: Inference) -> tuple[Array, dict[str, Any]]:
+def _solve_stacked(model: Model, stacked: Sums, inference: Inference) -> tuple[Array, Results]:
     design = Design(model, stacked)
     size = len(design.names)
     matrix, determinant = adjugate([row[:size] for row in design.gram[:size]])
@@ -62,8 +58,9 @@ def _solve_stacked(model: Model, stacked: Sums, inference: Inference) -> tuple[A
         noisy = (k for k in kept if np.any(shares[k]))
         risk = sum(shares[k] * ratios(design.gram[k][k] * matrix[k][k], determinant) for k in noisy)
         f = ratios(*e.f)
-        found = {"n": df + size, "rss": ratios(*e.rss), "sigma": roots(*e.variance), "r2": ratios(*e.r2)}
-        found |= {"adj_r2": ratios(*e.adj_r2), "f": f, "f_p": f_tail(f, e.df_model, df)}
+        values = {"n": df + size, "rss": ratios(*e.rss), "sigma": roots(*e.variance), "r2": ratios(*e.r2)}
+        values |= {"adj_r2": ratios(*e.adj_r2), "f": f, "f_p": f_tail(f, e.df_model, df)}
+        found: Results = {(None, field): column for field, column in values.items()}
         ordinary = (risk < 0.5) & (df > 0)
         error_df = np.full(len(df), np.inf) if inference.absolute_sigma else df
         distinct, position = np.unique(error_df, return_inverse=True)
@@ -75,5 +72,5 @@ def _solve_stacked(model: Model, stacked: Sums, inference: Inference) -> tuple[A
             ordinary &= (error > 1e-300) & (np.abs(estimate) > 1e-300)
             values = {"estimate": estimate, "std_error": error, "t": t, "p": two_sided_p(t, error_df)}
             values |= {"ci_low": estimate - quantile * error, "ci_high": estimate + quantile * error}
-            found |= {term_column(name, field): column for field, column in values.items()}
+            found |= {(name, field): column for field, column in values.items()}
     return ordinary & np.isfinite(list(found.values())).all(axis=0), found
