@@ -137,6 +137,15 @@ def test_long_work_shows_progress_only_on_a_terminal_and_ctrl_c_ends_it(on_termi
     assert (b"Reading" in said) == on_terminal
 
 
+def test_a_small_fit_loads_nothing_heavy():
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", *COMMAND[1:], "fit", CARS], capture_output=True, text=True
+    )
+    loaded = {line.split()[-1] for line in done.stderr.splitlines()}
+    assert {"numpy", "pyarrow"} <= loaded
+    assert not loaded & {"llvmlite", "matplotlib", "numpy.f2py.f2py2e", "pandas", "sympy", "unittest"}
+
+
 def test_help_version_and_completion(run):
     assert run("--version").out == f"sixsums {sixsums.__version__}\n"
     for command in ("fit", "explain", "plot", "predict", "merge"):

@@ -8,6 +8,7 @@ import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from fractions import Fraction
+from itertools import combinations_with_replacement
 
 import numpy as np
 import pytest
@@ -115,6 +116,21 @@ def test_the_kernel_equals_plain_integers_over_many_blocks(kind):
         compiled, expected = (sums_by(engine, columns, monomials, by) for engine in (kernel, plain))
         assert compiled == expected
         assert compiled.extents == expected.extents
+
+
+@pytest.mark.parametrize("kinds", [["normal"] * 7, ["normal", "normal", "lognormal", "whole", "normal", "spiked"] * 2])
+def test_the_kernel_equals_plain_integers_on_many_columns(kinds):
+    random = np.random.default_rng(5)
+    columns = [Numbers(KINDS[kind](random, 2500)) for kind in kinds]
+    columns += [Numbers(random.integers(-99, 99, 2500)) for _ in range(4)]
+    monomials = tuple(m for degree in range(3) for m in combinations_with_replacement(range(len(columns)), degree))
+    assert sums_by(kernel, columns, monomials) == sums_by(plain, columns, monomials)
+
+
+@pytest.mark.parametrize("late", [0.5, 0.123456789, 1e15, 123456789012345.0, 0.1 + 0.2, 1e-30, -1e300])
+def test_a_late_value_that_does_not_suit_the_places_of_the_first(late):
+    values = np.r_[np.arange(-300, 300) / 100, late, 0.25]
+    assert_exact([Numbers(values, decimal=True), Numbers(values[::-1], decimal=True)], LINE, typed)
 
 
 def test_a_few_decimals_among_full_precision_floats():

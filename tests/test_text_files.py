@@ -187,6 +187,16 @@ def test_a_row_hidden_in_a_comment_or_in_quotes_is_pointed_out(write, rows):
     assert (fit.slope, "looks like a row" in fit.warnings[0]) == (2, True)
 
 
+@pytest.mark.parametrize("row", [900, 5000, 19_990])
+@pytest.mark.parametrize("odd", ["# 1,2,3\n7,a,8\n", '7,"a\n1,2,3",8\n', '"7","a,b","8"\n'])
+def test_one_late_comment_or_quote_as_the_chunks_grow(write, small_chunks, row, odd):
+    lines = [f"{k % 97}.5,a,{k % 89}\n" for k in range(20_000)]
+    clean, untidy = ("".join(["x,g,y\n", *lines[:row], extra, *lines[row:]]) for extra in ("7,a,8\n", odd))
+    assert sixsums.fit(write(untidy), "y ~ x") == sixsums.fit(write(clean, "clean.csv"), "y ~ x")
+    with pytest.raises(DataError, match=f"line {row + 2}, column"):
+        sixsums.fit(write(clean.replace("7,a,8\n", "seven,a,8\n")), "y ~ x")
+
+
 def test_points_between_commas_are_decimal_whatever_other_columns_hold(write):
     assert sixsums.fit(write('x,y,codes\n1,2.125,"1,2"\n2,4.375,3\n3,6.625,1\n'), "y ~ x").slope == 2.25
 
