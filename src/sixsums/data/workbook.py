@@ -87,9 +87,11 @@ def _as_text(cell: Any, mark: str | None) -> str:
     if type(cell) is float:
         if cell.is_integer() and abs(cell) < 1e15:
             return str(int(cell))
-        digits, _, places = f"{cell:.16e}".replace(".", "").partition("e")
+        if mark:
+            return repr(cell).replace(".", mark)
         # While the mark is in doubt, a number is written without one.
-        return repr(cell).replace(".", mark) if mark else f"{digits}e{int(places) - 16}"
+        digits, _, places = f"{cell:.16e}".replace(".", "").partition("e")
+        return f"{digits}e{int(places) - 16}"
     if isinstance(cell, CellError):
         return cell.value if cell.value.startswith("#") else "#VALUE!"
     if isinstance(cell, timedelta):

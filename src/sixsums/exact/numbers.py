@@ -1,7 +1,9 @@
 """A column of numbers, with the rule that says which exact value each one stands for."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from operator import itemgetter
 from typing import Self
 
 import numpy as np
@@ -43,8 +45,11 @@ class Numbers:
         return cls(values, wholes=integers * large if large.any() else None, divisor=divisor, integral=True)
 
     def take(self, rows: Array | slice) -> "Numbers":
-        wholes = None if self.wholes is None else self.wholes[rows]
-        return Numbers(self.values[rows], self.decimal, wholes, self.divisor, self.integral)
+        return self.rearranged(itemgetter(rows))
+
+    def rearranged(self, arrange: Callable[[Array], Array]) -> "Numbers":
+        wholes = None if self.wholes is None else arrange(self.wholes)
+        return Numbers(arrange(self.values), self.decimal, wholes, self.divisor, self.integral)
 
     def read_as(self, floats: str | None) -> "Numbers":
         """Apply a choice of `floats`, if there is one."""

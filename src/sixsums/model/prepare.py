@@ -50,8 +50,12 @@ class Rows:
         labels = {name: column.take(rows) for name, column in self.labels.items()}
         return Rows(self.model, self.batch, numbers, labels, rows if self.positions is None else self.positions[rows])
 
-    def stretch(self, start: int, stop: int) -> "Rows":
+    def stretches(self, length: int) -> list["Rows"]:
         """Of a whole batch, without a copy."""
+        starts = range(0, len(self), length)
+        return [self._stretch(start, start + length) for start in starts] if len(starts) > 1 else [self]
+
+    def _stretch(self, start: int, stop: int) -> "Rows":
         numbers = {name: column.take(slice(start, stop)) for name, column in self.numbers.items()}
         labels = {name: column.take(slice(start, stop)) for name, column in self.labels.items()}
         batch = Batch(min(stop, len(self)) - start, numbers, labels, lambda row: self.place(start + row))

@@ -12,7 +12,7 @@ import numpy as np
 from ..data.memory import MemoryTable
 from ..data.table import Batch, Request, Table
 from ..exact.cells import cell_codes
-from ..exact.plan import NotFiniteError
+from ..exact.plan import Array, NotFiniteError
 from ..exact.summing import sum_columns
 from ..exact.sums import Sums
 from ..parallel import in_order, thread_count
@@ -74,11 +74,28 @@ def sum_usable(rows: Rows) -> tuple[Rows, Sums]:
     return usable, sum_rows(usable).leaving_out(left_out)
 
 
-def _sum_long(rows: Rows) -> Sums:
+def _sum_around_gaps(rows: Rows) -> Sums:
+    """Sums have no order, so the last complete rows move into the gaps. That is far quicker than closing them up."""
+    if rows.model.is_direct and not rows.labels:
+        present = rows.present()
+        count = int(np.count_nonzero(present))
+        gaps, spares = np.flatnonzero(~present[:count]), count + np.flatnonzero(present[count:])
+
+        def filled(values: Array) -> Array:
+            kept = values[:count].copy()
+            kept[gaps] = values[spares]
+            return kept
+
+        numbers = {name: column.rearranged(filled) for name, column in rows.numbers.items()}
+        if sums := _sum_if_complete(Rows(rows.model, Batch(count, numbers, {}, rows.place), numbers, {})):
+            return sums.leaving_out({(): [len(rows) - count, 0, 0]})
+    return sum_usable(rows)[1]
+
+
+def _sum_any(rows: Rows) -> Sums:
     if rows.model.spec.by:
         return sum_usable(rows)[1]
-    parts = (rows.stretch(start, start + _CACHED_ROWS) for start in range(0, len(rows), _CACHED_ROWS))
-    return _sum_if_complete(rows) or reduce(add, (sum_usable(part)[1] for part in parts))
+    return _sum_if_complete(rows) or reduce(add, map(_sum_around_gaps, rows.stretches(_CACHED_ROWS)))
 
 
 def tally_batch(model: Model, batch: Batch) -> Tally:
@@ -86,7 +103,7 @@ def tally_batch(model: Model, batch: Batch) -> Tally:
     readings = frozenset(filter(None, (column.reading for column in rows.numbers.values())))
     names = frozenset((*rows.numbers, *rows.labels))
     footings = [batch.footing] if batch.footing else []
-    sums = sum_usable(rows)[1] if len(rows) <= _CACHED_ROWS else _sum_long(rows)
+    sums = _sum_any(rows)
     filled = names if sums.extents.cells else frozenset(name for name in names if rows.present([name]).any())
     return Tally(sums, readings, filled, batch.warnings, footings)
 
