@@ -154,9 +154,8 @@ def groups(count, peer, text=False):
 
 def source(library, rows, kind):
     frame = pl.DataFrame(columns(rows, kind=kind))
-    data = {"pandas": frame.to_pandas, "Polars": frame.clone, "lazy Polars": frame.lazy, "Arrow": frame.to_arrow}[
-        library
-    ]()
+    forms = {"pandas": frame.to_pandas, "Polars": frame.clone, "lazy Polars": frame.lazy, "Arrow": frame.to_arrow}
+    data = columns(rows, kind=kind) if library == "dict" else forms[library]()
     connection, pandas = duckdb.connect(), frame.to_pandas()
     connection.register("data", data)
     peers = {
@@ -220,7 +219,7 @@ CASES = {
     "40,000 groups, 4M rows, against DuckDB": partial(groups, 40_000, "DuckDB"),
     **{
         f"frame, {library}, {rows // MILLION}M rows, {name}": partial(source, library, rows, kind)
-        for library in ("pandas", "Polars", "lazy Polars", "Arrow")
+        for library in ("pandas", "Polars", "lazy Polars", "Arrow", "dict")
         for rows in (MILLION, 10 * MILLION)
         for name, kind in (("short", "decimal"), ("17 digits", "normal"))
     },

@@ -15,6 +15,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 from oracle import Oracle, nearest_root, typed
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import sixsums
 from sixsums.exact import decimals, engines, plain, summing
@@ -207,6 +208,21 @@ def test_threads_change_no_bit(many_rows):
     assert results[0] == results[1] == results[2]
 
 
+@pytest.mark.parametrize("share", [0.03, 0.9])
+def test_rows_with_gaps_count_as_if_they_were_not_there(many_rows, share):
+    random = np.random.default_rng(6)
+    data = {name: np.where(random.random(len(values)) < share, np.nan, values) for name, values in many_rows.items()}
+    data["x"][300_000:900_000] = np.nan
+    complete = ~np.isnan(data["x"] + data["y"])
+    fit = sixsums.fit(data)
+    assert fit == sixsums.fit({name: values[complete] for name, values in data.items()})
+    assert fit.dropped == np.count_nonzero(~complete)
+    last = np.flatnonzero(complete)[-1]
+    data["y"][last] = np.inf
+    with pytest.raises(sixsums.DataError, match=f"row {last + 1:,}, column"):
+        sixsums.fit(data)
+
+
 def test_the_data_are_not_copied(many_rows):
     sixsums.fit(many_rows).to_dict()
     tracemalloc.start()
@@ -222,6 +238,13 @@ def test_calls_from_several_threads(many_rows):
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(results, [1, 7] * 3)) == [results(1), results(7)] * 3
+
+
+def test_the_threads_of_the_linear_algebra_are_left_as_they_were(many_rows):
+    with threadpool_limits(2, "blas"), ThreadPoolExecutor(4) as pool:
+        before = threadpool_info()
+        list(pool.map(lambda _: sixsums.fit(many_rows, se="HC3").to_dict(), range(4)))
+        assert [library for library in before if library not in threadpool_info()] == []
 
 
 SCRIPT = """

@@ -10,6 +10,7 @@ import flint
 import numpy as np
 
 from ..caching import cached_property
+from .blas import single_threaded
 from .inverse import Matrix
 from .plan import Array
 
@@ -37,7 +38,7 @@ def precision(bits: int) -> Iterator[None]:
 
 def likely_independent(gram: Matrix) -> list[int]:
     """The columns that do not depend on earlier ones modulo a prime. Those are independent for certain."""
-    reduced, rank = flint.nmod_mat(flint.fmpz_mat(gram), _PRIME).rref()
+    reduced, rank = flint.nmod_mat([[entry % _PRIME for entry in row] for row in gram], _PRIME).rref()
     pivots = [-1]
     for row in range(rank):
         pivots.append(next(column for column in range(pivots[-1] + 1, len(gram)) if reduced[row, column]))
@@ -69,7 +70,7 @@ def _dense_inverse(matrix: Array, accuracy: int) -> Array:
     """From float64's inverse X and R = 1 − GX: G⁻¹ = X + XR + G⁻¹R², where the last term is tiny and is bounded."""
     size, balls = len(matrix), flint.arb_mat(matrix.tolist())
     if size >= 16 and accuracy <= _FLOAT_START_ACCURACY:
-        with np.errstate(all="ignore"), suppress(OverflowError, np.linalg.LinAlgError):
+        with np.errstate(all="ignore"), suppress(OverflowError, np.linalg.LinAlgError), single_threaded():
             floats = matrix.astype(float)
             scales = np.ldexp(1.0, -(np.frexp(floats.diagonal())[1] // 2))
             scales = np.outer(scales, scales)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import flint
 import numpy as np
 
+from ..exact.blas import single_threaded
 from ..exact.large import ball_inverse, precision
 from ..exact.plan import Array
 from ..exact.solve import block
@@ -165,7 +166,7 @@ class RowForms:
     def __call__(self, rows: Rows, allowance: float = 1.0) -> RowValues:
         """Residuals are good to TOLERANCE · allowance in their unit; the others, relative to themselves."""
         allowance = np.inf if self._perfect else allowance
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"), single_threaded():
             result, good = self._attempt(rows, FLOATS, allowance)
             rest = np.flatnonzero(~(good & np.isfinite(result.linear)))
             if len(rest):
