@@ -10,6 +10,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import pyarrow as pa
+
 Contender = Callable[[], object] | list[str]
 """A call in this process, or a command."""
 
@@ -55,6 +57,7 @@ def _warm_up(contender: Contender) -> float:
     if isinstance(contender, list):
         return _once(contender)[1]
     gc.collect()
+    pa.default_memory_pool().release_unused()
     ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")
     before = _memory("VmRSS")
