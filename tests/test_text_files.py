@@ -197,6 +197,20 @@ def test_one_late_comment_or_quote_as_the_chunks_grow(write, small_chunks, row, 
         sixsums.fit(write(clean.replace("7,a,8\n", "seven,a,8\n")), "y ~ x")
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_few_untidy_lines_among_many_keep_their_numbers(write, end):
+    lines = [f"{k % 97}.5,{k % 89}" for k in range(30_000)]
+    clean = sixsums.fit(write(end.join(["x,y", *lines]), "clean.csv"))
+    for row, extra in ((29_000, "# 3,4"), (17_123, ","), (17_000, "-----"), (9_999, "# 1,2"), (200, "# note")):
+        lines.insert(row, extra)
+    fit = sixsums.fit(write(end.join(["x,y", *lines])))
+    assert fit == clean
+    assert [bool(re.search("line 10002 looks like a row.* 1 more line", text)) for text in fit.warnings] == [True]
+    lines[25_000] = "1,2,3"
+    with pytest.raises(DataError, match="line 25002 has 3 cells"):
+        sixsums.fit(write(end.join(["x,y", *lines])))
+
+
 def test_points_between_commas_are_decimal_whatever_other_columns_hold(write):
     assert sixsums.fit(write('x,y,codes\n1,2.125,"1,2"\n2,4.375,3\n3,6.625,1\n'), "y ~ x").slope == 2.25
 

@@ -35,7 +35,7 @@ class JsonLinesTable(Table):
         self._conventions.decimal = reading.decimal or "."
         sample = octets.sample()
         self._start = 3 * sample.startswith("\ufeff".encode())
-        rows = [row for _, row in self._objects(Chunk(sample[self._start :], 1, 0, 0, last=False))]
+        rows = [row for _, row in self._objects(Chunk(sample[self._start :], 1, 0))]
         names = dict.fromkeys(name for row in rows for name in row)
         cells = {name: [_as_text(row.get(name)) or "" for row in rows] for name in names}
         columns = tuple(Column(name, kind_of(cells[name], self._conventions.missing)) for name in names)

@@ -30,9 +30,9 @@ class Chunk(NamedTuple):
     data: bytes
     first_line: int
     line_ends: int
-    size: int
+    size: int = 0
     """The stored bytes that it took."""
-    last: bool
+    last: bool = False
     has_quotes: bool = False
 
 

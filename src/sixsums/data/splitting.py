@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,12 @@ from pyarrow import csv
 from ..errors import DataError
 from ..wording import counted, quoted
 from .dialect import Dialect
-from .lines import count_byte, lines_of
+from .lines import count_byte, count_line_ends, lines_of
 from .octets import Chunk, Octets
 from .spelling import is_value
 from .syntax import GAPS, SPACES, Record, UnclosedQuoteError
+
+_FEWEST_LINES, _CELLS_AT_ONCE = 100, 1 << 15
 
 
 @dataclass(frozen=True)
@@ -77,17 +80,40 @@ class Splitter:
 
     def as_text(self, chunk: Chunk, warnings: list[str]) -> Any:
         """Every cell."""
-        width, data = len(self.dialect.columns), self.octets.as_utf8(chunk.data)
-        if not self.has_bare_separators(data) and b"---" not in data:
-            table = self.by_arrow(chunk, data, dict.fromkeys(range(width), pa.string()))
-            if table is not None:
-                return table
-        records = list(self.records(chunk))
+        hidden: list[int] = []
+        table = pa.concat_tables(self._text_tables(chunk, hidden)).combine_chunks()
+        if hidden:
+            more = f", as were {counted(len(hidden) - 1, 'more line')}" * (len(hidden) > 1)
+            warnings.append(
+                f"{self.at(hidden[0])} looks like a row, but is a comment or lies within quotes. It was left out{more}."
+            )
+        return table
+
+    def _text_tables(self, chunk: Chunk, hidden: list[int]) -> Iterator[Any]:
+        """Without quotes any line ends a row, so the search narrows down to the few that are untidy."""
+        types, data = dict.fromkeys(range(len(self.dialect.columns)), pa.string()), self.octets.as_utf8(chunk.data)
+        may_be_tidy = not self.has_bare_separators(data) and b"---" not in data
+        if may_be_tidy and (table := self.by_arrow(chunk, data, types)) is not None:
+            yield table
+        elif chunk.has_quotes or chunk.line_ends < 2 * _FEWEST_LINES or self.dialect.syntax.separator == GAPS:
+            yield from self._row_by_row(chunk, data, hidden)
+        else:
+            lines = chunk.data.splitlines(keepends=True)
+            step = max(len(lines) // 16, _FEWEST_LINES)
+            for start in range(0, len(lines), step):
+                piece = b"".join(lines[start : start + step])
+                yield from self._text_tables(Chunk(piece, chunk.first_line + start, count_line_ends(piece)), hidden)
+
+    def _row_by_row(self, chunk: Chunk, data: bytes, hidden: list[int]) -> Iterator[Any]:
+        width, records, starts = len(self.dialect.columns), self.records(chunk), set[int]()
+        names = list(map(str, range(width)))
+        yield pa.table([pa.array([], pa.string())] * width, names=names)
+        while some := list(islice(records, _CELLS_AT_ONCE // width + 1)):
+            starts.update(line for line, _ in some)
+            rows = (cells if len(cells) == width else self._padded(line, cells) for line, cells in some)
+            yield pa.table([pa.array(cells, pa.string()) for cells in zip(*rows, strict=True)], names=names)
         if b"#" in data or b'"' in data:
-            warnings += self._hidden_rows(lines_of(data), chunk.first_line, {line for line, _ in records})
-        rows = (cells if len(cells) == width else self._padded(line, cells) for line, cells in records)
-        columns = zip(*rows, strict=True) if records else [()] * width
-        return pa.table([pa.array(cells, pa.string()) for cells in columns], names=[str(k) for k in range(width)])
+            hidden += self._hidden_rows(lines_of(data), chunk.first_line, starts)
 
     def _padded(self, line: int, cells: list[str]) -> list[str]:
         width, is_short = len(self.dialect.columns), len(cells) < self.dialect.fewest_cells
@@ -99,20 +125,15 @@ class Splitter:
             )
         return (cells + [""] * width)[:width]
 
-    def _hidden_rows(self, lines: list[str], first_line: int, starts: set[int]) -> list[str]:
-        """A warning if lines that have the shape of a row are comments, or lie within a quoted cell."""
+    def _hidden_rows(self, lines: list[str], first_line: int, starts: set[int]) -> list[int]:
+        """The lines that have the shape of a row, but are comments or lie within a quoted cell."""
         separator, hidden = self.dialect.syntax.separator.strip(" ") or None, []
         for number, line in enumerate(lines, first_line):
             cells = () if number in starts else line.split(separator)
             # The last line of a quoted cell has the rest of its own row after it.
             if len(cells) == len(self.dialect.columns) and (line[0] == '"' or '"' not in line):
                 hidden += [number] * any(is_value(cell.strip()) for cell in cells[1:])
-        if not hidden:
-            return []
-        more = f", as were {counted(len(hidden) - 1, 'more line')}" * (len(hidden) > 1)
-        return [
-            f"{self.at(hidden[0])} looks like a row, but is a comment or lies within quotes. It was left out{more}."
-        ]
+        return hidden
 
 
 def _single_spaced(data: bytes) -> bytes:
