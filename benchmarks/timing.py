@@ -62,7 +62,7 @@ def _warm_up(contender: Contender) -> float:
     Path("/proc/self/clear_refs").write_text("5")
     before = _memory("VmRSS")
     contender()
-    return _memory("VmHWM") - before
+    return max(_memory("VmHWM") - before, 0.0)
 
 
 def run(contest: Contest) -> dict[str, tuple[float, float]]:
