@@ -17,6 +17,7 @@ from conftest import CARS
 
 import sixsums
 from sixsums import DataError, ModelError
+from sixsums.exact.running import RunningTotal
 
 random = np.random.default_rng(13)
 DATA = pd.DataFrame(
@@ -230,3 +231,33 @@ def test_a_worker_killed_midway(cluster, pieces, write):
         os.kill(pid, signal.SIGKILL)
         assert not running.done()
         assert running.result(timeout=120) == sixsums.fit(path)
+
+
+def test_a_running_total_keeps_the_order_and_does_no_quadratic_work():
+    work = []
+
+    class Part(list):
+        cells = property(len)
+
+        def __add__(self, later):
+            work.append(len(self) + len(later))
+            return Part([*self, *later])
+
+    running = RunningTotal()
+    for k in range(1024):
+        running.take_in(Part([k]))
+    assert running.whole() == list(range(1024))
+    assert sum(work) < 20 * 1024
+
+
+def test_rows_sorted_by_group_give_the_fits_of_shuffled_ones(write, small_chunks):
+    lines = [f"{k // 7},{k % 13}.5,{k * k % 31}\n" for k in range(7000)]
+    paths = [
+        write("".join(["g,x,y\n", *rows]), name)
+        for rows, name in ((lines, "a.csv"), (lines[::2] + lines[1::2], "b.csv"))
+    ]
+    first, second = (sixsums.fit_groups(path, "y ~ x", by="g").to_arrow() for path in paths)
+    assert (first.num_rows, first) == (1000, second)
+    first, second = (sixsums.fit(path, "y ~ x", cluster="g").to_dict() for path in paths)
+    assert first["clusters"] == 1000
+    assert first["terms"][1]["std_error"] == pytest.approx(second["terms"][1]["std_error"], rel=1e-10)

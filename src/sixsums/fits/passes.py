@@ -1,5 +1,6 @@
 """Passes over a fit's rows: the first, which sums them, and later ones, which check that they are the same rows."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
@@ -10,6 +11,7 @@ from ..data.table import Batch
 from ..errors import DataError, ModelError
 from ..exact.by_cell import Cell
 from ..exact.cells import sort_into_cells
+from ..exact.running import RunningTotal
 from ..exact.sums import Sums
 from ..model.model import Model
 from ..model.prepare import Rows
@@ -83,11 +85,11 @@ def gather(record: Record, source: Source, make: Callable[..., Any]) -> dict[Cel
     gatherer = cache(lambda group: for_group(record, group, make))
     if not record.model.spec.by:
         gatherer(())
-    totals: dict[Cell, Any] = {}
+    totals: dict[Cell, RunningTotal[Any]] = defaultdict(RunningTotal)
     for found in revisit(record, source, lambda rows: {group: gatherer(group)(part) for group, part in by_group(rows)}):
         for group, part in found.items():
-            totals[group] = totals[group] + part if group in totals else part
-    return {group: (gatherer(group), total) for group, total in totals.items()}
+            totals[group].take_in(part)
+    return {group: (gatherer(group), total.whole()) for group, total in totals.items()}
 
 
 def _with_meats(record: Record, source: Source) -> Record:

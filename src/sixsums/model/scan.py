@@ -24,7 +24,6 @@ from .tally import Tally, total
 Result = TypeVar("Result")
 
 _CACHED_ROWS = 1 << 18
-_FIRST_ROWS, _ROWS_A_GROUP = 4096, 4096
 
 progress: ContextVar[Callable[[int, int | None], None] | None] = ContextVar("progress", default=None)
 """Told how much of a pass is done, and of how much; and told (0, 0) when it ends."""
@@ -116,12 +115,8 @@ def batch_request(model: Model, table: Table, threads: int | None) -> Request:
         return request
     threads = thread_count(threads)
     if model.spec.by:
-        groups, longest = _groups_at_first(model, table), (1 << 24) // columns
-        if groups > 0.75 * _FIRST_ROWS:
-            # A second thread, with totals of its own to merge, would cost more than it saves.
-            threads = 1
-        else:
-            longest = min(max(_ROWS_A_GROUP * groups, _CACHED_ROWS), longest)
+        longest = (1 << 24) // columns
+        threads = 1 if _has_many_groups(model, table) else threads
     elif model.is_direct and not request.labels and model.spec.floats != "decimal":
         longest = 1 << 23
     else:
@@ -130,12 +125,12 @@ def batch_request(model: Model, table: Table, threads: int | None) -> Request:
     return request._replace(batch_rows=-(-table.size // batches))
 
 
-def _groups_at_first(model: Model, table: Table) -> int:
-    """Among the first rows. Only in memory is it cheap to look, so other tables are taken to have many."""
+def _has_many_groups(model: Model, table: Table) -> bool:
+    """So many that a second thread, with totals of its own to merge, would cost more than it saves."""
     if not isinstance(table, MemoryTable):
-        return _FIRST_ROWS
-    first = next(table.parts(Request((), model.spec.by, batch_rows=_FIRST_ROWS)))()
-    return len(np.unique(cell_codes(list(first.labels.values()))[0]))
+        return False
+    first = next(table.parts(Request((), model.spec.by, batch_rows=4096)))()
+    return len(np.unique(cell_codes(list(first.labels.values()))[0])) > 0.75 * first.rows
 
 
 def scan(model: Model, table: Table, threads: int | None) -> Tally:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from ..data.spelling import kind_of_counts, looks_numeric
 from ..data.table import Footing, Kind
 from ..errors import DataError
+from ..exact.running import RunningTotal
 from ..exact.sums import Sums
 from ..wording import counted, quoted
 from .design import check_width
@@ -26,6 +27,10 @@ class Tally:
     warnings: list[str] = field(default_factory=list)
     footings: list[Footing] = field(default_factory=list)
 
+    @property
+    def cells(self) -> int:
+        return len(self.sums.totals[()])
+
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(
             self.sums + other.sums,
@@ -37,11 +42,11 @@ class Tally:
 
 
 def total(model: Model, tallies: Iterable[Tally]) -> Tally:
-    result = None
+    running = RunningTotal[Tally]()
     for tally in tallies:
-        result = tally if result is None else result + tally
-        check_size(model, result.sums)
-    assert result is not None
+        check_size(model, running.take_in(tally).sums)
+    result = running.whole()
+    check_size(model, result.sums)
     return result
 
 

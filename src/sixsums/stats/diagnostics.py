@@ -68,6 +68,10 @@ class Evidence:
     ends: tuple[float, float]
     extremes: list[Extreme]
 
+    @property
+    def cells(self) -> int:
+        return len(self.spread.totals[()])
+
     def __add__(self, later: "Evidence") -> "Evidence":
         totals = list(map(add, self.totals, later.totals))
         totals[1] += (later.ends[0] - self.ends[1]) ** 2

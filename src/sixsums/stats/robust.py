@@ -70,9 +70,13 @@ class Scores:
     sums: Sums
     has_full_leverage: bool
 
+    @property
+    def cells(self) -> int:
+        return len(self.sums.totals[()])
+
     def __add__(self, other: "Scores") -> "Scores":
         total = Scores(self.sums + other.sums, self.has_full_leverage or other.has_full_leverage)
-        if len(total.sums.totals[()]) > MOST_GROUPS:
+        if total.cells > MOST_GROUPS:
             raise DataError(f"--cluster gives more than {MOST_GROUPS:,} clusters, which is the limit.")
         return total
 
@@ -123,7 +127,7 @@ class MeatGatherer:
             products = Products(self._layout, scores.sums, columns)
             adjustment = Fraction(e.n, e.df_resid) if self._kind == "HC1" else 1
             return Meat(products.gram, products.divisors, scale * adjustment / products.weight.divisor)
-        clusters = len(scores.sums.totals[()])
+        clusters = scores.cells
         if clusters < 2:
             return f"{quoted(self._cluster)} has only one value, so clustered errors are undefined."
         products = Products(self._layout, scores.sums, [*columns, e.design.columns[-1]])
