@@ -165,8 +165,8 @@ class Octets:
         assert self.path
         with Path(self.path).open("rb") as file:
             file.seek(offset)
-            window = file.read(SAMPLE_BYTES)
-        return offset + after_last_line(window) if after_last_line(window) else 0
+            within = after_last_line(file.read(SAMPLE_BYTES))
+        return offset + within if within else 0
 
     def chunks(
         self, start: int, first_line: int, stop: int | None = None, quotes: bool = True, request: Request | None = None

@@ -16,7 +16,7 @@ from .dialect import Dialect
 from .lines import count_byte, count_line_ends, lines_of
 from .octets import Chunk, Octets
 from .spelling import is_value
-from .syntax import GAPS, SPACES, Record, UnclosedQuoteError
+from .syntax import SPACES, Record, UnclosedQuoteError
 
 _FEWEST_LINES, _CELLS_AT_ONCE = 100, 1 << 15
 
@@ -35,7 +35,7 @@ class Splitter:
     ) -> Any:
         """The columns at some positions, each named by its position; None unless there is one plain row a line."""
         syntax = self.dialect.syntax
-        if syntax.spaced_quotes or syntax.separator == GAPS or not data:
+        if not syntax.suits_arrow or not data:
             return None
         # Where the first cell must be a number, a comment fails by itself.
         is_strict = types.get(0) in (pa.float64(), pa.int64()) and not nulls
@@ -95,7 +95,7 @@ class Splitter:
         may_be_tidy = not self.has_bare_separators(data) and b"---" not in data
         if may_be_tidy and (table := self.by_arrow(chunk, data, types)) is not None:
             yield table
-        elif chunk.has_quotes or chunk.line_ends < 2 * _FEWEST_LINES or self.dialect.syntax.separator == GAPS:
+        elif chunk.has_quotes or chunk.line_ends < 2 * _FEWEST_LINES or not self.dialect.syntax.suits_arrow:
             yield from self._row_by_row(chunk, data, hidden)
         else:
             lines = chunk.data.splitlines(keepends=True)

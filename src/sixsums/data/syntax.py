@@ -33,6 +33,10 @@ class Syntax:
     hash_starts_data: bool = False
     """Whether the first cells start with #, as colours and ticket numbers do."""
 
+    @property
+    def suits_arrow(self) -> bool:
+        return not self.spaced_quotes and self.separator != GAPS
+
     def is_decoration(self, line: str) -> bool:
         """A comment or a ruled line."""
         line = line.strip()

@@ -20,8 +20,9 @@ def with_common_places(values: Array) -> tuple[Array, int] | None:
     engine, places = engines.engine(len(values)), int(suits_first.argmax())
     digits = engine.with_places(values, places)
     if digits is None and (largest := max(-values.min(), values.max())) < LIMIT:
-        places = int(np.count_nonzero(largest * TENS < LIMIT)) - 1
-        digits = engine.with_places(values, places)
+        most = int(np.count_nonzero(largest * TENS < LIMIT)) - 1
+        if most > places:
+            digits, places = engine.with_places(values, most), most
     return None if digits is None else (digits, places)
 
 

@@ -96,7 +96,7 @@ def _sum_runs(
 def _extents(columns: Sequence[Numbers], found: list[float], arrays: int) -> list[float]:
     """As `Sums` keeps them, from those of the arrays, which start with each column's own values."""
     step, stride = 3 * arrays, 3 * len(columns)
-    extents = found[: len(found) // step * stride]
+    extents = [0.0] * (len(found) // step * stride)
     for index, column in enumerate(columns):
         at, divisor, (noise, limit) = 3 * index, column.divisor, column.rounding
         lows, highs, wholes = found[at::step], found[at + 1 :: step], found[at + 2 :: step]

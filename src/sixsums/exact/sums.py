@@ -33,6 +33,11 @@ class Sums:
     def empty(cls, monomials: Mapping[Factors, tuple[Monomial, ...]], columns: int) -> "Sums":
         return cls(monomials, (1,) * columns, dict.fromkeys(monomials, NO_CELLS))
 
+    @property
+    def cells(self) -> int:
+        """How many groups have rows. Ungrouped rows count as one."""
+        return len(self.totals[()])
+
     def __add__(self, other: "Sums") -> "Sums":
         common = tuple(map(math.lcm, self.denominators, other.denominators))
         totals = {

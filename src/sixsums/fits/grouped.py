@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 from ..caching import cached_property
 from ..data.spelling import level_name
 from ..exact.by_cell import Cell
-from ..model.prepare import EXCLUDED, MISSING, WEIGHTLESS
+from ..model.prepare import MISSING
 from ..stats.caveats import look_alikes
 from ..stats.group_table import GroupTable
+from ..stats.report import named_counts
 from ..wording import counted
 from .base import Fitted
 from .fit import Fit
@@ -69,14 +70,8 @@ class GroupedFits(Fitted):
                 "status": report.summary.warnings[0] if report.estimates.solution.dependent else "ok",
                 **entry,
             }
-        left_out = record.sums.left_out[cell]
         model_entry = record.report(next(iter(record.sums.extents))).to_dict(exact)
         shared = {key: model_entry[key] for key in ("formula", "centred", "level", "se", "floats", "weighting")}
-        counts = {
-            "dropped": left_out[MISSING] + left_out[WEIGHTLESS],
-            "zero_weight": left_out[WEIGHTLESS],
-            "excluded": left_out[EXCLUDED],
-        }
         terms = [{**dict.fromkeys(term), "term": term["term"]} for term in model_entry["terms"]]
         return {
             **group,
@@ -84,7 +79,7 @@ class GroupedFits(Fitted):
             **dict.fromkeys(model_entry),
             **shared,
             "n": 0,
-            **counts,
+            **named_counts(record.sums.left_out[cell]),
             "warnings": [NO_ROWS],
             "terms": terms,
         }

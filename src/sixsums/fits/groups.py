@@ -10,9 +10,9 @@ from ..data.spelling import level_name
 from ..exact.by_cell import Cell
 from ..exact.plan import Array
 from ..model.levels import sort_levels
-from ..model.prepare import MISSING, WEIGHTLESS
 from ..stats.group_table import STATISTICS, GroupTable
 from ..stats.many import solve_many
+from ..stats.report import named_counts
 from .record import Record
 
 _COUNTS = ("n", "dropped")
@@ -29,7 +29,7 @@ class Groups(NamedTuple):
 def groups_of(record: Record) -> Groups:
     """One that --where removed wholly is no group."""
     model, sums = record.model, record.sums
-    emptied = (cell for cell, counts in sums.left_out.items() if all(cell) and counts[MISSING] + counts[WEIGHTLESS])
+    emptied = (cell for cell, counts in sums.left_out.items() if all(cell) and named_counts(counts)["dropped"])
     cells = [*sums.totals[()], *(cell for cell in emptied if cell not in sums.extents)]
     ranks, values = [], []
     for position, name in enumerate(model.spec.by):
@@ -70,8 +70,8 @@ def tabulate(record: Record, groups: Groups, entry_of: Callable[[int], dict[str,
             else:
                 table.terms.setdefault(term, {})[field] = np.where(solved, values[places], np.nan)
     for row, cell in enumerate(groups.cells) if record.sums.left_out else ():
-        missing, _, weightless = record.sums.left_out.get(cell, (0, 0, 0))
-        statistics["dropped"][row] = missing + weightless
+        if cell in record.sums.left_out:
+            statistics["dropped"][row] = named_counts(record.sums.left_out[cell])["dropped"]
     for row in np.flatnonzero(~solved).tolist():
         _enter(table, row, entry_of(row))
     return table

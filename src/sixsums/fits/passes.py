@@ -46,7 +46,7 @@ def revisit(
     record: Record, source: Source, work: Callable[[Rows], Result], verbatim: Literal["text", "typed"] | None = None
 ) -> Iterator[Result]:
     """`work` is given the usable rows of each batch. Fails at the end if they do not add up to the fit's sums."""
-    model, sums = record.model, Sums.empty(record.sums.monomials, len(record.model.atoms))
+    model, running = record.model, RunningTotal[Sums]()
     model.check_columns(source.table.schema, model.request)
 
     def summed_and_worked(batch: Batch) -> tuple[Sums, Result]:
@@ -56,9 +56,9 @@ def revisit(
     for part, result in each_batch(
         source.table, model.request._replace(verbatim=verbatim), summed_and_worked, source.threads
     ):
-        sums += part
+        running.take_in(part)
         yield result
-    if sums != record.sums:
+    if running.whole() != record.sums:
         raise DataError(
             f"The rows of {source.table.schema.source} no longer match the sums of the fit: they have changed, "
             "or are other data. Fit them again."

@@ -66,11 +66,14 @@ def _sum_if_complete(rows: Rows) -> Sums | None:
     return None
 
 
-def sum_usable(rows: Rows) -> tuple[Rows, Sums]:
-    if (sums := _sum_if_complete(rows)) is not None:
-        return rows, sums
+def _sum_filtered(rows: Rows) -> tuple[Rows, Sums]:
     usable, left_out = usable_rows(rows)
     return usable, sum_rows(usable).leaving_out(left_out)
+
+
+def sum_usable(rows: Rows) -> tuple[Rows, Sums]:
+    sums = _sum_if_complete(rows)
+    return _sum_filtered(rows) if sums is None else (rows, sums)
 
 
 def _sum_around_gaps(rows: Rows) -> Sums:
@@ -88,7 +91,7 @@ def _sum_around_gaps(rows: Rows) -> Sums:
         numbers = {name: column.rearranged(filled) for name, column in rows.numbers.items()}
         if sums := _sum_if_complete(Rows(rows.model, Batch(count, numbers, {}, rows.place), numbers, {})):
             return sums.leaving_out({(): [len(rows) - count, 0, 0]})
-    return sum_usable(rows)[1]
+    return _sum_filtered(rows)[1]
 
 
 def _sum_any(rows: Rows) -> Sums:

@@ -29,7 +29,7 @@ class Tally:
 
     @property
     def cells(self) -> int:
-        return len(self.sums.totals[()])
+        return self.sums.cells
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(

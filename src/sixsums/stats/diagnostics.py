@@ -70,7 +70,7 @@ class Evidence:
 
     @property
     def cells(self) -> int:
-        return len(self.spread.totals[()])
+        return self.spread.cells
 
     def __add__(self, later: "Evidence") -> "Evidence":
         totals = list(map(add, self.totals, later.totals))

@@ -22,6 +22,12 @@ if TYPE_CHECKING:
 ROBUST = ("HC0", "HC1", "HC2", "HC3")
 
 
+def named_counts(left_out: Sequence[int]) -> dict[str, int]:
+    """Of the rows left out, as they are reported."""
+    missing, weightless = left_out[MISSING], left_out[WEIGHTLESS]
+    return {"dropped": missing + weightless, "zero_weight": weightless, "excluded": left_out[EXCLUDED]}
+
+
 @dataclass(frozen=True)
 class Inference:
     level: float = 0.95
@@ -94,16 +100,13 @@ class Report:
 
     def to_dict(self, exact: bool = False) -> dict[str, Any]:
         e, summary, model = self.estimates, self.summary, self.estimates.model
-        left_out = e.sums.rows_left_out()
         terms = [row._asdict() for row in summary.terms]
         for term, value in zip(terms, e.exact if exact else (), strict=False):
             term["exact"] = None if value is None else fraction_text(value.numerator, value.denominator)
         result: dict[str, Any] = {
             "formula": model.spec.formula,
             "n": summary.n,
-            "dropped": left_out[MISSING] + left_out[WEIGHTLESS],
-            "zero_weight": left_out[WEIGHTLESS],
-            "excluded": left_out[EXCLUDED],
+            **named_counts(e.sums.rows_left_out()),
             **dict(zip(Summary._fields[1:-1], summary[1:-1], strict=True)),
             "centred": e.centred,
             "level": self.inference.level,

@@ -72,7 +72,7 @@ class Scores:
 
     @property
     def cells(self) -> int:
-        return len(self.sums.totals[()])
+        return self.sums.cells
 
     def __add__(self, other: "Scores") -> "Scores":
         total = Scores(self.sums + other.sums, self.has_full_leverage or other.has_full_leverage)

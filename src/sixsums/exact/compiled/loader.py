@@ -97,10 +97,10 @@ def load() -> list[Callable[..., int]]:
     engine = binding.create_mcjit_compiler(binding.parse_assembly(""), _target())
     engine.add_object_file(binding.ObjectFileRef.from_data(_cached() or _compile()))
     engine.finalize_object()
-    entries = [
+    entries: list[Callable[..., int]] = [
         ctypes.CFUNCTYPE(*[ctypes.c_int64] * (1 + parameters))(engine.get_function_address(entry))
         for entry, parameters in _ENTRIES.items()
     ]
     # The code must outlive any thread that is still in it when the interpreter shuts down.
     engine.detach()
-    return list(entries)
+    return entries
