@@ -225,7 +225,7 @@ CASES = {
     },
     **{
         f"show {kind}, {name} rows": partial(shown, kind, rows)
-        for kind in ("explain", "page", "fit", "surface", "contour", "slices", "diagnostics")
+        for kind in ("explain", "page", "fit", "guess", "surface", "contour", "slices", "diagnostics")
         for name, rows in (("50", 50), ("1M", MILLION))
     },
 }
