@@ -74,7 +74,7 @@ def run(capsys, tmp_path, monkeypatch):
 @pytest.fixture
 def small_chunks(monkeypatch):
     """Makes a file of some kilobytes behave like one of some hundred megabytes."""
-    from sixsums.data import octets
+    from sixsums.read import byte_source
 
-    monkeypatch.setattr(octets, "CHUNK_BYTES", 2048)
-    monkeypatch.setattr(octets, "SAMPLE_BYTES", 1024)
+    monkeypatch.setattr(byte_source, "CHUNK_BYTES", 2048)
+    monkeypatch.setattr(byte_source, "SAMPLE_BYTES", 1024)

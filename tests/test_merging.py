@@ -189,7 +189,7 @@ def cluster():
 
 @pytest.fixture
 def pieces(monkeypatch):
-    monkeypatch.setattr("sixsums.data.delimited.PIECE_BYTES", 100_000)
+    monkeypatch.setattr("sixsums.read.text.delimited.PIECE_BYTES", 100_000)
 
 
 def test_a_cluster_gives_the_same_bits(cluster, pieces, run, tmp_path):

@@ -17,7 +17,7 @@ from sixsums.fits.options import Options
 
 PACKAGE = ROOT / "src" / "sixsums"
 STAGES = (
-    "errors caching wording files parallel exact data model stats explain render fits sklearn __init__ cli __main__"
+    "errors caching wording files parallel exact read model stats explain render fits sklearn __init__ cli __main__"
 )
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

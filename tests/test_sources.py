@@ -141,7 +141,7 @@ def test_an_unreadable_column_matters_only_if_it_is_used():
 
 
 def test_a_workbook_over_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr("sixsums.data.workbook.MOST_CELLS", 10)
+    monkeypatch.setattr("sixsums.read.workbooks.sheets.MOST_CELLS", 10)
     FRAME.to_excel(tmp_path / "book.xlsx")
     with pytest.raises(DataError, match="limit"):
         sixsums.fit(tmp_path / "book.xlsx")

@@ -185,9 +185,9 @@ def predict(
     **options: Any,
 ) -> None:
     """Add predictions and their intervals to new rows."""
-    from ..data.sources import open_table
     from ..fits.frame import write, write_csv
     from ..fits.options import Source
+    from ..read.sources import open_table
 
     check_keywords(options, options)
     fitted, reading = entry.load(model)._at_level(options.get("level")), reading_of({"totals": "keep", **options})

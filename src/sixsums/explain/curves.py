@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..data.table import Batch
 from ..exact.cells import Labels
 from ..exact.numbers import Numbers
 from ..exact.plan import Array
 from ..exact.rounding import nearest
 from ..model.expression import Name
 from ..model.prepare import Rows
+from ..read.table import Batch
 from ..stats.distributions import t_quantile
 from ..stats.prediction import Predictor
 from ..stats.report import Report

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
-from ..data.spelling import is_number
 from ..errors import DataError, UsageError
 from ..exact.numbers import typed_number
+from ..read.values.spelling import is_number
 from ..stats.estimates import Estimates
 from ..wording import listed, quoted, short_number
 

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import numpy as np
 
-from ..data.frames import columns_of
-from ..data.sources import open_table, table_of_arrays
-from ..data.table import Reading
 from ..errors import ModelError, UsageError
 from ..files import PathLike, replacing
+from ..read.frames.columns import columns_of
+from ..read.sources import open_table, table_of_arrays
+from ..read.table import Reading
 from .options import ReadingOptions, Source, check_keywords, reading_of
 from .record import Record
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ..data.frames import columns_of
-from ..data.memory import MemoryTable
-from ..data.table import Reading, Schema, Table
 from ..errors import DataError, SixsumsError, UsageError
 from ..model.model import Model
 from ..model.scan import progress, scan
 from ..model.tally import Tally, total
+from ..read.frames.columns import columns_of
+from ..read.frames.memory import MemoryTable
+from ..read.table import Reading, Schema, Table
 
 _CONNECT_SECONDS = 10
 
@@ -60,7 +60,7 @@ def _results(futures: list[Any]) -> Iterator[Tally]:
 
 
 def scan_on_cluster(model: Model, table: Table, scheduler: Any) -> Tally:
-    from ..data.streams import DaskTable
+    from ..read.frames.streams import DaskTable
 
     if isinstance(table, DaskTable):
         import dask

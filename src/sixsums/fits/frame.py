@@ -6,9 +6,9 @@ from typing import IO, Any, Literal
 import numpy as np
 import pyarrow as pa
 
-from ..data.buffers import single
 from ..exact.plan import Array
 from ..files import PathLike, replacing, suffix_of
+from ..read.buffers import single
 
 Finish = Callable[[Any], Any]
 """Applied to each Arrow table of a stream, on the thread that made it."""

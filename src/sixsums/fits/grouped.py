@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from ..caching import cached_property
-from ..data.spelling import level_name
 from ..exact.by_cell import Cell
 from ..model.prepare import MISSING
+from ..read.values.spelling import level_name
 from ..stats.caveats import look_alikes
 from ..stats.group_table import GroupTable
 from ..stats.report import named_counts

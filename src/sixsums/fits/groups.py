@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..data.spelling import level_name
 from ..exact.by_cell import Cell
 from ..exact.plan import Array
 from ..model.levels import sort_levels
+from ..read.values.spelling import level_name
 from ..stats.group_table import STATISTICS, GroupTable
 from ..stats.many import solve_many
 from ..stats.report import named_counts

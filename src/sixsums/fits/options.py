@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypedDict
 
-from ..data.sources import open_table, table_of_arrays, table_of_points
-from ..data.table import Reading, Table
 from ..errors import UsageError
 from ..model.model import WEIGHTINGS, Spec
 from ..model.units import read_unit
+from ..read.sources import open_table, table_of_arrays, table_of_points
+from ..read.table import Reading, Table
 from ..stats.report import Inference
 from ..wording import listed
 

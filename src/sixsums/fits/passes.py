@@ -7,7 +7,6 @@ from functools import cache
 from itertools import pairwise
 from typing import Any, Literal, TypeVar
 
-from ..data.table import Batch
 from ..errors import DataError, ModelError
 from ..exact.by_cell import Cell
 from ..exact.cells import sort_into_cells
@@ -17,6 +16,7 @@ from ..model.model import Model
 from ..model.prepare import Rows
 from ..model.scan import each_batch, scan, sum_usable
 from ..model.tally import review
+from ..read.table import Batch
 from ..stats.report import Inference
 from .options import Source
 from .record import Record

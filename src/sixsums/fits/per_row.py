@@ -8,7 +8,6 @@ from typing import Any, Literal
 import numpy as np
 import pyarrow as pa
 
-from ..data.table import Batch, Request
 from ..errors import DataError, UsageError
 from ..exact.by_cell import Cell
 from ..exact.cells import cell_codes
@@ -16,6 +15,7 @@ from ..exact.plan import Array
 from ..model.prepare import Rows
 from ..model.scan import each_batch
 from ..model.uses import uses
+from ..read.table import Batch, Request
 from ..stats import calibration, influence, prediction
 from ..wording import counted, listed, quoted
 from .frame import Finish, with_columns

@@ -6,12 +6,12 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from ..data.memory import MemoryTable
-from ..data.table import Reading
 from ..errors import ModelError, UsageError
 from ..model.expression import Name
 from ..model.model import Model
 from ..model.prepare import Rows
+from ..read.frames.memory import MemoryTable
+from ..read.table import Reading
 from ..stats.anova import generalised_inflation, inflation_factors, nested_test
 from ..stats.distributions import defined
 from ..stats.estimates import Estimates

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from ..caching import cached_property
-from ..data.table import Kind
 from ..errors import ModelError
 from ..exact.by_cell import Cell
 from ..exact.sums import Sums
 from ..model.levels import sort_levels
 from ..model.model import Model
 from ..model.tally import check_size
+from ..read.table import Kind
 from ..stats.estimates import Estimates
 from ..stats.report import Inference, Report
 from ..wording import quoted

@@ -9,7 +9,6 @@ from typing import Any
 
 import flint
 
-from ..data.table import Column, Kind, Schema
 from ..errors import DataError
 from ..exact.by_cell import ByCell, Cell
 from ..exact.plan import Monomial
@@ -19,6 +18,7 @@ from ..files import PathLike
 from ..model.expression import Chain
 from ..model.model import Model, Spec
 from ..model.units import Unit
+from ..read.table import Column, Kind, Schema
 from ..stats.report import Inference
 from ..stats.robust import Meat
 from ..wording import printable

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from ..data.table import Kind, Schema
 from ..errors import ModelError
 from ..exact.cells import Labels
 from ..exact.numbers import Numbers
 from ..exact.plan import Array
 from ..exact.rounding import nearest
+from ..read.table import Kind, Schema
 from ..wording import quoted
 from .expression import COMPARISONS, Call, Chain, Expression, Name, Number, Text, Unary
 from .units import Unit
@@ -45,8 +45,8 @@ def constant_value(node: Expression) -> Fraction:
 
 def read_date(text: str) -> Fraction:
     """A date typed on its own, in days since 1970."""
-    from ..data.memory import MemoryTable
-    from ..data.table import Reading, Request
+    from ..read.frames.memory import MemoryTable
+    from ..read.table import Reading, Request
 
     table = MemoryTable({"date": [text]}, Reading(), "the call")
     if table.schema["date"].kind is not Kind.DATE:

@@ -6,8 +6,8 @@ from fractions import Fraction
 from typing import TypeAlias
 
 from ..caching import cached_property
-from ..data.table import Kind, Schema
 from ..errors import ModelError
+from ..read.table import Kind, Schema
 from .expression import Call, Chain, Dot, Expression, Name, Number, Text, Unary, power
 from .limits import HIGHEST_DEGREE, MOST_TERMS
 from .parser import parse

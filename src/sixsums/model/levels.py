@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ..data.spelling import is_number
+from ..read.values.spelling import is_number
 
 
 def sort_levels(levels: Sequence[str], declared: Sequence[str] = ()) -> list[str]:

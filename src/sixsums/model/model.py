@@ -8,8 +8,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ..caching import cached_property
-from ..data.table import Column, Kind, Request, Schema
 from ..errors import DataError, ModelError, UsageError
+from ..read.table import Column, Kind, Request, Schema
 from ..wording import counted, listed, quoted
 from .expression import Call, Chain, Expression, Name, Number, label
 from .formula import Category, Formula, Term, formula_of_columns, read_formula, with_degree

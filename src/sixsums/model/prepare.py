@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..caching import cached_property
-from ..data.table import Batch, Kind
 from ..errors import DataError
 from ..exact.by_cell import Cell
 from ..exact.cells import Labels, sort_into_cells
 from ..exact.numbers import Numbers
 from ..exact.plan import Array
+from ..read.table import Batch, Kind
 from ..wording import quoted
 from .evaluate import Scope
 from .expression import COMPARISONS, Chain, Expression, Name

@@ -9,13 +9,13 @@ from typing import TypeVar
 
 import numpy as np
 
-from ..data.memory import MemoryTable
-from ..data.table import Batch, Request, Table
 from ..exact.cells import cell_codes
 from ..exact.plan import Array, NotFiniteError
 from ..exact.summing import sum_columns
 from ..exact.sums import Sums
 from ..parallel import in_order, thread_count
+from ..read.frames.memory import MemoryTable
+from ..read.table import Batch, Request, Table
 from .design import check_width
 from .model import Model
 from .prepare import Rows, usable_rows

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from ..data.spelling import kind_of_counts, looks_numeric
-from ..data.table import Footing, Kind
 from ..errors import DataError
 from ..exact.running import RunningTotal
 from ..exact.sums import Sums
+from ..read.table import Footing, Kind
+from ..read.values.spelling import kind_of_counts, looks_numeric
 from ..wording import counted, quoted
 from .design import check_width
 from .limits import MOST_GROUPS
@@ -80,7 +80,7 @@ def review(model: Model, tally: Tally, source: str) -> list[str]:
             )
     if not tally.footings:
         return tally.warnings
-    from ..data.totals import check_last_rows
+    from ..read.text.totals import check_last_rows
 
     return tally.warnings + check_last_rows(tally.footings)
 

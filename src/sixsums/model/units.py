@@ -5,8 +5,8 @@ from fractions import Fraction
 from functools import cache
 from typing import Any, NamedTuple
 
-from ..data.table import Kind, Schema
 from ..errors import ModelError, UsageError
+from ..read.table import Kind, Schema
 from ..wording import quoted
 
 DAY = "day"

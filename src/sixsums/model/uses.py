@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..data.table import Kind, Schema
+from ..read.table import Kind, Schema
 from ..wording import listed, quoted
 from .expression import COMPARISONS, Call, Chain, Expression, Name, Number, Text, Unary
 

@@ -7,10 +7,10 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from ..data.spelling import is_number
 from ..errors import UsageError
 from ..explain.document import Block
 from ..model.model import Model
+from ..read.values.spelling import is_number
 from ..stats.group_table import GroupTable
 from ..stats.report import Report
 from .summary import summary_blocks

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from fractions import Fraction
 
-from ..data.table import loosely
 from ..exact.rounding import ratio
 from ..exact.solve import Dependence
 from ..model.expression import label
+from ..read.table import loosely
 from ..wording import counted, listed, quoted, short_number
 from .estimates import Estimates
 

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from ..data.table import Request, Schema
 from ..exact.plan import Array
 from ..exact.rounding import root
 from ..model.expression import Call, Name, label
 from ..model.model import Model
 from ..model.prepare import Rows
 from ..model.uses import uses
+from ..read.table import Request, Schema
 from ..wording import counted, listed, short_date, short_number
 from .distributions import t_quantile
 from .estimates import Estimates

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..errors import DataError
-from ..exact.numbers import WHOLE_LIMIT
-from ..exact.plan import Array
-from ..wording import quoted
+from ...errors import DataError
+from ...exact.numbers import WHOLE_LIMIT
+from ...exact.plan import Array
+from ...wording import quoted
 
 
 class Plain(NamedTuple):

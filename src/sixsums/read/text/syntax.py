@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from .spelling import SPREADSHEET_ERROR, is_value
+from ..values.spelling import SPREADSHEET_ERROR, is_value
 
 SPACES, GAPS = " ", "  "
 """Any run of spaces and tabs; and a run of at least two spaces, so that a cell may hold one."""

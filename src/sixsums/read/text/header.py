@@ -3,9 +3,9 @@
 import re
 from collections.abc import Collection, Sequence
 
-from .spelling import SPREADSHEET_ERROR, is_value, kind_of
+from ..table import Kind
+from ..values.spelling import SPREADSHEET_ERROR, is_value, kind_of
 from .syntax import Record
-from .table import Kind
 
 LAST_HEADER_ROW = 100
 _JUDGED_ROWS = 200

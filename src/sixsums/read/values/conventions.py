@@ -7,11 +7,11 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ..errors import DataError
-from ..exact.numbers import Numbers
-from ..wording import quoted
+from ...errors import DataError
+from ...exact.numbers import Numbers
+from ...wording import quoted
+from ..table import Reading
 from .spelling import MISSING, NUMBER
-from .table import Reading
 
 Survey: TypeAlias = Callable[[str], Iterator[list[str]]]
 """Goes through the file from its start, and yields each stretch's cells that match a pattern."""

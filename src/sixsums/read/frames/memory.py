@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..errors import DataError
-from ..exact.cells import Labels
-from ..exact.numbers import Numbers
-from ..wording import counted, quoted
+from ...errors import DataError
+from ...exact.cells import Labels
+from ...exact.numbers import Numbers
+from ...wording import counted, quoted
+from ..table import Batch, Column, Kind, Part, Place, Reading, Request, Schema, Table
+from ..values.conventions import Conventions
 from . import arrays
-from .conventions import Conventions
-from .frames import Plain, library_of, loaded
-from .table import Batch, Column, Kind, Part, Place, Reading, Request, Schema, Table
+from .columns import Plain, library_of, loaded
 
 if TYPE_CHECKING:
-    from .cells import Cells
+    from ..values.cells import Cells
 
 _SAMPLE_ROWS = 1000
 
@@ -96,7 +96,7 @@ class MemoryTable(Table):
         return Batch(stop - start, numbers, labels, place, verbatim, size=stop - start)
 
     def _cells(self, name: str, column: Any, start: int, stop: int, place: Place) -> "Cells":
-        from .cells import Cells, matching
+        from ..values.cells import Cells, matching
 
         def survey(pattern: str) -> Iterator[list[str]]:
             yield matching([column.cast("large_string")], pattern)

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ..errors import DataError
-from ..exact.cells import Labels
-from ..exact.numbers import Numbers
-from ..exact.plan import Array
-from ..wording import quoted
-from .spelling import level_name
+from ...errors import DataError
+from ...exact.cells import Labels
+from ...exact.numbers import Numbers
+from ...exact.plan import Array
+from ...wording import quoted
+from ..values.spelling import level_name
 
 _READY = (np.dtype(np.float64), np.dtype(np.float32), np.dtype(np.int64))
 

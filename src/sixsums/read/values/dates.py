@@ -11,9 +11,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..exact.numbers import Numbers
-from ..exact.plan import Array
-from .buffers import nulls_of, true_rows, values_of
+from ...exact.numbers import Numbers
+from ...exact.plan import Array
+from ..buffers import nulls_of, true_rows, values_of
 from .cells import Cells
 from .conventions import NUMERIC_DAY
 from .spelling import DATE

@@ -15,13 +15,13 @@ import numpy as np
 
 from ..errors import DataError, UsageError
 from ..wording import counted, listed, printable, quoted
-from .frames import columns_of
-from .memory import MemoryTable
-from .spelling import MISSING
+from .frames.columns import columns_of
+from .frames.memory import MemoryTable
 from .table import Kind, Reading, Table
+from .values.spelling import MISSING
 
 if TYPE_CHECKING:
-    from .octets import Octets
+    from .byte_source import ByteSource
 
 _DATA_FILE = re.compile(
     r"\.(csv|tsv|tab|txt|dat|parquet|pq|jsonl|ndjson|xls[xmb]?|ods)(\.(gz|zst|bz2))?$", re.IGNORECASE
@@ -46,8 +46,8 @@ def open_table(data: Any, reading: Reading, extra: Mapping[str, Any] | None = No
             raise DataError(f"{printable(str(error.filename or data))} cannot be read: {error.strerror}.") from error
     if (columns := columns_of(data)) is not None:
         return MemoryTable(columns, reading)
-    from . import streams
-    from .octets import Octets
+    from .byte_source import ByteSource
+    from .frames import streams
 
     if hasattr(data, "collect_batches"):
         return streams.LazyPolarsTable(data, reading)
@@ -57,9 +57,9 @@ def open_table(data: Any, reading: Reading, extra: Mapping[str, Any] | None = No
         return streams.ArrowStreamTable(data, reading)
     if hasattr(data, "read"):
         stream = io.BytesIO(data.read().encode()) if isinstance(data, io.TextIOBase) else data
-        octets = Octets.of_pipe("the data", stream)
-        octets.keep()
-        return _open_octets(octets, reading)
+        content = ByteSource.of_pipe("the data", stream)
+        content.keep()
+        return _open_content(content, reading)
     raise UsageError(
         f"A {type(data).__name__} is not a table. Pass a path, a frame or a dict of columns, or arrays as x= and y=."
     )
@@ -110,11 +110,11 @@ def table_of_points(points: str, reading: Reading) -> Table:
 
 
 def _open_path(name: str, reading: Reading) -> Table:
-    from .octets import Octets
-    from .several import SeveralFiles
+    from .byte_source import ByteSource
+    from .folders import SeveralFiles
 
     if name == "-":
-        table = _open_octets(Octets.of_pipe("standard input", sys.stdin.buffer), reading)
+        table = _open_content(ByteSource.of_pipe("standard input", sys.stdin.buffer), reading)
         table.is_standard_input = True
         return table
     if not os.path.exists(name):  # noqa: PTH110
@@ -141,36 +141,36 @@ def _open_path(name: str, reading: Reading) -> Table:
 
 
 def _open_file(name: str, reading: Reading) -> Table:
-    from .octets import Octets
+    from .byte_source import ByteSource
 
     path = Path(name).absolute()
     if not path.is_file():
-        return _open_octets(Octets.of_pipe(printable(name), path.open("rb")), reading)
-    table = _open_octets(Octets(printable(name), str(path)), reading)
+        return _open_content(ByteSource.of_pipe(printable(name), path.open("rb")), reading)
+    table = _open_content(ByteSource(printable(name), str(path)), reading)
     table.paths = [str(path)]
     return table
 
 
-def _open_octets(octets: "Octets", reading: Reading) -> Table:
+def _open_content(content: "ByteSource", reading: Reading) -> Table:
     """The format is told from the content, so that a pipe or a misnamed file is read like any other."""
-    start = octets.stored_start()
+    start = content.stored_start()
     if start.startswith(_WORKBOOKS):
-        from .workbook import open_workbook
+        from .workbooks.sheets import open_workbook
 
-        return open_workbook(octets, reading)
+        return open_workbook(content, reading)
     if reading.sheet is not None:
-        raise UsageError(f"--sheet is for workbooks, and {octets.source} is not one.")
+        raise UsageError(f"--sheet is for workbooks, and {content.source} is not one.")
     if start.startswith(b"PAR1") and not start[4:5].isalnum() and start[4:5] not in b",;\t _":
-        from .streams import ParquetTable
+        from .frames.streams import ParquetTable
 
-        return ParquetTable(octets, reading)
-    text = octets.sample().removeprefix("\ufeff".encode()).lstrip()
+        return ParquetTable(content, reading)
+    text = content.sample().removeprefix("\ufeff".encode()).lstrip()
     if re.match(rb'\[\s*\{\s*"', text):
-        raise DataError(f"{octets.source} is one JSON array. Save it as JSON Lines, with one object on each line.")
+        raise DataError(f"{content.source} is one JSON array. Save it as JSON Lines, with one object on each line.")
     if re.match(rb'(?:(?:#|//|```).*\n\s*)*\{\s*["}]', text):
-        from .jsonlines import JsonLinesTable
+        from .text.json_lines import JsonLinesTable
 
-        return JsonLinesTable(octets, reading)
-    from .delimited import DelimitedTable
+        return JsonLinesTable(content, reading)
+    from .text.delimited import DelimitedTable
 
-    return DelimitedTable(octets, reading)
+    return DelimitedTable(content, reading)

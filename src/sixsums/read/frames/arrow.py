@@ -6,15 +6,15 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import types
 
-from ..errors import DataError
-from ..exact.cells import Labels
-from ..exact.numbers import Numbers
-from ..wording import quoted
+from ...errors import DataError
+from ...exact.cells import Labels
+from ...exact.numbers import Numbers
+from ...wording import quoted
+from ..buffers import nulls_of, single, values_of
+from ..table import Column, Kind
+from ..values.cells import Cells
+from ..values.spelling import MISSING, kind_of
 from . import arrays
-from .buffers import nulls_of, single, values_of
-from .cells import Cells
-from .spelling import MISSING, kind_of
-from .table import Column, Kind
 
 SAMPLE_ROWS = 1000
 
@@ -59,7 +59,7 @@ def numbers_of(cells: Cells, dates: bool) -> Numbers:
     if types.is_dictionary(kind):
         return numbers_of(replace(cells, text=array.dictionary.take(array.indices)), dates)
     if types.is_timestamp(kind) or types.is_date(kind) or types.is_duration(kind):
-        from .dates import TICKS_A_DAY
+        from ..values.dates import TICKS_A_DAY
 
         ticks = 1 if types.is_date32(kind) else TICKS_A_DAY["ms" if types.is_date64(kind) else kind.unit]
         return Numbers.of_integers(values_of(array).astype("int64", copy=False), nulls_of(array), ticks)
@@ -70,7 +70,7 @@ def numbers_of(cells: Cells, dates: bool) -> Numbers:
     conventions = replace(cells.conventions, missing=missing, decimal=decimal)
     cells = replace(cells, text=array.cast(pa.large_string()), conventions=conventions)
     if dates:
-        from .dates import read_dates
+        from ..values.dates import read_dates
 
         return read_dates(cells)
     return cells.numbers()

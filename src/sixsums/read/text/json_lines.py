@@ -10,15 +10,15 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.json
 
-from ..errors import DataError
-from ..exact.numbers import Numbers
-from .buffers import floats_of
-from .cells import Cells, matching, may_hold_long_integers
-from .conventions import Conventions
-from .dates import read_dates
-from .octets import Chunk, Octets
-from .spelling import kind_of
-from .table import Batch, Column, Kind, Part, Reading, Request, Schema, Table
+from ...errors import DataError
+from ...exact.numbers import Numbers
+from ..buffers import floats_of
+from ..byte_source import ByteSource, Chunk
+from ..table import Batch, Column, Kind, Part, Reading, Request, Schema, Table
+from ..values.cells import Cells, matching, may_hold_long_integers
+from ..values.conventions import Conventions
+from ..values.dates import read_dates
+from ..values.spelling import kind_of
 
 _decode = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str).decode
 
@@ -30,30 +30,30 @@ def _as_text(value: Any) -> str | None:
 
 
 class JsonLinesTable(Table):
-    def __init__(self, octets: Octets, reading: Reading) -> None:
-        self._octets, self._conventions = octets, Conventions.of(reading)
+    def __init__(self, content: ByteSource, reading: Reading) -> None:
+        self._content, self._conventions = content, Conventions.of(reading)
         self._conventions.decimal = reading.decimal or "."
-        sample = octets.sample()
+        sample = content.sample()
         self._start = 3 * sample.startswith("\ufeff".encode())
         rows = [row for _, row in self._objects(Chunk(sample[self._start :], 1, 0))]
         names = dict.fromkeys(name for row in rows for name in row)
         cells = {name: [_as_text(row.get(name)) or "" for row in rows] for name in names}
         columns = tuple(Column(name, kind_of(cells[name], self._conventions.missing)) for name in names)
-        self.schema, self.size = Schema(octets.source, columns), octets.size
+        self.schema, self.size = Schema(content.source, columns), content.size
 
     def keep(self) -> None:
-        self._octets.keep()
+        self._content.keep()
 
     def pieces(self, split: bool) -> Sequence[Table]:
         return [self] if self.paths else super().pieces(split)
 
     def parts(self, request: Request) -> Iterator[Part]:
         keys = {name: self.schema[name].name for name in request.numbers + request.labels}
-        chunks = self._octets.chunks(self._start, 1, quotes=False, request=request)
+        chunks = self._content.chunks(self._start, 1, quotes=False, request=request)
         return (partial(self._batch, chunk, request, keys) for chunk in chunks)
 
     def _objects(self, chunk: Chunk) -> Iterator[tuple[int, dict[str, Any]]]:
-        for number, line in enumerate(self._octets.as_utf8(chunk.data).splitlines(), chunk.first_line):
+        for number, line in enumerate(self._content.as_utf8(chunk.data).splitlines(), chunk.first_line):
             if line.strip():
                 try:
                     row = _decode(line.decode())
@@ -61,7 +61,7 @@ class JsonLinesTable(Table):
                     row = None
                 if not isinstance(row, dict):
                     raise DataError(
-                        f"{self._octets.source}, line {number} is not a whole JSON object. "
+                        f"{self._content.source}, line {number} is not a whole JSON object. "
                         "JSON Lines has one object on each line. Is the file truncated?"
                     )
                 yield number, row
@@ -82,7 +82,7 @@ class JsonLinesTable(Table):
         }
         try:
             table = pyarrow.json.read_json(
-                io.BytesIO(self._octets.as_utf8(chunk.data)),
+                io.BytesIO(self._content.as_utf8(chunk.data)),
                 pyarrow.json.ReadOptions(use_threads=False, block_size=len(chunk.data) + 1),
                 pyarrow.json.ParseOptions(pa.schema(types), unexpected_field_behavior="ignore"),
             )
@@ -94,7 +94,7 @@ class JsonLinesTable(Table):
 
     def _survey(self, pattern: str) -> Iterator[list[str]]:
         dates = [column.name for column in self.schema.columns if column.kind is Kind.DATE]
-        for chunk in () if self._octets.pipe else self._octets.chunks(self._start, 1, quotes=False):
+        for chunk in () if self._content.pipe else self._content.chunks(self._start, 1, quotes=False):
             yield matching(self._text_table(chunk, dates).columns, pattern)
 
     def _batch(self, chunk: Chunk, request: Request, keys: dict[str, str]) -> Batch:

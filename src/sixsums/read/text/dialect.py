@@ -4,12 +4,12 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from ..errors import DataError
-from ..wording import counted
+from ...errors import DataError
+from ...wording import counted
+from ..table import Column, Kind
+from ..values.spelling import is_value, kind_of
 from .header import LAST_HEADER_ROW, Top
-from .spelling import is_value, kind_of
 from .syntax import Record, Syntax, find_syntax
-from .table import Column, Kind
 
 _SAMPLE_CELLS = 4000
 

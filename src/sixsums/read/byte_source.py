@@ -13,8 +13,8 @@ from typing import IO, Any, NamedTuple
 import pyarrow as pa
 
 from ..errors import DataError
-from .lines import after_last_line, count_line_ends, end_of_last_row
 from .table import Request
+from .text.lines import after_last_line, count_line_ends, end_of_last_row
 
 CHUNK_BYTES = 1 << 21
 SAMPLE_BYTES = 1 << 16
@@ -56,7 +56,7 @@ class _Resumed(io.RawIOBase):
 
 
 @dataclass
-class Octets:
+class ByteSource:
     """A file at `path`, or bytes in memory that may go on in a pipe."""
 
     source: str
@@ -68,7 +68,7 @@ class Octets:
     _spool: Any = None
 
     @classmethod
-    def of_pipe(cls, source: str, pipe: IO[bytes]) -> "Octets":
+    def of_pipe(cls, source: str, pipe: IO[bytes]) -> "ByteSource":
         head = pipe.read(2 * CHUNK_BYTES)
         return cls(source, head=head, pipe=pipe if len(head) == 2 * CHUNK_BYTES else None)
 

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import Literal
 
-from ..errors import DataError
-from .spelling import is_value
+from ...errors import DataError
+from ..table import Column, Footing, Kind
+from ..values.spelling import is_value
 from .syntax import Record
-from .table import Column, Footing, Kind
 
 
 def _label(words: str) -> re.Pattern[str]:

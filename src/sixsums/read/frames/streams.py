@@ -11,11 +11,11 @@ from typing import Any
 
 import pyarrow as pa
 
-from ..errors import DataError
+from ...errors import DataError
+from ..byte_source import ByteSource
+from ..table import Batch, Part, Reading, Request, Table
 from .arrow import SAMPLE_ROWS
 from .memory import MemoryTable
-from .octets import Octets
-from .table import Batch, Part, Reading, Request, Table
 
 
 class StreamTable(Table):
@@ -45,14 +45,14 @@ class StreamTable(Table):
 
 
 class ParquetTable(StreamTable):
-    def __init__(self, octets: Octets, reading: Reading) -> None:
-        octets.keep(on_disk=True)
-        self._octets = octets
+    def __init__(self, content: ByteSource, reading: Reading) -> None:
+        content.keep(on_disk=True)
+        self._content = content
         with self._open() as file:
             counts = [file.metadata.row_group(group).num_rows for group in range(file.num_row_groups)]
             first = next(file.iter_batches(SAMPLE_ROWS), None)
             sample = file.schema_arrow.empty_table() if first is None else first
-        super().__init__(sample, reading, octets.source)
+        super().__init__(sample, reading, content.source)
         self._groups, self.size = dict(enumerate(counts)), sum(counts)
         # pandas stores an unnamed index as a column.
         named = (column for column in self.schema.columns if not column.name.startswith("__index_level_"))
@@ -64,10 +64,10 @@ class ParquetTable(StreamTable):
 
         try:
             # An open file, since a name would be taken for a URL.
-            with pa.OSFile(self._octets.path) as file:
+            with pa.OSFile(self._content.path) as file:
                 yield pq.ParquetFile(file, page_checksum_verification=True, buffer_size=1 << 20, pre_buffer=False)
         except (OSError, pa.ArrowException) as error:
-            raise DataError(f"{self._octets.source} is truncated or corrupt: {error}") from error
+            raise DataError(f"{self._content.source} is truncated or corrupt: {error}") from error
 
     def _batches(self, names: list[str], rows: int) -> Iterator[Any]:
         with self._open() as file:

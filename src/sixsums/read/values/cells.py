@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..errors import DataError
-from ..exact.cells import Labels
-from ..exact.numbers import WHOLE_LIMIT, Numbers
-from ..wording import quoted
-from .buffers import floats_of, nulls_of, single, true_rows, values_of
+from ...errors import DataError
+from ...exact.cells import Labels
+from ...exact.numbers import WHOLE_LIMIT, Numbers
+from ...wording import quoted
+from ..buffers import floats_of, nulls_of, single, true_rows, values_of
+from ..table import Kind, Place
 from .conventions import MARKED, Conventions, Survey
 from .spelling import NUMBER, SPACERS, SPREADSHEET_ERROR, standard_level
-from .table import Kind, Place
 
 
 def matching(columns: Sequence[Any], pattern: str) -> list[str]:

@@ -10,12 +10,12 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from ..errors import DataError
-from ..wording import counted, quoted
+from ...errors import DataError
+from ...wording import counted, quoted
+from ..byte_source import ByteSource, Chunk
+from ..values.spelling import is_value
 from .dialect import Dialect
 from .lines import count_byte, count_line_ends, lines_of
-from .octets import Chunk, Octets
-from .spelling import is_value
 from .syntax import SPACES, Record, UnclosedQuoteError
 
 _FEWEST_LINES, _CELLS_AT_ONCE = 100, 1 << 15
@@ -23,12 +23,12 @@ _FEWEST_LINES, _CELLS_AT_ONCE = 100, 1 << 15
 
 @dataclass(frozen=True)
 class Splitter:
-    octets: Octets
+    content: ByteSource
     dialect: Dialect
     line_word: str
 
     def at(self, line: int) -> str:
-        return f"{self.octets.source}, {self.line_word} {line}"
+        return f"{self.content.source}, {self.line_word} {line}"
 
     def by_arrow(
         self, chunk: Chunk, data: bytes, types: Mapping[int, Any], nulls: Sequence[str] = (), mark: str | None = None
@@ -70,7 +70,7 @@ class Splitter:
     def records(self, chunk: Chunk) -> Iterator[Record]:
         try:
             yield from self.dialect.syntax.records(
-                lines_of(self.octets.as_utf8(chunk.data)), chunk.first_line, strict=True
+                lines_of(self.content.as_utf8(chunk.data)), chunk.first_line, strict=True
             )
         except UnclosedQuoteError as error:
             raise DataError(
@@ -91,7 +91,7 @@ class Splitter:
 
     def _text_tables(self, chunk: Chunk, hidden: list[int]) -> Iterator[Any]:
         """Without quotes any line ends a row, so the search narrows down to the few that are untidy."""
-        types, data = dict.fromkeys(range(len(self.dialect.columns)), pa.string()), self.octets.as_utf8(chunk.data)
+        types, data = dict.fromkeys(range(len(self.dialect.columns)), pa.string()), self.content.as_utf8(chunk.data)
         may_be_tidy = not self.has_bare_separators(data) and b"---" not in data
         if may_be_tidy and (table := self.by_arrow(chunk, data, types)) is not None:
             yield table

@@ -9,30 +9,30 @@ from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
-from ..errors import DataError
-from ..wording import listed, quoted
-from .conventions import Conventions
-from .delimited import DelimitedTable
-from .octets import Octets
-from .spelling import is_number
-from .table import Kind, Reading, Table
+from ...errors import DataError
+from ...wording import listed, quoted
+from ..byte_source import ByteSource
+from ..table import Kind, Reading, Table
+from ..text.delimited import DelimitedTable
+from ..values.conventions import Conventions
+from ..values.spelling import is_number
 
 MOST_UNPACKED_BYTES = 1 << 30
 MOST_CELLS = 20_000_000
 
 
-def open_workbook(octets: Octets, reading: Reading) -> Table:
-    octets.keep(on_disk=True)
-    assert octets.path
+def open_workbook(content: ByteSource, reading: Reading) -> Table:
+    content.keep(on_disk=True)
+    assert content.path
     try:
-        if zipfile.is_zipfile(octets.path):
-            with zipfile.ZipFile(octets.path) as archive:
+        if zipfile.is_zipfile(content.path):
+            with zipfile.ZipFile(content.path) as archive:
                 if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
-                    raise _too_large(octets.source, f"{MOST_UNPACKED_BYTES >> 30} GB unpacked")
-        with open(octets.path, "rb") as file, CalamineWorkbook.from_filelike(file) as workbook:  # noqa: PTH123
-            return _chosen_sheet(workbook, octets.source, reading)
+                    raise _too_large(content.source, f"{MOST_UNPACKED_BYTES >> 30} GB unpacked")
+        with open(content.path, "rb") as file, CalamineWorkbook.from_filelike(file) as workbook:  # noqa: PTH123
+            return _chosen_sheet(workbook, content.source, reading)
     except (CalamineError, zipfile.BadZipFile) as error:
-        raise DataError(f"{octets.source} is not a workbook that can be read: {error}") from error
+        raise DataError(f"{content.source} is not a workbook that can be read: {error}") from error
 
 
 def _too_large(source: str, limit: str) -> DataError:
@@ -79,8 +79,8 @@ def _sheet(workbook: CalamineWorkbook, name: str, source: str, reading: Reading)
     text = io.StringIO("\n" * sheet.start[0])
     text.seek(0, io.SEEK_END)
     csv.writer(text, lineterminator="\n").writerows([_as_text(cell, mark) for cell in row] for row in rows)
-    octets = Octets(f"{source}, sheet {quoted(name)}", head=text.getvalue().encode(), encoding="utf_8")
-    return DelimitedTable(octets, replace(reading, decimal=mark), separator=",", line_word="row")
+    content = ByteSource(f"{source}, sheet {quoted(name)}", head=text.getvalue().encode(), encoding="utf_8")
+    return DelimitedTable(content, replace(reading, decimal=mark), separator=",", line_word="row")
 
 
 def _as_text(cell: Any, mark: str | None) -> str:

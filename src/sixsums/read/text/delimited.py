@@ -12,20 +12,20 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..errors import DataError
-from ..exact.cells import Labels
-from ..exact.numbers import Numbers
-from ..wording import quoted
-from . import arrays
-from .buffers import floats_of, nulls_of, values_of
-from .cells import Cells, matching, may_hold_long_integers
-from .conventions import Conventions
+from ...errors import DataError
+from ...exact.cells import Labels
+from ...exact.numbers import Numbers
+from ...wording import quoted
+from ..buffers import floats_of, nulls_of, values_of
+from ..byte_source import ByteSource, Chunk
+from ..frames import arrays
+from ..table import Batch, Footing, Kind, Part, Place, Reading, Request, Schema, Table
+from ..values.cells import Cells, matching, may_hold_long_integers
+from ..values.conventions import Conventions
+from ..values.spelling import kind_of
 from .dialect import sniff
 from .lines import count_line_ends, lines_of
-from .octets import Chunk, Octets
-from .spelling import kind_of
 from .splitting import Splitter
-from .table import Batch, Footing, Kind, Part, Place, Reading, Request, Schema, Table
 from .totals import Footer
 
 PIECE_BYTES = 1 << 26
@@ -35,17 +35,22 @@ _LABELS = pa.dictionary(pa.int32(), pa.string())
 
 
 class DelimitedTable(Table):
-    def __init__(self, octets: Octets, reading: Reading, separator: str | None = None, line_word: str = "line") -> None:
-        self._octets, self._totals = octets, reading.totals
+    def __init__(
+        self, content: ByteSource, reading: Reading, separator: str | None = None, line_word: str = "line"
+    ) -> None:
+        self._content, self._totals = content, reading.totals
         self._conventions = Conventions.of(reading)
-        sample = octets.sample()
-        lines = lines_of(octets.as_utf8(sample).removeprefix("\ufeff".encode()))
+        sample = content.sample()
+        lines = lines_of(content.as_utf8(sample).removeprefix("\ufeff".encode()))
         if sum("\0" in line for line in lines) * 2 > len(lines):
-            raise DataError(f"{octets.source} is not a table in text, Parquet, JSON Lines or a workbook.")
-        dialect = sniff(lines, octets.source, self._conventions.missing, reading.header, separator)
+            raise DataError(f"{content.source} is not a table in text, Parquet, JSON Lines or a workbook.")
+        dialect = sniff(lines, content.source, self._conventions.missing, reading.header, separator)
         self._dialect, self._first_line, self.notes = dialect, dialect.first_line, dialect.notes
-        self._splitter = Splitter(octets, dialect, line_word)
-        self.schema, self.size = Schema(octets.source, dialect.columns, _HEADER_HINT * bool(dialect.notes)), octets.size
+        self._splitter = Splitter(content, dialect, line_word)
+        self.schema, self.size = (
+            Schema(content.source, dialect.columns, _HEADER_HINT * bool(dialect.notes)),
+            content.size,
+        )
         self._start = sum(map(len, sample.splitlines(keepends=True)[: self._first_line - 1]))
         self._start = self._start or 3 * sample.startswith("\ufeff".encode())
         self._has_gaps = bool(reading.missing)
@@ -68,10 +73,10 @@ class DelimitedTable(Table):
             for kind, skip in ((Kind.NUMBER, self._codes), (Kind.DATE, ()))
         )
         self._conventions.separator = dialect.syntax.separator if line_word == "line" else None
-        self._conventions.check_year_last(dates, octets.source)
+        self._conventions.check_year_last(dates, content.source)
         if self._conventions.learn_decimal(numbers) or self._conventions.learn_date_order(dates):
             self.keep()
-        if any(column.name and column.kind is Kind.EMPTY for column in dialect.columns) and not octets.pipe:
+        if any(column.name and column.kind is Kind.EMPTY for column in dialect.columns) and not content.pipe:
             self._look_further()
 
     def _look_further(self) -> None:
@@ -85,10 +90,10 @@ class DelimitedTable(Table):
             self.schema = replace(self.schema, columns=tuple(columns))
 
     def keep(self) -> None:
-        self._octets.keep()
+        self._content.keep()
 
     def _chunks(self, request: Request | None = None) -> Iterator[Chunk]:
-        return self._octets.chunks(self._start, self._first_line, self._stop, request=request)
+        return self._content.chunks(self._start, self._first_line, self._stop, request=request)
 
     def parts(self, request: Request) -> Iterator[Part]:
         positions = {name: self.schema.position(name) for name in request.numbers + request.labels}
@@ -97,11 +102,11 @@ class DelimitedTable(Table):
     def pieces(self, split: bool) -> Sequence[Table]:
         if not self.paths:
             return super().pieces(split)
-        if not split or self._octets.compression or self._octets.is_wide:
+        if not split or self._content.compression or self._content.is_wide:
             return [self]
         offsets = range(self._start + PIECE_BYTES, (self.size or 0) - PIECE_BYTES // 2, PIECE_BYTES)
         pieces = []
-        for start, stop in pairwise([self._start, *filter(None, map(self._octets.line_start_after, offsets)), None]):
+        for start, stop in pairwise([self._start, *filter(None, map(self._content.line_start_after, offsets)), None]):
             assert start is not None
             pieces.append(copy.copy(self))
             pieces[-1]._start, pieces[-1]._stop, pieces[-1]._whole = start, stop, self
@@ -149,7 +154,7 @@ class DelimitedTable(Table):
         syntax, sample, data = self._dialect.syntax, self._dialect.sample, chunk.data.rstrip(b"\r\n\x1a")
         lines = data[-_FOOTER_BYTES:].splitlines(keepends=True)[len(data) > _FOOTER_BYTES :]
         first_line = chunk.first_line + count_line_ends(data) + 1 - len(lines)
-        records = list(syntax.records(lines_of(self._octets.as_utf8(b"".join(lines))), first_line))
+        records = list(syntax.records(lines_of(self._content.as_utf8(b"".join(lines))), first_line))
         footer = Footer(self.schema.columns, sample)
         found = footer.split_off(records, self._totals)
         above = [*(record for record in sample if record.line < first_line), *records[: len(records) - len(found)]]
@@ -174,7 +179,7 @@ class DelimitedTable(Table):
             is_date = self.schema.columns[position].kind is Kind.DATE
             types[position] = pa.string() if is_date else pa.int64() if whole else pa.float64()
         as_labels = dict.fromkeys(map(positions.__getitem__, request.labels), _LABELS)
-        data = self._octets.as_utf8(chunk.data) if request.labels else chunk.data
+        data = self._content.as_utf8(chunk.data) if request.labels else chunk.data
         # Arrow reads 0x10 as an integer.
         if pa.int64() in types.values() and (b"x" in data or b"X" in data) and re.search(rb"0[xX]", data):
             return None
@@ -209,7 +214,7 @@ class DelimitedTable(Table):
         return Batch(table.num_rows, numbers, labels, place)
 
     def _survey(self, pattern: str) -> Iterator[list[str]]:
-        if not self._octets.pipe:
+        if not self._content.pipe:
             valued = [
                 k
                 for k, column in enumerate(self.schema.columns)
@@ -225,7 +230,7 @@ class DelimitedTable(Table):
     def _numbers(self, cells: Cells) -> Numbers:
         if self.schema[cells.name].kind is not Kind.DATE:
             return cells.numbers()
-        from .dates import read_dates
+        from ..values.dates import read_dates
 
         return read_dates(cells)
 

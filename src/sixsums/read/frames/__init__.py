@@ -1,0 +1,1 @@
+"""Tables whose columns have types: arrays, frames, Parquet and the files of statistical packages."""
