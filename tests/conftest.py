@@ -74,7 +74,7 @@ def run(capsys, tmp_path, monkeypatch):
 @pytest.fixture
 def small_chunks(monkeypatch):
     """Makes a file of some kilobytes behave like one of some hundred megabytes."""
-    from sixsums.read import byte_source
+    from sixsums.read.text import chunks, delimited
 
-    monkeypatch.setattr(byte_source, "CHUNK_BYTES", 2048)
-    monkeypatch.setattr(byte_source, "SAMPLE_BYTES", 1024)
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 2048)
+    monkeypatch.setattr(delimited, "HEAD_BYTES", 1024)

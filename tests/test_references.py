@@ -150,3 +150,19 @@ def test_the_check_tells_anscombes_sets_apart(reference):
         return [finding["kind"] for finding in check["findings"]]
 
     assert [kinds(k) for k in range(1, 5)] == [[], ["curvature"], ["outlier"], ["leverage"]]
+
+
+@pytest.mark.parametrize(
+    "case",
+    reference_cases(lambda: json.loads((REFERENCE / "files.json").read_text())),
+    ids=lambda case: case["name"] if isinstance(case, dict) else case,
+)
+def test_untidy_file(reference, run, write, case):
+    command = ["fit", write(case["text"], case["file"]), *case["args"], "--format", "json", "--exact"]
+    outcomes = [run(*command)]
+    if "then" in case:
+        if outcomes[0].code:
+            assert case["then"][0] in outcomes.pop().err
+        outcomes.append(run(*command, *case["then"]))
+    for result in (outcome.json for outcome in outcomes):
+        assert (result["n"], result["terms"][1]["exact"]) == (case["n"], case["slope"])

@@ -1,6 +1,8 @@
 """Lists, quotations and numbers as they stand in a sentence."""
 
 import math
+import re
+import shlex
 from collections.abc import Sequence
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from fractions import Fraction
@@ -20,6 +22,11 @@ def printable(text: str) -> str:
 
 def quoted(text: str) -> str:
     return f'"{printable(text if len(text) <= 80 else text[:77] + "...")}"'
+
+
+def in_shell(text: str) -> str:
+    """Quote text for a suggested command: in double quotes, which every shell takes, unless one would expand it."""
+    return shlex.quote(printable(text)) if re.search(r'["$`\\!]', text) else f'"{printable(text)}"'
 
 
 def listed(items: Sequence[str], most: int = 8, joiner: str = "and") -> str:

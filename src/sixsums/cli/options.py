@@ -1,13 +1,16 @@
 """The options that several commands share. Their names are the library's keywords."""
 
 import inspect
+from collections import Counter
 from collections.abc import Callable
 from enum import Enum
 from functools import wraps
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
+from ..errors import UsageError
 from ..fits.options import CHOICES
 from ..render.formats import FORMATS
 
@@ -33,7 +36,8 @@ def _group(panel: str, *options: tuple[str, Any, str | None, str]) -> list[inspe
 MODEL = _group(
     "Model",
     ("-x --x", list[str], "COL", "A predictor; repeat it for several."),
-    ("-y --y", str, "COL", "The response."),
+    ("-y --y", list[str], "COL", "The response."),
+    ("--stack", bool, None, "Take several -y as replicates of one response."),
     ("--degree", int, "N", "Add the powers of each numeric predictor up to N."),
     ("--no-intercept", bool, None, "Fit through the origin."),
     ("--keep-all", bool, None, "Keep terms that depend on others only up to rounding."),
@@ -44,7 +48,7 @@ MODEL = _group(
 DATA = _group(
     "Data",
     ("--points", str, "PAIRS", 'Points in place of DATA, such as "1,2 2,4.5 3,6".'),
-    ("--where", str, "EXPR", 'Keep only some rows, such as "speed > 10".'),
+    ("--where", list[str], "EXPR", 'Keep only some rows, such as "speed > 10"; repeat it for several conditions.'),
     ("--unit", list[str], "SPEC", 'Convert a column, as in "speed: mph -> km/h", or label it, as in "speed: mph".'),
     (
         "--floats",
@@ -57,11 +61,17 @@ DATA = _group(
 READING = _group(
     "Data",
     ("--missing", list[str], "TEXT", "One more way in which a missing value is written."),
+    ("--not-missing", list[str], "TEXT", "A value that only looks missing, such as NA or -999."),
     ("--sheet", str, "NAME", "A workbook's sheet, by name or number."),
+    ("--range", str, "FIRST:LAST", "The lines, as in 5:1104, or the cells, as in B4:E10, of the table and its header."),
+    ("--names", str, "A,B,C", "The names of the columns, in place of the file's own."),
+    ("--comment", str, "TEXT", 'The sign that starts a comment; "" for none.'),
+    ("--quote", str, "SIGN", 'The sign that quotes a cell; "" for none.'),
     ("--header", int, "LINE", "The line that names the columns; 0 if none does."),
     ("--decimal", _choice(CHOICES["decimal"]), None, "The decimal mark, if the file leaves it in doubt."),
     ("--date-order", _choice(CHOICES["date_order"]), None, "The order in dates, if the file leaves it in doubt."),
-    ("--totals", _choice(CHOICES["totals"]), None, "Whether the last row is data or totals."),
+    ("--first-year", int, "YEAR", "Two-digit years lie in the century that starts here."),
+    ("--totals", _choice(CHOICES["totals"]), None, "Whether rows that look like totals are left out or are data."),
     ("--threads", int, "N", "How many cores to use; all by default."),
 )
 LEVEL = _group("Inference", ("--level", float, "P", "The confidence level; 0.95 by default."))
@@ -147,3 +157,14 @@ def among(options: dict[str, Any], *groups: list[inspect.Parameter]) -> Any:
     if keywords.pop("no_intercept", False):
         keywords["intercept"] = False
     return keywords
+
+
+class Command(TyperCommand):
+    """A command that refuses a second value for an option that takes one, where Click would keep the last."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for option, count in Counter(given).items():
+            if count > 1 and not (option.multiple or getattr(option, "is_flag", False)):
+                raise UsageError(f"{option.opts[-1]} was given {count} times, but takes one value.")
+        return super().parse_args(ctx, args)

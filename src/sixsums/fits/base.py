@@ -11,7 +11,7 @@ from ..files import PathLike, replacing
 from ..read.frames.columns import columns_of
 from ..read.sources import open_table, table_of_arrays
 from ..read.table import Reading
-from .options import ReadingOptions, Source, check_keywords, reading_of
+from .options import ReadingOptions, Source, check_keywords, check_layout, reading_of
 from .record import Record
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class Fitted:
     @property
     def notes(self) -> list[str]:
         """What was assumed in reading the data and choosing the model."""
-        return [*self._source.table.notes, *self._record.model.notes] if self._source else []
+        return [*self._source.table.notes, *self._record.notes, *self._record.model.notes] if self._source else []
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Fitted):
@@ -136,8 +136,10 @@ class Fitted:
             request = model.predictor_request
             names = model.formula.response.names() if inverse else [*request.numbers, *request.labels]
             new = table_of_arrays(new, None, {}, reading, names)[0]
-        stream = self._new_rows(self._opened(new, reading), inverse, replicates)
-        return Frame(collected(stream), stream.notes)
+        source = self._opened(new, reading)
+        check_layout(source)
+        stream = self._new_rows(source, inverse, replicates)
+        return Frame(collected(stream), [*source.table.notes, *stream.notes])
 
     def _blocks(self) -> "list[Block]":
         raise NotImplementedError

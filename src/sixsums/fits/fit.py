@@ -1,6 +1,6 @@
 """One fitted model."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Unpack
@@ -123,8 +123,8 @@ class Fit(Fitted):
 
         return formatted_fit(self._report, self.to_dict(exact), format, [*self.notes, *self.warnings])
 
-    def at(self, values: Iterable[Any]) -> dict[str, Any]:
-        """Predictions at a few values, each a number, a date, a dict, or text like "wt=3, hp=110"."""
+    def at(self, values: Any) -> dict[str, Any]:
+        """Predict at one value or a list of them, each a number, a date, a dict, or text like "wt=3, hp=110"."""
         from .queries import predictions_at
 
         return predictions_at(self._record, values)

@@ -119,7 +119,7 @@ def _csv_lines(columns: Sequence[Any]) -> Any:
     cells = []
     for column in map(single, columns):
         is_number = pa.types.is_floating(column.type) or pa.types.is_integer(column.type)
-        if pa.types.is_nested(column.type) or pa.types.is_binary(column.type):
+        if pa.types.is_nested(column.type) or pa.types.is_binary(column.type) or isinstance(column.type, pa.UuidType):
             column = pa.array([None if value is None else str(value) for value in column.to_pylist()], pa.string())
         text = column.cast(pa.string())
         if not is_number and any(sign in (text.buffers()[2] or pa.py_buffer(b"")).to_pybytes() for sign in b'",\r\n'):

@@ -34,8 +34,8 @@ def first_pass(model: Model, source: Source, inference: Inference, scheduler: An
         tally = scan_on_cluster(model, table, scheduler)
     else:
         tally = scan(model, table, source.threads)
-    warnings = review(model, tally, table.schema.source)
-    record = Record(model, tally.sums, inference, tally.readings, tuple(warnings))
+    notes, warnings = review(model, tally, table, source.reading)
+    record = Record(model, tally.sums, inference, tally.readings, tuple(warnings), notes=tuple(notes))
     if any(category.base for category in model.categories) and not model.spec.by:
         for message in record.report().estimates.design.missing_bases():
             raise ModelError(message)

@@ -57,7 +57,8 @@ class _NewRows:
     def __init__(self, record: Record, source: Source, request: Request, known: Sequence[str] = ()) -> None:
         self._record, self._source, model = record, source, record.model
         request = request._replace(labels=tuple(dict.fromkeys(request.labels + model.spec.by)))
-        self._needed = request.numbers + request.labels
+        may_lack = set(model.predictor_request.numbers + model.predictor_request.labels) - set(model.needed)
+        self._needed = [name for name in request.numbers + request.labels if name not in may_lack]
         weighted = prediction.with_weight_columns(model, request, source.table.schema, known)
         self._request, self._has_weights = weighted or request, weighted is not None
         model.check_columns(source.table.schema, self._request)
@@ -65,7 +66,7 @@ class _NewRows:
         self._warnings: dict[str, None] = {}
 
     def _usable(self, batch: Batch) -> Rows:
-        self._warnings |= dict.fromkeys(batch.warnings)
+        self._warnings |= dict.fromkeys(batch.notes + batch.warnings)
         rows = Rows.of(self._record.model, batch)
         rows = rows.where(rows.present(self._needed))
         rows.check_finite()
@@ -92,7 +93,7 @@ class Predictions(_NewRows):
 
         def of_group(group: Cell, part: Rows) -> dict[str, Array]:
             self._check_group(group, part)
-            outside.update(self._predictor(group).outside(part))
+            outside.update(self._predictor(group).doubts(part))
             return self._predictor(group)(part)
 
         table = with_columns(batch.verbatim, _scattered(rows, prediction.COLUMNS, of_group))

@@ -22,12 +22,13 @@ from .passes import first_pass, gather
 from .record import Record
 
 
-def predictions_at(record: Record, values: Iterable[Any]) -> dict[str, Any]:
+def predictions_at(record: Record, values: Any) -> dict[str, Any]:
     from ..stats.prediction import Predictor, prediction_notes, with_weight_columns
 
     model, report = record.model, record.report()
     predictor, entries, notes = Predictor(report.estimates, report.inference.level, report.meat), [], []
-    for value in values:
+    is_one = isinstance(values, str | Mapping) or not isinstance(values, Iterable)
+    for value in [values] if is_one else values:
         given = _assignments(model, value)
         table = MemoryTable({name: [cell] for name, cell in given.items()}, Reading(), "--at")
         for name in given:
@@ -38,7 +39,7 @@ def predictions_at(record: Record, values: Iterable[Any]) -> dict[str, Any]:
         if not rows.present().all():
             raise UsageError(f"--at {quoted(str(value))} has a missing value.")
         rows.check_finite()
-        outside = predictor.outside(rows)
+        outside = predictor.doubts(rows)
         shown = {
             name: float(rows.numbers[name].floats()[0])
             if name in rows.numbers and not model.is_date(Name(name))
@@ -151,6 +152,5 @@ def _refitted(record: Record, source: Source | None, formula: str) -> Record:
     if source is None:
         raise UsageError("This comparison needs the rows, which a loaded or merged fit does not have.")
     model = record.model
-    required = model.predictor_request.numbers + model.predictor_request.labels + model.groupings
-    spec = model.spec._replace(formula=formula, cluster=None, required=required)
+    spec = model.spec._replace(formula=formula, cluster=None, required=model.needed)
     return first_pass(Model(spec, source.table.schema), source, Inference())

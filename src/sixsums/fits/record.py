@@ -36,6 +36,8 @@ class Record:
     meats: Mapping[Cell, "Meat | str"] = field(default_factory=dict)
     merged: tuple[str, ...] = ()
     """The fingerprints of its parts; none if it is not a merge."""
+    notes: tuple[str, ...] = ()
+    """What was chosen or skipped in reading the rows. A saved model does not keep these."""
 
     @cached_property
     def _reports(self) -> dict[Cell, Report]:

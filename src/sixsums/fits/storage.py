@@ -25,6 +25,7 @@ from ..wording import printable
 from .record import Record
 
 FORMAT, VERSION = "sixsums model", 1
+_COLUMN_KEYS = ("name", "kind", "unit", "levels", "declared")
 
 
 def _text(value: Fraction | int) -> str:
@@ -64,7 +65,7 @@ def dumps(record: Record) -> bytes:
                 for key in ("formula", "weighting", "where", "by", "cluster", "floats", "keep_all")
             },
             "units": [{**u._asdict(), "scale": _text(u.scale), "offset": _text(u.offset)} for u in spec.units],
-            "columns": [column._asdict() for column in model.schema.columns],
+            "columns": [{key: getattr(column, key) for key in _COLUMN_KEYS} for column in model.schema.columns],
         },
         "inference": asdict(record.inference),
         "floats": sorted(record.readings),

@@ -1,25 +1,23 @@
 """Expressions computed in float64: functions, ratios and conditions."""
 
 import math
-import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
-from itertools import pairwise
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
-from ..errors import ModelError
 from ..exact.cells import Labels
 from ..exact.numbers import Numbers
 from ..exact.plan import Array
 from ..exact.rounding import nearest
-from ..read.table import Kind, Schema
-from ..wording import quoted
+from ..read.table import Schema
+from . import comparisons
 from .expression import COMPARISONS, Call, Chain, Expression, Name, Number, Text, Unary
 from .units import Unit
-from .uses import FUNCTIONS, is_label, listed_items
+from .uses import FUNCTIONS, is_label, listed_items, needed_names
 
 _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "+": np.add,
@@ -27,13 +25,11 @@ _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "*": np.multiply,
     "/": np.divide,
     "^": np.power,
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
 }
+
+
+FALSE, UNKNOWN, TRUE = np.int8(0), np.int8(1), np.int8(2)
+"""In this order "and" is the least of its parts and "or" the greatest, so that true-or-missing is true."""
 
 
 def constant_value(node: Expression) -> Fraction:
@@ -41,17 +37,6 @@ def constant_value(node: Expression) -> Fraction:
     if not math.isfinite(value):
         raise node.error(f"{node} is not a finite number.")
     return Fraction(value)
-
-
-def read_date(text: str) -> Fraction:
-    """A date typed on its own, in days since 1970."""
-    from ..read.frames.memory import MemoryTable
-    from ..read.table import Reading, Request
-
-    table = MemoryTable({"date": [text]}, Reading(), "the call")
-    if table.schema["date"].kind is not Kind.DATE:
-        raise ModelError(f'{quoted(text)} is not a date. Write it like "2024-03-31".')
-    return table.whole(Request(("date",))).numbers["date"].fractions()[0]
 
 
 @dataclass(frozen=True)
@@ -77,7 +62,7 @@ class Scope:
                 values = np.ascontiguousarray(self.numbers[name].floats())
                 unit = self.units.get(name)
                 return values * nearest(unit.scale) + nearest(unit.offset) if unit else values
-            case Call(function, (argument,)):
+            case Call(function, (argument,)) if function in FUNCTIONS:
                 return FUNCTIONS[function](self.unguarded(argument))
             case Unary("+" | "-" as prefix, operand):
                 return _OPERATORS[prefix](0.0, self.unguarded(operand))
@@ -88,7 +73,7 @@ class Scope:
                 for sign, operand in zip(operators[done:], operands[1 + done :], strict=True):
                     result = _OPERATORS[sign](result, self.unguarded(operand))
                 return result
-        return np.asarray(self.condition(node), np.float64)
+        return np.asarray(self.truth(node) == TRUE, np.float64)
 
     def _whole_difference(self, left: Expression, right: Expression) -> Array | None:
         """Of integers too large for float64, such as timestamps, taken before they are rounded."""
@@ -110,53 +95,57 @@ class Scope:
         are_large = (sides[0] > 0) & (sides[1] > 0)
         return np.asarray(np.where(are_large, sides[0] - sides[1], self.unguarded(left) - self.unguarded(right)))
 
-    def condition(self, node: Expression) -> Any:
+    def truth(self, node: Expression) -> Any:
+        """Return FALSE, TRUE or, where a missing value leaves it open, UNKNOWN."""
         match node:
             case Unary("not", operand):
-                return np.logical_not(self.condition(operand))
+                return TRUE - self.truth(operand)
+            case Call("is.na", (argument,)):
+                return TRUE * self._is_missing(argument)
             case Chain(operands, operators) if operators[0] in ("and", "or"):
-                combine = np.logical_and if operators[0] == "and" else np.logical_or
-                return combine.reduce(np.broadcast_arrays(*map(self.condition, operands)))
+                return reduce(np.minimum if operators[0] == "and" else np.maximum, map(self.truth, operands))
             case Chain(operands, operators) if operators[0] in COMPARISONS:
-                result: Any = np.True_
-                for sign, (left, right) in zip(operators, pairwise(operands), strict=True):
-                    if sign.endswith("in"):
-                        found = np.any([self._compare(left, "==", item) for item in listed_items(right)], axis=0)
-                        result = result & (found == (sign == "in"))
-                    else:
-                        result = result & self._compare(left, sign, right)
-                return result
-        return self.number(node) != 0
+                return reduce(np.minimum, map(self._compared, operands, operators, operands[1:]))
+        return self._unless_missing(self.number(node) != 0, node)
 
-    def _compare(self, left: Expression, sign: str, right: Expression) -> Any:
-        compare = _OPERATORS[sign]
-        if isinstance(right, Name) and not isinstance(left, Name):
-            left, right, compare = right, left, lambda a, b: _OPERATORS[sign](b, a)
-        if not isinstance(left, Name):
-            return compare(self.number(left), self.number(right))
-        if is_label(left, right, self.schema):
-            return self._compare_labels(self.labels[left.name], compare, right)
-        if not isinstance(right, Text | Number) or left.name in self.units:
-            return compare(self.number(left), self.number(right))
-        # In the column's own type, so that large integers and timestamps compare exactly.
-        column = self.numbers[left.name]
-        threshold = (read_date(right.value) if isinstance(right, Text) else right.value) * column.divisor
-        if threshold.denominator > 1 or abs(threshold) >= 2**63:
-            return compare(column.values, nearest(threshold))
-        if column.wholes is None:
-            return compare(column.values, int(threshold))
-        return np.where(
-            column.wholes != 0, compare(column.wholes, int(threshold)), compare(column.values, int(threshold))
-        )
+    def _is_missing(self, *nodes: Expression) -> Any:
+        missing: Any = np.False_
+        for name in (name for node in nodes for name in needed_names(node)):
+            if name in self.numbers and self.numbers[name].values.dtype.kind == "f":
+                missing = missing | np.isnan(self.numbers[name].values)
+            if name in self.labels:
+                missing = missing | (self.labels[name].codes < 0)
+        return missing
 
-    def _compare_labels(self, labels: Labels, compare: Callable[[Any, Any], Any], other: Expression) -> Array:
-        names = np.array([*labels.names, ""], object)
-        if isinstance(other, Name):
-            if other.name not in self.labels:
-                raise other.error("Text cannot be compared with a column of numbers.")
-            others = np.array([*self.labels[other.name].names, ""], object)[self.labels[other.name].codes]
-            return np.asarray(compare(names[labels.codes], others), bool)
-        text = other.value if isinstance(other, Text) else str(other)
-        if isinstance(other, Number) and text in ("TRUE", "FALSE"):
-            names = np.array([name.upper() for name in names], object)
-        return np.asarray(compare(names, text), bool)[labels.codes]
+    def _unless_missing(self, holds: Any, *nodes: Expression) -> Any:
+        return np.where(self._is_missing(*nodes), UNKNOWN, TRUE * holds)
+
+    def _compared(self, left: Expression, sign: str, right: Expression) -> Any:
+        if sign.endswith("in"):
+            found = reduce(np.maximum, (self._compared(left, "==", item) for item in listed_items(right)), FALSE)
+            return found if sign == "in" else TRUE - found
+        if isinstance(right, Name) and not (isinstance(left, Name) and is_label(left, right, self.schema)):
+            left, sign, right = right, comparisons.MIRRORED[sign], left
+        if isinstance(left, Name) and is_label(left, right, self.schema):
+            return self._compared_levels(left, sign, right)
+        if isinstance(left, Name) and isinstance(right, Text | Number) and left.name not in self.units:
+            constant = (
+                comparisons.read_moment(right.value, self.schema[left.name]) if isinstance(right, Text) else right.value
+            )
+            return self._unless_missing(
+                comparisons.numbers_with_constant(self.numbers[left.name], sign, constant), left
+            )
+        return self._unless_missing(comparisons.SIGNS[sign](self.number(left), self.number(right)), left, right)
+
+    def _compared_levels(self, left: Name, sign: str, right: Expression) -> Any:
+        column, labels = self.schema[left.name], self.labels[left.name]
+        if isinstance(right, Text):
+            holds = comparisons.levels_with_levels(column, labels, sign, Labels(np.zeros(1, int), [right.value]))
+            # A blank cell is unequal to any text.
+            if sign in ("==", "!="):
+                return TRUE * np.where(labels.codes < 0, (right.value == "") == (sign == "=="), holds)
+        elif isinstance(right, Name) and is_label(right, left, self.schema):
+            holds = comparisons.levels_with_levels(column, labels, sign, self.labels[right.name])
+        else:
+            holds = comparisons.levels_with_number(column, labels, sign, self.number(right))
+        return self._unless_missing(holds, left, right)

@@ -71,7 +71,9 @@ def read_formula(text: str, schema: Schema, reserved: Iterable[str]) -> Formula:
         raise tree.error('A formula is the response, one ~, and the predictors, as in "dist ~ speed".')
     response = _unwrapped(tree.operands[0])
     taken = {position for name in (*response.names(), *reserved) for position in schema.matches(name)}
-    others = [column.name for k, column in enumerate(schema.columns) if column.name and k not in taken]
+    others = [
+        column.name for k, column in enumerate(schema.columns) if column.name and not column.is_index and k not in taken
+    ]
     expansion = _Expansion(schema, others)
     terms = expansion.terms(tree.operands[1])
     order = list(expansion.variables)

@@ -1,5 +1,6 @@
 """The order and the spelling of the levels of a category."""
 
+import math
 import re
 from collections.abc import Sequence
 
@@ -26,3 +27,11 @@ def _number(level: str) -> float:
 def by_value(level: str) -> str:
     """As a level of a numeric category, 0.50 is 0.5."""
     return level.rstrip("0").rstrip(".") if re.fullmatch(r"-?\d+\.\d*0", level) else level
+
+
+def level_value(level: str) -> float:
+    """Return the number that a level spells, with TRUE as 1; or NaN."""
+    try:
+        return float(level == "TRUE") if level in ("TRUE", "FALSE") else _number(level)
+    except ValueError:
+        return math.nan

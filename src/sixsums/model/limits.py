@@ -9,3 +9,5 @@ MOST_PRODUCTS = 1_000
 """Distinct products of columns, once the terms are multiplied out."""
 MOST_GROUPS = 1_000_000
 """Also the limit on clusters."""
+HIGHEST_COUNT = 10**12
+"""Of one row's repeats."""

@@ -9,16 +9,17 @@ from typing import NamedTuple
 
 from ..caching import cached_property
 from ..errors import DataError, ModelError, UsageError
-from ..read.table import Column, Kind, Request, Schema
+from ..read.table import DAY, Column, Kind, Request, Schema
 from ..wording import counted, listed, quoted
-from .expression import Call, Chain, Expression, Name, Number, label
+from .checks import check_dates, check_sigma
+from .expression import Call, Chain, Expression, Name, Number, Text, label
 from .formula import Category, Formula, Term, formula_of_columns, read_formula, with_degree
 from .layout import Block, Layout
 from .limits import HIGHEST_DEGREE, MOST_PRODUCTS, MOST_TERMS
 from .parser import parse
 from .polynomial import ONE, Atoms, product_of, too_many_products
-from .units import DAY, Unit
-from .uses import uses
+from .units import Unit
+from .uses import needed_names, uses
 
 WEIGHTINGS = ("weights", "sigma", "counts")
 
@@ -45,21 +46,44 @@ class Spec(NamedTuple):
 
 @lru_cache(maxsize=32)
 def build_model(spec: Spec, schema: Schema) -> "Model":
-    return Model(spec, schema)
+    """Return the model of a new fit. Raises ModelError if it would not do what was meant."""
+    model = Model(spec, schema)
+    response = model.formula.response
+
+    def is_response(term: Term) -> bool:
+        if len(term) > 1:
+            return False
+        own = Name(term[0].column) if isinstance(term[0], Category) else term[0]
+        if isinstance(own, Name) and isinstance(response, Name):
+            return schema.position(own.name) == schema.position(response.name)
+        return own == response
+
+    if any(map(is_response, model.formula.terms)):
+        terms = tuple(term for term in model.formula.written if not is_response(term))
+        model = Model(model.spec._replace(formula=replace(model.formula, written=terms).spelled()), schema)
+        model.notes.append(f"{label(response)} is the response, so it was left out of the predictors.")
+    check_dates([*model.numeric, response, *filter(None, [model.where, model.given_weight])], schema)
+    if model.weighting == "sigma" and model.given_weight:
+        products = model.layout.blocks[-1].polynomial
+        is_linear = all(
+            len(product) < 2 and all(isinstance(model.atoms[k], Name) for k in product) for product in products
+        )
+        check_sigma(response, model.given_weight, is_linear)
+    return model
 
 
-def _column_or_expression(text: str, schema: Schema) -> Expression:
+def column_or_expression(text: str, schema: Schema) -> Expression:
     return Name(text) if schema.matches(text) else parse(text)
 
 
 class Model:
     def __init__(self, spec: Spec, schema: Schema) -> None:
         self.notes: list[str] = []
-        self.where = None if spec.where is None else _column_or_expression(spec.where, schema)
+        self.where = None if spec.where is None else column_or_expression(spec.where, schema)
         if isinstance(self.where, Name) and schema[self.where.name].kind is Kind.TEXT:
             self.where = Chain((self.where, Number(Fraction(1), "TRUE")), ("==",))
         self.weighting = spec.weighting and spec.weighting[0]
-        self.given_weight = None if spec.weighting is None else _column_or_expression(spec.weighting[1], schema)
+        self.given_weight = None if spec.weighting is None else column_or_expression(spec.weighting[1], schema)
         self.groupings = (*spec.by, *([] if spec.cluster is None else [spec.cluster]))
         self.formula = self._formula(spec, schema, [*self.groupings, *_names([self.given_weight])])
         variables = self.formula.variables
@@ -79,6 +103,12 @@ class Model:
             [*(category.column for category in self.categories), *self.groupings, *text],
             schema,
         )
+        known_levels = (node.value for node in (self.where.walk() if self.where else ()) if isinstance(node, Text))
+        self.request = self.request._replace(known_levels=tuple(known_levels))
+        computed = filter(None, [*self.numeric, self.formula.response, self.given_weight])
+        needed = [*(name for node in computed for name in needed_names(node)), *(c.column for c in self.categories)]
+        self.needed = tuple(dict.fromkeys([*needed, *self.groupings, *spec.required]))
+        """The columns in which a row must have a value in order to be fitted."""
         used = dict.fromkeys(self.request.numbers + self.request.labels)
         self.schema = Schema(schema.source, tuple(schema[name]._replace(name=name) for name in used))
         self.units = self._units(spec.units)
@@ -123,10 +153,12 @@ class Model:
         taken = {schema.position(name) for name in (*(reserved if len(schema.names) > 2 else ()), *given)}
         free = [column for k, column in enumerate(schema.columns) if column.name and k not in taken]
         if len(free) + len(given) > 2:
-            free = [column for column in free if column.kind is not Kind.EMPTY]
+            free = [column for column in free if column.kind is not Kind.EMPTY and not column.is_index]
         if len(free) + len(given) != 2 or not free:
             raise _no_model_error(schema)
         x, y = [*spec.x, *(column.name for column in free), *given[len(spec.x) :]]
+        if not given and (x.lower(), y.lower()) == ("y", "x"):
+            x, y = y, x
         if (x, y) != ("x", "y"):
             self.notes.append(f"No full model was given, so {quoted(y)} is fitted on {quoted(x)}.")
         return formula_of_columns(y, [x], schema)
@@ -165,7 +197,8 @@ class Model:
             extra = atoms.variable(Call("log", (self.weight,)))
         # Every column is an atom, even if only its range is wanted.
         for name in _request([*self.numeric, self.formula.response], [], self.schema).numbers:
-            atoms.variable(Name(name))
+            if name in self.needed:
+                atoms.variable(Name(name))
         self.atoms, self.atom_position = list(atoms.positions), atoms.positions
         self.layout = Layout(blocks, weight, tuple(extra))
         are_columns = all(isinstance(atom, Name) for atom in self.atoms)
@@ -181,6 +214,12 @@ class Model:
     def is_direct(self) -> bool:
         """Whether the columns of numbers go to the kernel as they are, all of them."""
         return not (self.weight or self.where) and set(self.atoms) == set(map(Name, self.request.numbers))
+
+    @cached_property
+    def plain_columns(self) -> list[tuple[str, int]]:
+        """The columns of numbers, other than dates and durations, and their positions among the atoms."""
+        columns = ((atom.name, k) for k, atom in enumerate(self.atoms) if isinstance(atom, Name))
+        return [(name, k) for name, k in columns if not self.is_date(Name(name)) and self.schema[name].sign != ":"]
 
     @cached_property
     def ungrouped(self) -> "Model":
@@ -251,5 +290,9 @@ def _no_model_error(schema: Schema) -> DataError:
     if len(example) < 2:
         return DataError(f"{message} A fit needs two.")
     x, y = example[:2] if len(numeric) > 1 else example[1::-1]
-    command = f"sixsums fit {shlex.quote(schema.source)} -y {shlex.quote(y.name)} -x {shlex.quote(x.name)}"
+    if not schema.arguments:
+        return DataError(
+            f"{message} Say which to fit, with a formula such as {quoted(f'{Name(y.name)} ~ {Name(x.name)}')}."
+        )
+    command = shlex.join(["sixsums", "fit", *schema.arguments, "-y", y.name, "-x", x.name])
     return DataError(f"{message} Say which to fit, for example:\n\n    {command}")

@@ -21,6 +21,7 @@ _TOKEN = re.compile(
 )
 _SYNONYMS = {"**": "^", "%in%": "in", "&": "and", "&&": "and", "|": "or", "||": "or", "!": "not", "−": "-"}
 _FUNCTION_SYNONYMS = {"ln": "log", "factor": "C", "as.factor": "C", "absolute": "abs", "contr.treatment": "Treatment"}
+_FUNCTION_SYNONYMS |= {"float": "as.numeric", "isna": "is.na", "isnan": "is.na", "pd.isna": "is.na"}
 _TRUTH = {"TRUE": 1, "True": 1, "FALSE": 0, "False": 0}
 
 

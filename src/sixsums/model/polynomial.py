@@ -54,7 +54,7 @@ class Atoms:
                 return {(): value}
             case Name(name) if name in self._units:
                 return plus({(): self._units[name].offset}, self.variable(node), self._units[name].scale)
-            case Call("I", (inner,)) | Unary("+", inner):
+            case Call("I" | "as.numeric", (inner,)) | Unary("+", inner):
                 return self.polynomial(inner)
             case Unary("-", inner):
                 return plus({}, self.polynomial(inner), Fraction(-1))

@@ -1,6 +1,7 @@
 """A batch made ready for summing: the rows that count, checked, with a column for each atom."""
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
@@ -14,9 +15,10 @@ from ..exact.numbers import Numbers
 from ..exact.plan import Array
 from ..read.table import Batch, Kind
 from ..wording import quoted
-from .evaluate import Scope
+from .evaluate import FALSE, UNKNOWN, Scope
 from .expression import COMPARISONS, Chain, Expression, Name
 from .levels import by_value
+from .limits import HIGHEST_COUNT
 from .model import Model
 
 MISSING, EXCLUDED, WEIGHTLESS = range(3)
@@ -65,14 +67,19 @@ class Rows:
         return self.batch.place(int(row if self.positions is None else self.positions[row]))
 
     def present(self, names: Iterable[str] | None = None) -> Array:
-        """Which rows have a value in each of these columns, or of all."""
+        """Return which rows have a value in each of these columns, or in each that the model needs."""
         keep = np.ones(len(self), bool)
-        for name in {**self.numbers, **self.labels} if names is None else names:
+        for name in self.model.needed if names is None else names:
             if name in self.numbers and self.numbers[name].values.dtype.kind == "f":
                 keep &= self.numbers[name].values == self.numbers[name].values
             if name in self.labels:
                 keep &= self.labels[name].codes >= 0
         return keep
+
+    def chosen(self) -> Array:
+        """Return the truth of --where in each row, in the original units."""
+        assert self.model.where is not None
+        return np.broadcast_to(Scope(self.model.schema, self.numbers, self.labels).truth(self.model.where), len(self))
 
     def check_finite(self) -> None:
         for name, column in self.numbers.items():
@@ -140,12 +147,14 @@ class Rows:
         assert given is not None
         assert weight is not None
         values = self.evaluate(given)
-        wrong = {"weights": values < 0, "sigma": values <= 0}.get(meaning or "")
-        fault = {"weights": "is negative", "sigma": "is not positive"}.get(meaning or "", "is not a count")
-        for row in np.flatnonzero(
-            (values < 0) | (values > 1e12) | (values != np.rint(values)) if wrong is None else wrong
-        )[:1]:
-            raise self.fault(row, given, f"{fault} (--{meaning})")
+        if meaning == "counts":
+            faults = {"is not a count": (values < 0) | (values != np.rint(values))}
+            faults[f"is over the limit of {HIGHEST_COUNT:,} for a count"] = values > HIGHEST_COUNT
+        else:
+            faults = {"is negative": values < 0} if meaning == "weights" else {"is not positive": values <= 0}
+        for fault, wrong in faults.items():
+            if wrong.any():
+                raise self.fault(int(wrong.argmax()), given, f"{fault} (--{meaning})")
         weights = self.evaluate(weight)
         # A computed weight of zero must be a true zero, or its row would vanish unnoticed.
         suspects = np.flatnonzero(weights < (2.0**-1022 if not isinstance(weight, Name) else 0))
@@ -186,11 +195,26 @@ def usable_rows(rows: Rows) -> tuple[Rows, dict[Cell, list[int]]]:
         return rows.take(np.flatnonzero(keep))
 
     if model.where is not None:
-        rows = narrowed(rows, rows.present(model.where.names()), MISSING)
-        chosen = Scope(model.schema, rows.numbers, rows.labels).condition(model.where)
-        rows = narrowed(rows, np.broadcast_to(chosen, len(rows)), EXCLUDED)
+        truth = rows.chosen()
+        rows = narrowed(rows, truth != FALSE, EXCLUDED)
+        rows = narrowed(rows, truth[truth != FALSE] != UNKNOWN, MISSING)
     rows = narrowed(rows, rows.present(), MISSING)
     rows.check_finite()
     if model.weight is not None:
         rows = narrowed(rows, rows.weights() > 0, WEIGHTLESS)
     return rows, left_out
+
+
+def count_gaps(rows: Rows) -> Counter[tuple[str, str]]:
+    """Count the rows of a whole batch that are dropped for a missing value, by its column and its spelling."""
+    model, spellings, counts = rows.model, rows.batch.spellings, Counter[tuple[str, str]]()
+    truth = None if model.where is None else rows.chosen()
+    for name in model.schema.names if truth is not None else model.needed:
+        gaps = np.flatnonzero(~rows.present([name]))
+        if truth is not None:
+            gaps = gaps[truth[gaps] != FALSE if name in model.needed else truth[gaps] == UNKNOWN]
+        if len(gaps):
+            counts.update(
+                {(name, text): n for text, n in (spellings(name, gaps) if spellings else {"": len(gaps)}).items()}
+            )
+    return counts

@@ -16,9 +16,10 @@ from ..exact.sums import Sums
 from ..parallel import in_order, thread_count
 from ..read.frames.memory import MemoryTable
 from ..read.table import Batch, Request, Table
+from .codes import spreads
 from .design import check_width
 from .model import Model
-from .prepare import Rows, usable_rows
+from .prepare import MISSING, Rows, count_gaps, usable_rows
 from .tally import Tally, total
 
 Result = TypeVar("Result")
@@ -104,10 +105,11 @@ def tally_batch(model: Model, batch: Batch) -> Tally:
     rows = Rows.of(model, batch)
     readings = frozenset(filter(None, (column.reading for column in rows.numbers.values())))
     names = frozenset((*rows.numbers, *rows.labels))
-    footings = [batch.footing] if batch.footing else []
     sums = _sum_any(rows)
     filled = names if sums.extents.cells else frozenset(name for name in names if rows.present([name]).any())
-    return Tally(sums, readings, filled, batch.warnings, footings)
+    gaps = count_gaps(rows) if sums.left_out.cells and sums.rows_left_out()[MISSING] else None
+    spread = spreads(model, sums, lambda name: usable_rows(rows)[0].numbers[name].values)
+    return Tally(sums, readings, filled, spread, gaps, batch.notes, batch.warnings)
 
 
 def batch_request(model: Model, table: Table, threads: int | None) -> Request:

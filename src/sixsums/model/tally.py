@@ -1,18 +1,24 @@
 """What a pass has found, and the faults that only the whole of it can show."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from ..errors import DataError
 from ..exact.running import RunningTotal
 from ..exact.sums import Sums
-from ..read.table import Footing, Kind
+from ..read.table import Kind, Reading, Table
+from ..read.values.spelling import MISSING as MISSING_SPELLINGS
 from ..read.values.spelling import kind_of_counts, looks_numeric
-from ..wording import counted, quoted
+from ..wording import counted, in_shell, listed, quoted
+from .codes import Spread, suspected_codes
 from .design import check_width
+from .formula import Category
 from .limits import MOST_GROUPS
 from .model import Model
 from .prepare import EXCLUDED, MISSING, WEIGHTLESS
+
+_MOST_NOTES = 10
 
 
 @dataclass
@@ -24,8 +30,11 @@ class Tally:
     """How floats were read: "decimal", "binary" or both."""
     filled: frozenset[str] = frozenset()
     """The columns that had any value."""
+    spreads: dict[str, Spread] = field(default_factory=dict)
+    gaps: Counter[tuple[str, str]] | None = None
+    """The rows dropped for a missing value, by its column and its spelling."""
+    notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    footings: list[Footing] = field(default_factory=list)
 
     @property
     def cells(self) -> int:
@@ -36,8 +45,12 @@ class Tally:
             self.sums + other.sums,
             self.readings | other.readings,
             self.filled | other.filled,
+            {n: self.spreads[n] + other.spreads[n] for n in self.spreads}
+            if self.spreads and other.spreads
+            else self.spreads or other.spreads,
+            self.gaps + other.gaps if self.gaps and other.gaps else self.gaps or other.gaps,
+            list(dict.fromkeys(self.notes + other.notes))[:_MOST_NOTES],
             self.warnings + other.warnings,
-            self.footings + other.footings,
         )
 
 
@@ -66,23 +79,51 @@ def _level_counts(model: Model, sums: Sums, factor: int) -> dict[str, int]:
     return counts
 
 
-def review(model: Model, tally: Tally, source: str) -> list[str]:
-    """Refuse what only the whole pass can show to be wrong, and return its warnings."""
+def review(model: Model, tally: Tally, table: Table, reading: Reading) -> tuple[list[str], list[str]]:
+    """Refuse what only the whole pass can show to be wrong, and return its notes and its warnings."""
+    source, warnings = table.schema.source, list(tally.warnings)
     if not tally.sums.extents:
         raise _no_rows_error(model, tally, source)
     for factor, category in enumerate(model.categories):
-        is_guess = category.inferred and not model.schema[category.column].declared
-        counts = _level_counts(model, tally.sums, factor) if is_guess else {}
-        if counts and kind_of_counts(counts) is Kind.NUMBER and (words := [w for w in counts if not looks_numeric(w)]):
-            raise DataError(
-                f"{source}, column {quoted(category.column)}: most values are numbers, but {quoted(words[0])} is not. "
-                f"Mark it as missing with --missing {quoted(words[0])}, or write C({category}) for a category."
-            )
-    if not tally.footings:
-        return tally.warnings
-    from ..read.text.totals import check_last_rows
+        if category.inferred and not model.schema[category.column].declared:
+            _check_levels(category, _level_counts(model, tally.sums, factor), source)
+    for finding, codes in suspected_codes(tally.spreads, reading.not_missing):
+        if table.is_file:
+            missing, real = (" ".join(f"{flag} {code}" for code in codes) for flag in ("--missing", "--not-missing"))
+            raise DataError(f"{source}, {finding} If that means missing, say {missing}; if it is real, {real}")
+        warnings.append(
+            f"In {source}, {finding} If that means missing, pass missing=[{', '.join(codes)}]; if it is real, "
+            f"not_missing=[{', '.join(codes)}]."
+        )
+    return [*tally.notes, *_gap_notes(tally.gaps or {}, model)], warnings
 
-    return tally.warnings + check_last_rows(tally.footings)
+
+def _check_levels(category: Category, counts: dict[str, int], source: str) -> None:
+    """Refuse to take numbers or dates for a category unless the user says so."""
+    kind, place = kind_of_counts(counts), f"{source}, column {quoted(category.column)}"
+    if kind is Kind.NUMBER and (
+        words := [level for level in counts if not looks_numeric(level) and level not in MISSING_SPELLINGS]
+    ):
+        raise DataError(
+            f"{place}: most values are numbers, but {quoted(words[0])} is not. "
+            f"Mark it as missing with --missing {in_shell(words[0])}, or write C({category}) for a category."
+        )
+    if kind is not Kind.TEXT:
+        advice = f"as.numeric({category}) for the numbers" if kind is Kind.NUMBER else "convert the column to dates"
+        raise DataError(
+            f"{place} holds text that looks like {kind}s, such as {quoted(next(iter(counts)))}. "
+            f"Write C({category}) for a category, or {advice}."
+        )
+
+
+def _gap_notes(gaps: Mapping[tuple[str, str], int], model: Model) -> list[str]:
+    ranked = sorted(gaps.items(), key=lambda entry: (-entry[1], entry[0]))
+    parts = [f"{counted(n, 'row')} with {quoted(text) if text else 'no value'} in {name}" for (name, text), n in ranked]
+    words = [
+        text for (name, text), _ in ranked if text in MISSING_SPELLINGS[1:] and model.schema[name].kind is Kind.TEXT
+    ]
+    advice = f" If {quoted(words[0])} is a level, say --not-missing {in_shell(words[0])}." if words else ""
+    return [f"Dropped for a missing value: {listed(parts, 12)}.{advice}"] if parts else []
 
 
 def _no_rows_error(model: Model, tally: Tally, source: str) -> DataError:

@@ -6,10 +6,9 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from ..errors import ModelError, UsageError
-from ..read.table import Kind, Schema
+from ..read.table import DAY, Kind, Schema
 from ..wording import quoted
 
-DAY = "day"
 _LONGEST_UNIT = 60
 
 
@@ -30,10 +29,11 @@ def read_unit(text: str, schema: Schema) -> Unit:
     if not column or not all(names) or len(names) > 2:
         raise UsageError(f'--unit {quoted(text)} should be like "speed: mph -> km/h", or "speed: mph" for a label.')
     source, target = names[0], names[-1]
-    if schema[column].kind is Kind.DATE:
+    if schema[column].kind is Kind.DATE or schema[column].unit == DAY:
         if len(names) == 2 and _conversion(source, DAY)[0] != 1:
             raise ModelError(
-                f"Dates count in days, not in {quoted(source)}. Write --unit {quoted(f'{column}: {target}')}."
+                f"{quoted(column)} counts in days, not in {quoted(source)}. "
+                f"Write --unit {quoted(f'{column}: {target}')}."
             )
         source = DAY
     elif len(names) == 1:
@@ -64,6 +64,12 @@ def _conversion(source: str, target: str) -> tuple[Fraction, Fraction]:
     import pint
 
     units = _parsed(source), _parsed(target)
+    # Pint counts both the hertz and the radian as 1, but a hertz is a whole turn a second.
+    angles = [dict(_registry().Quantity(1, unit).to_root_units().unit_items()).get("radian", 0) for unit in units]
+    is_angular = ["radian" in str(unit) or "degree" in str(unit) for unit in units]
+    has_hertz = any("hertz" in str(unit) for unit in units)
+    if angles[0] != angles[1] and (has_hertz or not any(is_angular)):
+        units = units[0], units[1] * _registry().turn ** (angles[0] - angles[1])
     try:
         zero, one, two = (
             Fraction(_registry().Quantity(Fraction(k), units[0]).to(units[1]).magnitude) for k in range(3)

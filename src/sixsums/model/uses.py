@@ -1,18 +1,21 @@
 """An expression checked against a table: which columns it uses, and how."""
 
+import math
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from ..read.table import Kind, Schema
+from ..read.table import DAY, Kind, Schema
 from ..wording import listed, quoted
 from .expression import COMPARISONS, Call, Chain, Expression, Name, Number, Text, Unary
+from .levels import level_value
 
 FUNCTIONS: dict[str, Callable[[Any], Any]] = {
     "I": np.positive,
     "abs": np.abs,
+    "as.numeric": np.positive,
     "cos": np.cos,
     "exp": np.exp,
     "log": np.log,
@@ -41,9 +44,13 @@ def uses(node: Expression, schema: Schema) -> Iterator[tuple[str, bool]]:
                 raise node.error('There is no column "pi". For the number, write np.pi.')
             schema.position(name)
             yield name, False
+        case Call("is.na", (Name(name),), ()):
+            yield name, schema[name].kind is Kind.TEXT
+        case Call("is.na"):
+            raise node.error("is.na() takes the name of a column.")
         case Call(function, arguments, keywords):
             if function not in FUNCTIONS:
-                known = f"There is no function {function}(). There are {listed(list(FUNCTIONS), 20)}."
+                known = f"There is no function {function}(). There are {listed([*FUNCTIONS, 'is.na'], 20)}."
                 raise node.error(_ADVICE.get(function, known))
             if len(arguments) != 1 or keywords:
                 raise node.error(f"{function}() takes one argument.")
@@ -61,6 +68,15 @@ def uses(node: Expression, schema: Schema) -> Iterator[tuple[str, bool]]:
             pass
         case _:
             raise node.error("Expected a column or a number here. A column's name goes in `backticks`, not quotes.")
+
+
+def needed_names(node: Expression) -> list[str]:
+    """Return the columns without which an expression has no value: all but those that is.na() asks about."""
+    if isinstance(node, Call) and node.function == "is.na":
+        return []
+    return (
+        [node.name] if isinstance(node, Name) else [name for child in node.children() for name in needed_names(child)]
+    )
 
 
 def listed_items(node: Expression) -> tuple[Expression, ...]:
@@ -86,7 +102,7 @@ def _compared_uses(left: Expression, sign: str, right: Expression, schema: Schem
         if (
             isinstance(side, Name)
             and schema[side.name].kind is Kind.NUMBER
-            and isinstance(other, Text)
+            and is_label(side, other, schema)
             and sign[0] in "<>"
         ):
             raise other.error(f"{side} holds numbers. Write the number without quotes.")
@@ -97,5 +113,9 @@ def _compared_uses(left: Expression, sign: str, right: Expression, schema: Schem
 
 
 def is_label(side: Name, other: Expression, schema: Schema) -> bool:
-    kind = schema[side.name].kind
-    return kind is Kind.TEXT or (isinstance(other, Text) and kind is not Kind.DATE)
+    """Return whether a column is read as levels in order to be compared with something."""
+    column = schema[side.name]
+    if column.kind is not Kind.TEXT:
+        return isinstance(other, Text) and column.kind is not Kind.DATE and column.unit != DAY
+    # Declared levels that are all words can be compared with a number only through their codes, if they have any.
+    return not (isinstance(other, Number) and column.levels and all(map(math.isnan, map(level_value, column.levels))))

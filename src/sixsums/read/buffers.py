@@ -7,6 +7,8 @@ import pyarrow as pa
 
 from ..exact.plan import Array
 
+TICKS_A_DAY = {"s": 86_400, "ms": 86_400 * 10**3, "us": 86_400 * 10**6, "ns": 86_400 * 10**9}
+
 
 def single(array: Any) -> Any:
     """One contiguous array, without a copy if it is that already."""

@@ -1,6 +1,5 @@
 """From whatever the user has to a table."""
 
-import glob
 import io
 import os
 import re
@@ -15,37 +14,51 @@ import numpy as np
 
 from ..errors import DataError, UsageError
 from ..wording import counted, listed, printable, quoted
-from .frames.columns import columns_of
+from .frames.columns import columns_of, index_names, matched_by_index
 from .frames.memory import MemoryTable
-from .table import Kind, Reading, Table
+from .table import Kind, Reading, Table, truth_column
 from .values.spelling import MISSING
 
 if TYPE_CHECKING:
     from .byte_source import ByteSource
 
-_DATA_FILE = re.compile(
-    r"\.(csv|tsv|tab|txt|dat|parquet|pq|jsonl|ndjson|xls[xmb]?|ods)(\.(gz|zst|bz2))?$", re.IGNORECASE
-)
-_HIDDEN = (".", "_", "~$", "readme")
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_PACKAGES = {
+    "read_dta": rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01\x00",
+    "read_sav": rb"\$FL[23]",
+    "read_sas7bdat": rb"\x00{12}\xc2\xea\x81\x60",
+    "read_xport": rb"HEADER RECORD\*{3}",
+}
+"""pyreadstat's readers, and how their files start."""
 
 
 def open_table(data: Any, reading: Reading, extra: Mapping[str, Any] | None = None) -> Table:
-    """`extra` columns, such as an array of weights, can be added to data in memory."""
-    if extra:
-        columns = columns_of(data)
-        if columns is None or columns.keys() & extra.keys():
-            raise UsageError(f"Give {' and '.join(extra)} as the name of a column of the data, not as an array.")
-        return MemoryTable({**columns, **extra}, reading)
+    """Open any data that `fit` takes. `extra` columns, such as an array of weights, can be added to data in memory."""
     if isinstance(data, Table):
         return data
+    table = _open(data, reading, extra or {})
+    if not reading.replicates:
+        return table
+    from .stacking import Stacked
+
+    return Stacked(table, reading.replicates, reading.response)
+
+
+def _open(data: Any, reading: Reading, extra: Mapping[str, Any]) -> Table:
+    columns = columns_of(data)
+    if extra and (columns is None or columns.keys() & extra.keys()):
+        raise UsageError(f"Give {' and '.join(extra)} as the name of a column of the data, not as an array.")
+    if columns is not None:
+        in_memory = MemoryTable(matched_by_index({**columns, **extra}, data), reading)
+        in_memory.redescribe(index_names(data), is_index=True)
+        return in_memory
     if isinstance(data, str | os.PathLike):
         try:
-            return _open_path(os.fsdecode(data), reading)
+            table = _open_path(os.fsdecode(data), reading)
         except OSError as error:
             raise DataError(f"{printable(str(error.filename or data))} cannot be read: {error.strerror}.") from error
-    if (columns := columns_of(data)) is not None:
-        return MemoryTable(columns, reading)
+        table.schema = replace(table.schema, arguments=(os.fsdecode(data), *reading.flags()))
+        return table
     from .byte_source import ByteSource
     from .frames import streams
 
@@ -68,8 +81,9 @@ def open_table(data: Any, reading: Reading, extra: Mapping[str, Any] | None = No
 def table_of_arrays(
     x: Any, y: Any, others: dict[str, Any], reading: Reading, names: Sequence[str] | None = None
 ) -> tuple[Table, list[str]]:
-    """Bare arrays as a table, and the names of its predictors."""
+    """Return bare arrays as a table, and the names of its predictors."""
     predictors = columns_of(x) if not isinstance(x, np.ndarray) else None
+    is_bare, indices = predictors is None, index_names(x)
     if predictors is None:
         if isinstance(x, list | tuple) and x and hasattr(x[0], "__len__") and not isinstance(x[0], str):
             if any(not hasattr(row, "__len__") or len(row) != len(x[0]) for row in x):
@@ -87,11 +101,17 @@ def table_of_arrays(
     columns = {**predictors, **({} if y is None else {"y": y}), **others}
     if len(columns) < len(predictors) + len(others) + (y is not None):
         raise DataError(f"A column of x has the name of another argument: one of {', '.join(['y', *others])}.")
-    return MemoryTable(columns, reading), list(predictors)
+    table = MemoryTable(matched_by_index(columns, x), reading)
+    if is_bare and (
+        truths := [c.name for c in table.schema.columns if c.name in predictors and c == truth_column(c.name)]
+    ):
+        table.redescribe(truths, kind=Kind.NUMBER, levels=(), declared=False)
+    table.redescribe(indices, is_index=True)
+    return table, [name for name in predictors if name not in indices]
 
 
 def table_of_points(points: str, reading: Reading) -> Table:
-    """Pairs as people type them: "1,2 2,4.5", "(1, 2), (2, 4.5)" or "1 2; 2 4.5"."""
+    """Read pairs as people type them: "1,2 2,4.5", "(1, 2), (2, 4.5)" or "1 2; 2 4.5"."""
     text = re.sub(r"[)\]]\s*,?", ";", re.sub(r"[(\[]", "", points))
     if ";" in text or "\n" in text:
         pairs = [part.strip() for part in re.split("[;\n]", text) if part.strip()]
@@ -104,14 +124,12 @@ def table_of_points(points: str, reading: Reading) -> Table:
     columns = {name: [row[k] for row in rows] for k, name in enumerate("xy")}
     reading = replace(reading, decimal=".", missing=(*reading.missing, *MISSING))
     table = MemoryTable(columns, reading, "--points")
-    numeric = (c if c.kind is Kind.DATE else c._replace(kind=Kind.NUMBER) for c in table.schema.columns)
-    table.schema = replace(table.schema, columns=tuple(numeric))
+    table.redescribe([c.name for c in table.schema.columns if c.kind is not Kind.DATE], kind=Kind.NUMBER)
     return table
 
 
 def _open_path(name: str, reading: Reading) -> Table:
     from .byte_source import ByteSource
-    from .folders import SeveralFiles
 
     if name == "-":
         table = _open_content(ByteSource.of_pipe("standard input", sys.stdin.buffer), reading)
@@ -119,25 +137,11 @@ def _open_path(name: str, reading: Reading) -> Table:
         return table
     if not os.path.exists(name):  # noqa: PTH110
         name = os.path.expanduser(name)  # noqa: PTH111
-    others: list[str] = []
-    if os.path.isdir(name):  # noqa: PTH112
-        found = (path.relative_to(name) for path in Path(name).rglob("*") if path.is_file())
-        shown = [path for path in found if not any(part.lower().startswith(_HIDDEN) for part in path.parts)]
-        paths = [str(Path(name) / path) for path in shown if _DATA_FILE.search(path.name)]
-        others = sorted(printable(str(path)) for path in shown if not _DATA_FILE.search(path.name))
-    elif os.path.exists(name):  # noqa: PTH110
+    if os.path.exists(name) and not os.path.isdir(name):  # noqa: PTH110, PTH112
         return _open_file(name, reading)
-    else:
-        paths = glob.glob(name, recursive=True) if re.search(r"[*?\[]", name) else []  # noqa: PTH207
-    paths = sorted(path for path in paths if Path(path).is_file())
-    if not paths:
-        if "://" in name:
-            raise DataError(f"{printable(name)} is not a local file. Download it first.")
-        what = "holds no data files" if os.path.isdir(name) else "does not exist"  # noqa: PTH112
-        raise DataError(f"{printable(name)} {what}." if name else "The name of the data file is empty.")
-    table = SeveralFiles(printable(name), paths, partial(_open_file, reading=reading))
-    table.notes = [*table.notes, *[f"Not read, for their suffixes: {listed(others, 4)}."] * bool(others)]
-    return table
+    from .folders import open_several
+
+    return open_several(name, reading, partial(_open_file, reading=reading))
 
 
 def _open_file(name: str, reading: Reading) -> Table:
@@ -152,7 +156,7 @@ def _open_file(name: str, reading: Reading) -> Table:
 
 
 def _open_content(content: "ByteSource", reading: Reading) -> Table:
-    """The format is told from the content, so that a pipe or a misnamed file is read like any other."""
+    """Tell the format from the content, so that a pipe or a misnamed file is read like any other."""
     start = content.stored_start()
     if start.startswith(_WORKBOOKS):
         from .workbooks.sheets import open_workbook
@@ -161,10 +165,15 @@ def _open_content(content: "ByteSource", reading: Reading) -> Table:
     if reading.sheet is not None:
         raise UsageError(f"--sheet is for workbooks, and {content.source} is not one.")
     if start.startswith(b"PAR1") and not start[4:5].isalnum() and start[4:5] not in b",;\t _":
-        from .frames.streams import ParquetTable
+        from .frames.parquet import ParquetTable
 
         return ParquetTable(content, reading)
-    text = content.sample().removeprefix("\ufeff".encode()).lstrip()
+    for reader, magic in _PACKAGES.items():
+        if re.match(magic, start):
+            from .frames.packages import PackageTable
+
+            return PackageTable(content, reading, reader)
+    text = content.peek(1 << 16).removeprefix("\ufeff".encode()).lstrip()
     if re.match(rb'\[\s*\{\s*"', text):
         raise DataError(f"{content.source} is one JSON array. Save it as JSON Lines, with one object on each line.")
     if re.match(rb'(?:(?:#|//|```).*\n\s*)*\{\s*["}]', text):

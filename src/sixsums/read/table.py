@@ -2,8 +2,8 @@
 
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -11,10 +11,16 @@ from ..caching import cached_property
 from ..errors import DataError
 from ..exact.cells import Labels
 from ..exact.numbers import Numbers
+from ..exact.plan import Array
 from ..wording import listed, quoted
 
 Place: TypeAlias = Callable[[int], str]
 """Says where a row of a batch came from: "cars.csv, line 14"."""
+Spellings: TypeAlias = Callable[[str, Array], Mapping[str, int]]
+"""Counts the ways in which a column's missing values are written, in some rows of a batch."""
+
+DAY = "day"
+"""The unit of dates and durations."""
 
 
 class Kind(StrEnum):
@@ -30,9 +36,19 @@ class Column(NamedTuple):
     kind: Kind
     unit: str = ""
     levels: tuple[str, ...] = ()
-    """A declared order."""
+    """The order of a category's levels, where the source declares one."""
     declared: bool = False
     """Whether the source itself says that this is a category."""
+    sign: str = ""
+    """What its numbers are written with: a currency sign, "%", or the colon of a duration."""
+    aliases: tuple[str, ...] = ()
+    """Its names in the other lines of a header of several."""
+    is_index: bool = False
+    """Whether it is a frame's index, which a model takes only if it names it."""
+
+
+def truth_column(name: str) -> Column:
+    return Column(name, Kind.TEXT, levels=("FALSE", "TRUE"), declared=True)
 
 
 def loosely(name: str) -> str:
@@ -45,6 +61,8 @@ class Schema:
     columns: tuple[Column, ...]
     hint: str = ""
     """Added to the message for a column that is not there."""
+    arguments: tuple[str, ...] = ()
+    """What a command needs in order to read the same table."""
 
     def __hash__(self) -> int:
         return hash((self.source, len(self.columns), self.columns[:2]))
@@ -57,17 +75,21 @@ class Schema:
         return positions
 
     def matches(self, name: str) -> list[int]:
-        """The columns of that very name or, failing that, of that name in another letter case."""
-        return self._positions.get(name) or [
-            position for position, column in enumerate(self.columns) if loosely(column.name) == loosely(name)
-        ]
+        """Return the columns of that very name or, failing that, of that name in another letter case or line."""
+        return (
+            self._positions.get(name)
+            or [k for k, column in enumerate(self.columns) if loosely(column.name) == loosely(name)]
+            or [k for k, column in enumerate(self.columns) if name in column.aliases]
+        )
 
     def position(self, name: str) -> int:
         found = self.matches(name)
         if len(found) == 1:
             return found[0]
         if found:
-            raise DataError(f"{self.source} has {len(found)} columns named {quoted(name)}. Rename all but one.")
+            raise DataError(
+                f"{self.source} has {len(found)} columns named {quoted(name)}. Rename all but one.{self.hint}"
+            )
         from difflib import get_close_matches
 
         close = get_close_matches(name, self.names, n=1)
@@ -80,7 +102,7 @@ class Schema:
 
     @property
     def names(self) -> list[str]:
-        """Of the usable columns. An unnamed one is an index, or what a trailing separator leaves."""
+        """The names of the usable columns. An unnamed one is an index, or what a trailing separator leaves."""
         return [column.name for column in self.columns if column.name]
 
 
@@ -89,11 +111,31 @@ class Reading:
     """The user's word on how a source is written."""
 
     missing: tuple[str, ...] = ()
-    sheet: str | None = None
-    header: int | None = None
+    not_missing: tuple[str, ...] = ()
     decimal: str | None = None
     date_order: str | None = None
+    first_year: int | None = None
     totals: str | None = None
+    sheet: str | None = None
+    range: str | None = None
+    header: int | None = None
+    names: tuple[str, ...] = ()
+    comment: str | None = None
+    quote: str | None = None
+    replicates: tuple[str, ...] = ()
+    """The columns to stack as one response."""
+    response: str = ""
+    """The name of the stacked column."""
+
+    def flags(self) -> list[str]:
+        """Spell the options that were given, as the command takes them."""
+        given = {**vars(self), "names": ",".join(self.names) or None, "replicates": (), "response": None}
+        return [
+            f"--{name.replace('_', '-')}={each}"
+            for name, value in given.items()
+            for each in (value if isinstance(value, tuple) else [value])
+            if each is not None
+        ]
 
 
 class Request(NamedTuple):
@@ -104,20 +146,13 @@ class Request(NamedTuple):
     """A wish, which sources follow as far as they can."""
     verbatim: Literal["text", "typed"] | None = None
     """Whether every column is wanted too, as it came; if "typed", with numbers read from text as numbers."""
+    known_levels: tuple[str, ...] = ()
+    """Levels that the user has named, so that a row labelled with one is never taken for a total."""
 
     @property
     def streamed_rows(self) -> int:
-        """For a source whose batches each take memory of their own."""
+        """The length of a batch, for a source whose batches each take memory of their own."""
         return min(self.batch_rows, 1 << 18)
-
-
-class Footing(NamedTuple):
-    """Rough column totals of a batch of a typed file, by which a last row of totals is recognised."""
-
-    source: str
-    rows: int
-    totals: list[float]
-    last_row: tuple[str, list[float]] | None = None
 
 
 @dataclass
@@ -130,8 +165,23 @@ class Batch:
     """An Arrow table."""
     size: int = 0
     """Its share of `Table.size`."""
-    footing: Footing | None = None
+    spellings: Spellings | None = None
+    """None if the source stores missing values, and does not spell them."""
+    notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+
+    def take(self, rows: Array) -> "Batch":
+        """Return the batch of these rows, which keep their places in the source."""
+        place, spellings = self.place, self.spellings
+        return replace(
+            self,
+            rows=len(rows),
+            numbers={name: column.take(rows) for name, column in self.numbers.items()},
+            labels={name: column.take(rows) for name, column in self.labels.items()},
+            place=lambda row: place(int(rows[row])),
+            verbatim=None if self.verbatim is None else self.verbatim.take(rows),
+            spellings=None if spellings is None else lambda name, some: spellings(name, rows[some]),
+        )
 
 
 Part: TypeAlias = Callable[[], Batch]
@@ -146,6 +196,10 @@ class Table(ABC):
     """What was assumed in reading it."""
     paths: Sequence[str] = ()
     is_standard_input = False
+    is_file = False
+    """Whether it was opened from stored bytes, and not handed over as a frame or as arrays."""
+    has_lines = False
+    """Whether it is a text table or a sheet, whose layout the user may describe."""
 
     @property
     def inputs(self) -> Sequence[str]:
@@ -154,11 +208,11 @@ class Table(ABC):
 
     @abstractmethod
     def parts(self, request: Request) -> Iterator[Part]:
-        """The rows, in order."""
+        """Yield the rows, in order."""
 
     def keep(self) -> None:  # noqa: B027
         """Prepare for being read more than once."""
 
     def pieces(self, split: bool) -> Sequence["Table"]:
-        """Tables that together hold these rows, and that other machines can read for themselves."""
+        """Return tables that together hold these rows, and that other machines can read for themselves."""
         raise DataError(f"The workers of a cluster cannot read {self.schema.source}. Give them files, or a Dask frame.")

@@ -14,12 +14,14 @@ from ..model.uses import uses
 from ..read.table import Request, Schema
 from ..wording import counted, listed, short_date, short_number
 from .distributions import t_quantile
+from .estimability import dependences_of_categories, inestimable
 from .estimates import Estimates
 from .robust import Meat
 from .rowwise import RowForms, inverse_gram
 from .summary import error_df
 
 COLUMNS = ("fit", "ci_low", "ci_high", "pi_low", "pi_high")
+NO_CELL = ""
 
 
 def with_weight_columns(model: Model, request: Request, schema: Schema, known: Iterable[str] = ()) -> Request | None:
@@ -48,7 +50,7 @@ def new_weights(rows: Rows) -> Array:
 class Predictor:
     def __init__(self, e: Estimates, level: float, meat: Meat | str | None) -> None:
         """`meat` is None for classical errors, and text if robust ones were wanted but cannot be had."""
-        self._estimates = e
+        self._estimates, self._has_empty_cells = e, bool(dependences_of_categories(e))
         self._sigma = root(*e.error_scale) if e.error_scale[1] else math.nan
         self._quantile = t_quantile(level, error_df(e)) if e.error_scale[1] and not isinstance(meat, str) else math.nan
         self._forms = RowForms(e, False, meat.covariance(e) if isinstance(meat, Meat) else inverse_gram(e))
@@ -58,15 +60,18 @@ class Predictor:
         linear, quadratic = self._forms(rows)
         with np.errstate(over="ignore", invalid="ignore"):
             fit = np.ldexp(linear, self._forms.linear_exponent)
+            if self._has_empty_cells:
+                fit[inestimable(self._estimates, rows)] = np.nan
             error = np.ldexp(self._error_unit * np.sqrt(quadratic), self._forms.quadratic_exponent)
             of_mean = self._quantile * error
             of_new = self._quantile * np.hypot(error, self._sigma / np.sqrt(new_weights(rows)))
             return dict(zip(COLUMNS, (fit, fit - of_mean, fit + of_mean, fit - of_new, fit + of_new), strict=True))
 
-    def outside(self, rows: Rows) -> dict[str, int]:
-        """For each predictor, the rows that lie beyond the data that were fitted."""
-        model, counts = self._estimates.model, {}
-        for name in model.predictor_request.numbers:
+    def doubts(self, rows: Rows) -> dict[str, int]:
+        """Count the rows beyond each predictor's fitted range, and under NO_CELL those without a prediction."""
+        model = self._estimates.model
+        counts = {NO_CELL: int(inestimable(self._estimates, rows).sum())} if self._has_empty_cells else {}
+        for name in (name for name in model.predictor_request.numbers if name in model.needed):
             low, high, _ = self._estimates.sums.extent(model.atom_position[Name(name)])
             values = rows.numbers[name].floats()
             counts[name] = int(np.count_nonzero((values < low) | (values > high)))
@@ -85,8 +90,13 @@ def prediction_notes(model: Model, e: Estimates | None, outside: Mapping[str, in
         f"Extrapolation in {counted(count, 'row')}: {name} lies outside the fitted range"
         + (f", {value_range(e, name)}." if e else " of its group.")
         for name, count in outside.items()
-        if count
+        if count and name != NO_CELL
     ]
+    if count := outside.get(NO_CELL):
+        notes.append(
+            f"No prediction in {counted(count, 'row')}: the data had no such combination of levels and values, and "
+            "the terms that it needs were dropped."
+        )
     response = model.formula.response
     if isinstance(response, Call) and response.function.startswith("log"):
         notes.append(f"The predictions are on the log scale: they are of {response}, not of {response.arguments[0]}.")
@@ -96,6 +106,6 @@ def prediction_notes(model: Model, e: Estimates | None, outside: Mapping[str, in
         notes.append(f"The predictions of {label(response)} are in {model.unit(response)}.")
     if not has_weights and model.weight is not None:
         notes.append(f"A prediction interval needs the row's weight, so it needs {listed(model.weight.names())} too.")
-    if e and e.solution.dependent:
+    if e and len(e.solution.dependent) > len(dependences_of_categories(e)):
         notes.append("Dropped terms count as zero, which is right only for rows in which their dependence holds.")
     return notes

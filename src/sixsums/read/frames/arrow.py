@@ -10,10 +10,11 @@ from ...errors import DataError
 from ...exact.cells import Labels
 from ...exact.numbers import Numbers
 from ...wording import quoted
-from ..buffers import nulls_of, single, values_of
-from ..table import Column, Kind
+from ..buffers import TICKS_A_DAY, nulls_of, single, values_of
+from ..table import DAY, Column, Kind, Reading, truth_column
 from ..values.cells import Cells
-from ..values.spelling import MISSING, kind_of
+from ..values.conventions import missing_spellings
+from ..values.spelling import describe
 from . import arrays
 
 SAMPLE_ROWS = 1000
@@ -23,25 +24,33 @@ def _is_plain(kind: Any) -> bool:
     return bool(types.is_integer(kind) or types.is_floating(kind) or types.is_boolean(kind))
 
 
-def _is_text(kind: Any) -> bool:
+def is_text(kind: Any) -> bool:
     return bool(types.is_string(kind) or types.is_large_string(kind) or types.is_string_view(kind))
 
 
-def describe(name: str, sample: Any, missing: frozenset[str]) -> Column:
-    """From a column's first rows."""
-    kind, sample = (
-        sample.type,
-        single((sample.drop_null() if sample.null_count > SAMPLE_ROWS // 2 else sample).slice(0, SAMPLE_ROWS)),
-    )
+def _is_identifier(kind: Any) -> bool:
+    is_bytes = types.is_binary(kind) or types.is_large_binary(kind) or types.is_fixed_size_binary(kind)
+    return bool(is_bytes or types.is_binary_view(kind) or isinstance(kind, pa.UuidType))
+
+
+def column_of(name: str, sample: Any, reading: Reading, typed: bool) -> Column:
+    """Describe a column by its type and its first values. Only `typed` text is ever taken for numbers."""
+    kind = sample.type
     if types.is_dictionary(kind):
-        return Column(name, Kind.TEXT, levels=tuple(_names(sample.dictionary)) * kind.ordered, declared=True)
-    if _is_text(kind):
-        found = kind_of((cell for cell in sample.to_pylist() if cell is not None), {*missing, *MISSING})
-        return Column(name, found)
+        levels = _names(single(sample.slice(0, SAMPLE_ROWS)).dictionary) if kind.ordered else ()
+        return Column(name, Kind.TEXT, levels=tuple(levels), declared=True)
+    if is_text(kind):
+        present = (sample.cast(pa.large_string()).drop_null() if sample.null_count else sample).slice(0, SAMPLE_ROWS)
+        found = describe(name, present.to_pylist(), missing_spellings(reading))
+        return found if typed or found.kind is Kind.DATE else found._replace(kind=Kind.TEXT)
+    if types.is_boolean(kind):
+        return truth_column(name)
+    if _is_identifier(kind):
+        return Column(name, Kind.TEXT, declared=True)
     if types.is_timestamp(kind) or types.is_date(kind):
         return Column(name, Kind.DATE)
-    if types.is_duration(kind):
-        return Column(name, Kind.NUMBER, unit="day")
+    if types.is_duration(kind) or types.is_time(kind):
+        return Column(name, Kind.NUMBER, unit=DAY)
     return Column(name, Kind.EMPTY if types.is_null(kind) else Kind.NUMBER)
 
 
@@ -49,41 +58,36 @@ def _names(distinct: Any) -> list[str]:
     if _is_plain(distinct.type):
         labels = arrays.labels_of(values_of(distinct))
         return [labels.names[code] for code in labels.codes]
-    return [str(name) for name in distinct.to_pylist()]
+    names = distinct.to_pylist()
+    return [name.decode(errors="backslashreplace") if isinstance(name, bytes) else str(name) for name in names]
 
 
-def numbers_of(cells: Cells, dates: bool) -> Numbers:
-    array, kind = single(cells.text), cells.text.type
+def numbers_of(cells: Cells, mark: str | None) -> Numbers:
+    array, kind, name = single(cells.text), cells.text.type, cells.column.name
     if _is_plain(kind):
-        return arrays.numbers_of(cells.name, values_of(array), nulls_of(array))
+        return arrays.numbers_of(name, values_of(array), nulls_of(array))
     if types.is_dictionary(kind):
-        return numbers_of(replace(cells, text=array.dictionary.take(array.indices)), dates)
-    if types.is_timestamp(kind) or types.is_date(kind) or types.is_duration(kind):
-        from ..values.dates import TICKS_A_DAY
-
+        return numbers_of(replace(cells, text=array.dictionary.take(array.indices)), mark)
+    if types.is_timestamp(kind) or types.is_date(kind) or types.is_duration(kind) or types.is_time(kind):
         ticks = 1 if types.is_date32(kind) else TICKS_A_DAY["ms" if types.is_date64(kind) else kind.unit]
         return Numbers.of_integers(values_of(array).astype("int64", copy=False), nulls_of(array), ticks)
-    if not (_is_text(kind) or types.is_decimal(kind) or types.is_null(kind)):
-        raise DataError(f"Column {quoted(cells.name)} holds values of type {kind}, which are not numbers.")
-    missing = cells.conventions.missing.union(MISSING)
-    decimal = "." if types.is_decimal(kind) else cells.conventions.decimal
-    conventions = replace(cells.conventions, missing=missing, decimal=decimal)
-    cells = replace(cells, text=array.cast(pa.large_string()), conventions=conventions)
-    if dates:
-        from ..values.dates import read_dates
-
-        return read_dates(cells)
-    return cells.numbers()
+    if not (is_text(kind) or types.is_decimal(kind) or types.is_null(kind)):
+        raise DataError(f"Column {quoted(name)} holds values of type {kind}, which are not numbers.")
+    return replace(cells, text=array.cast(pa.large_string())).numbers("." if types.is_decimal(kind) else mark)
 
 
 def labels_of(cells: Cells) -> Labels:
     array, kind = single(cells.text), cells.text.type
     if _is_plain(kind):
         return arrays.labels_of(values_of(array), nulls_of(array))
-    if types.is_nested(kind):
-        raise DataError(f"Column {quoted(cells.name)} holds values of type {kind}, which cannot be levels.")
-    if not types.is_dictionary(kind):
-        array = (array if types.is_string(kind) else array.cast(pa.large_string())).dictionary_encode()
-    if not _is_text(array.dictionary.type):
+    if isinstance(kind, pa.UuidType):
+        array = array.storage.dictionary_encode()
+        array = pa.DictionaryArray.from_arrays(array.indices, _names(array.dictionary.cast(kind)))
+    elif types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType):
+        raise DataError(f"Column {quoted(cells.column.name)} holds values of type {kind}, which cannot be levels.")
+    elif not types.is_dictionary(kind):
+        is_ready = types.is_string(kind) or _is_identifier(kind)
+        array = (array if is_ready else array.cast(pa.large_string())).dictionary_encode()
+    if not is_text(array.dictionary.type):
         array = pa.DictionaryArray.from_arrays(array.indices, pa.array(_names(array.dictionary), pa.string()))
     return replace(cells, text=array).labels()

@@ -1,130 +1,104 @@
-"""Sources that arrive as a stream of Arrow batches: Parquet files, lazy frames and Arrow readers."""
+"""Sources that arrive as a stream of batches: lazy frames, Dask frames and Arrow readers."""
 
-import contextlib
-import copy
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import chain
-from typing import Any
+from typing import Any, TypeAlias
 
 import pyarrow as pa
 
 from ...errors import DataError
-from ..byte_source import ByteSource
-from ..table import Batch, Part, Reading, Request, Table
+from ..table import Batch, Kind, Part, Reading, Request, Table
+from ..values.conventions import Conventions, Evidence
 from .arrow import SAMPLE_ROWS
-from .memory import MemoryTable
+from .columns import columns_of
+from .memory import MemoryTable, conventions_of
+
+Columns: TypeAlias = Mapping[str, Any]
+
+
+def arrow_columns(batch: Any) -> dict[str, Any]:
+    return dict(zip(batch.column_names, batch.columns, strict=True))
 
 
 class StreamTable(Table):
-    def __init__(self, sample: Any, reading: Reading, source: str) -> None:
-        self._reading, self._first_row = reading, 0
-        self._empty = sample.slice(0, 0)
-        self.schema = MemoryTable(dict(zip(sample.column_names, sample.columns, strict=True)), reading, source).schema
+    can_be_read_again = True
+
+    def __init__(self, sample: Columns, reading: Reading, source: str) -> None:
+        self.reading, self._first_row = reading, 0
+        self._empty = {name: column[:0] for name, column in sample.items()}
+        self.schema = MemoryTable(sample, reading, source).schema
 
     @abstractmethod
-    def _batches(self, names: list[str], rows: int) -> Iterator[Any]:
-        """Arrow tables or record batches that hold at least these columns."""
+    def _batches(self, names: list[str], rows: int) -> Iterator[Columns]:
+        """Yield batches of about so many rows that hold at least these columns."""
 
-    def parts(self, request: Request) -> Iterator[Part]:
+    def _tables(self, request: Request) -> Iterator[MemoryTable]:
         used = (self.schema[name].name for name in request.numbers + request.labels)
         names = [column.name for column in self.schema.columns] if request.verbatim else list(dict.fromkeys(used))
-        start = self._first_row
-        for batch in self._batches(names, request.streamed_rows):
-            yield partial(self._decode, batch, names, start, request)
-            start += batch.num_rows
-        if start == self._first_row:
-            yield partial(self._decode, self._empty, names, start, request)
+        schema, start = replace(self.schema, columns=tuple(self.schema[name] for name in names)), self._first_row
+        for batch in chain(self._batches(names, request.streamed_rows), [self._empty]):
+            if batch is not self._empty or start == self._first_row:
+                table = MemoryTable({name: batch[name] for name in names}, self.reading, schema.source, start, schema)
+                start += table.size or 0
+                yield table
 
-    def _decode(self, batch: Any, names: list[str], start: int, request: Request) -> Batch:
-        table = MemoryTable({name: batch.column(name) for name in names}, self._reading, self.schema.source, start)
-        table.schema = replace(self.schema, columns=tuple(self.schema[name] for name in names))
-        return table.whole(request)
+    def parts(self, request: Request) -> Iterator[Part]:
+        def survey(kind: Kind) -> Iterator[Evidence]:
+            for table in self._tables(request) if self.can_be_read_again else ():
+                yield from table.evidence(request, kind)
 
+        conventions = conventions_of(self.reading, self.schema.source, survey)
+        return (partial(self._decode, table, request, conventions) for table in self._tables(request))
 
-class ParquetTable(StreamTable):
-    def __init__(self, content: ByteSource, reading: Reading) -> None:
-        content.keep(on_disk=True)
-        self._content = content
-        with self._open() as file:
-            counts = [file.metadata.row_group(group).num_rows for group in range(file.num_row_groups)]
-            first = next(file.iter_batches(SAMPLE_ROWS), None)
-            sample = file.schema_arrow.empty_table() if first is None else first
-        super().__init__(sample, reading, content.source)
-        self._groups, self.size = dict(enumerate(counts)), sum(counts)
-        # pandas stores an unnamed index as a column.
-        named = (column for column in self.schema.columns if not column.name.startswith("__index_level_"))
-        self.schema = replace(self.schema, columns=tuple(named))
-
-    @contextlib.contextmanager
-    def _open(self) -> Iterator[Any]:
-        import pyarrow.parquet as pq
-
-        try:
-            # An open file, since a name would be taken for a URL.
-            with pa.OSFile(self._content.path) as file:
-                yield pq.ParquetFile(file, page_checksum_verification=True, buffer_size=1 << 20, pre_buffer=False)
-        except (OSError, pa.ArrowException) as error:
-            raise DataError(f"{self._content.source} is truncated or corrupt: {error}") from error
-
-    def _batches(self, names: list[str], rows: int) -> Iterator[Any]:
-        with self._open() as file:
-            for group in self._groups:
-                yield from file.iter_batches(rows, row_groups=[group], columns=names)
-
-    def pieces(self, split: bool) -> Sequence[Table]:
-        if not self.paths:
-            return super().pieces(split)
-        pieces, start = [], 0
-        for group, rows in self._groups.items():
-            pieces.append(copy.copy(self))
-            pieces[-1]._groups, pieces[-1]._first_row = {group: rows}, start
-            start += rows
-        return pieces or [self]
+    def _decode(self, table: MemoryTable, request: Request, conventions: Conventions) -> Batch:
+        return table.whole(request, conventions)
 
 
 class LazyPolarsTable(StreamTable):
     def __init__(self, frame: Any, reading: Reading) -> None:
-        super().__init__(frame.head(SAMPLE_ROWS).collect().to_arrow(), reading, "the data")
+        super().__init__(arrow_columns(frame.head(SAMPLE_ROWS).collect().to_arrow()), reading, "the data")
         self._frame = frame
 
-    def _batches(self, names: list[str], rows: int) -> Iterator[Any]:
+    def _batches(self, names: list[str], rows: int) -> Iterator[Columns]:
         import polars as pl
 
         for frame in self._frame.select(pl.selectors.by_name(names)).collect_batches(chunk_size=rows):
-            yield frame.to_arrow()
+            yield arrow_columns(frame.to_arrow())
 
 
 class ArrowStreamTable(StreamTable):
     """Anything with Arrow's stream protocol. A reader can be read once; a frame gives a new stream each time."""
 
     def __init__(self, data: Any, reading: Reading) -> None:
-        self._data = data
+        self._data, self.can_be_read_again = data, False
         reader = pa.RecordBatchReader.from_stream(data)
-        first = next(iter(reader), None)
+        first = next((batch for batch in reader if batch.num_rows), None)
         self._unread: Iterator[Any] | None = chain([] if first is None else [first], reader)
-        super().__init__(reader.schema.empty_table() if first is None else first, reading, "the data")
+        super().__init__(arrow_columns(reader.schema.empty_table() if first is None else first), reading, "the data")
 
-    def _batches(self, names: list[str], rows: int) -> Iterator[Any]:
+    def _batches(self, names: list[str], rows: int) -> Iterator[Columns]:
         batches, self._unread = self._unread, None
         if batches is None and isinstance(self._data, pa.RecordBatchReader):
             raise DataError("This needs the rows again, but an Arrow stream can be read only once. Pass a table.")
-        yield from batches or pa.RecordBatchReader.from_stream(self._data)
+        return map(arrow_columns, batches or pa.RecordBatchReader.from_stream(self._data))
 
 
 class DaskTable(StreamTable):
     def __init__(self, frame: Any, reading: Reading) -> None:
-        super().__init__(
-            pa.Table.from_pandas(
-                frame.partitions[0].map_partitions(lambda part: part.head(SAMPLE_ROWS)).compute(), preserve_index=False
-            ),
-            reading,
-            "the data",
-        )
-        self.frame, self.reading = frame, reading
+        for partition in frame.partitions:
+            if len(sample := partition.map_partitions(lambda part: part.head(SAMPLE_ROWS)).compute()):
+                break
+        super().__init__(columns_of(sample.reset_index(drop=True)) or {}, reading, "the data")
+        columns = []
+        for column, name in zip(self.schema.columns, frame.columns, strict=True):
+            # One partition's levels are not the frame's, and its lack of values says nothing of the others.
+            if column.levels and not getattr(getattr(frame[name], "cat", None), "known", True):
+                column = column._replace(levels=())
+            columns.append(column._replace(kind=Kind.TEXT) if column.kind is Kind.EMPTY else column)
+        self.frame, self.schema = frame, replace(self.schema, columns=tuple(columns))
 
-    def _batches(self, names: list[str], rows: int) -> Iterator[Any]:
-        for partition in self.frame[names].to_delayed():
-            yield pa.Table.from_pandas(partition.compute(), preserve_index=False)
+    def _batches(self, names: list[str], rows: int) -> Iterator[Columns]:
+        return (columns_of(partition.compute()) or {} for partition in self.frame[names].to_delayed())

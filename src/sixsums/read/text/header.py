@@ -1,113 +1,148 @@
-"""Which of the first rows of a file names the columns, and whether the next gives their units."""
+"""The header of a text table: the lines above its rows whose names line up with their cells."""
 
 import re
-from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 
-from ..table import Kind
-from ..values.spelling import SPREADSHEET_ERROR, is_value, kind_of
-from .syntax import Record
+from ...errors import DataError
+from ...wording import counted, listed, quoted
+from ..table import Column, Kind, Reading
+from ..values.spelling import is_value
+from .origin import Origin
+from .shape import Shape
+from .syntax import GAPS, Record, Syntax
 
-LAST_HEADER_ROW = 100
-_JUDGED_ROWS = 200
-_BRACKETED = re.compile(r"[(\[].*[)\]]").fullmatch
-_UNIT_WORDS = (
-    "second minute hour day week month year meter metre gram count unit liter litre volt amp ampere watt joule newton "
-    "pound ounce inche mile dollar euro percent kelvin celsius degree"
+_UNIT = (
+    r"([GMkcmuµμnp]?(m|g|s|l|L|M|A|V|W|J|N|K|Pa|Hz|mol|Wh|eV|bar)|°?[CF]|deg\w*|USD|EUR|GBP|mph|ft|in|lbs?|psi|rpm|"
+    r"pp[mb]|AU|OD|dB|min|h|hr|yr|sec|(?i:(second|minute|meter|metre|gram|volt|amp|pound|dollar)s?))\d?"
 )
-_UNIT_PART = (
-    r"([GMkdcmuµμnp]?(m|g|s|l|L|M|A|V|W|J|N|K|Pa|Hz|mol|Wh|eV|bar|ohm|Ω|cal|B)|°?[CF]|deg\w*|°|%|-|1|[$€£]|USD|EUR|GBP|"
-    r"mph|kph|ft|feet|in|inch|mi|lbs?|oz|psi|atm|rpm|pp[mb]|a\.?u\.?|AU|OD|dB|rad|min|h|hrs?|d|yr|sec|"
-    rf"(?i:(kilo|centi|milli|micro)?({_UNIT_WORDS.replace(' ', '|')})s?))(\^?-?\d|[²³])?"
-)
-_UNIT = re.compile(rf"{_UNIT_PART}([/*· ]{_UNIT_PART})*").fullmatch
-_ALSO_NAMES = ("day", "week", "month", "year", "hour", "count", "unit", "min", "percent", "degree")
+_is_unit = re.compile(rf"{_UNIT}([/*· ]{_UNIT})*|[\W\d].*").fullmatch
+_MOST_LINES = 4
 
 
-class Top:
-    """The first rows, judged by the columns that hold numbers or dates further down."""
+@dataclass(frozen=True)
+class HeaderSearch:
+    lines: dict[int, bytes]
+    rows: list[Record]
+    syntax: Syntax
+    shape: Shape
+    origin: Origin
+    reading: Reading
 
-    def __init__(self, records: Sequence[Record], width: int, missing: Collection[str]) -> None:
-        self._records, self._missing, self._width = records[:LAST_HEADER_ROW], missing, width
-        self._rows = [cells for _, cells in self._records]
-        body = [cells for _, cells in records[len(records) // 2 :][:_JUDGED_ROWS] if len(cells) == width]
-        # Remarks beside a table fill only a few of its rows.
-        columns = {
-            k: cells for k, cells in enumerate(zip(*body, strict=True)) if 2 * sum(map(bool, cells)) >= len(cells)
-        }
-        self._valued = [k for k, cells in columns.items() if kind_of(cells, missing) in (Kind.NUMBER, Kind.DATE)]
-        self._filled = len(columns) if body else width
-
-    def _judged(self, cells: list[str]) -> list[str]:
-        cells = [""] * (len(cells) == self._width - 1 and self._filled == self._width) + cells
-        present = (cells[k].strip() for k in self._valued if k < len(cells))
-        return [cell for cell in present if cell not in self._missing]
-
-    def _tally(self, cells: list[str]) -> tuple[int, int]:
-        """The values and the words among a row's cells in those columns."""
-        judged = self._judged(cells)
-        values = sum(is_value(cell) or bool(SPREADSHEET_ERROR.fullmatch(cell)) for cell in judged)
-        return values, len(judged) - values
-
-    def _is_full(self, cells: list[str]) -> bool:
-        return sum(bool(cell.strip()) for cell in cells) >= max(self._filled - 1, min(self._filled, 2))
-
-    def _is_words(self, cells: list[str]) -> bool:
-        values, words = self._tally(cells)
-        return bool(words) and not values
-
-    def _is_data(self, cells: list[str]) -> bool:
-        values, words = self._tally(cells)
-        return len(cells) >= self._width - 1 and not words and values >= min(2, len(self._valued))
-
-    def is_units(self, cells: list[str]) -> bool:
-        units = [cell.strip() for cell in cells if cell.strip()]
-        known = [unit for unit in units if _BRACKETED(unit) or _UNIT(unit)]
-        telling = [unit for unit in known if unit.lower() not in _ALSO_NAMES]
-        most_are = len(known) == len(units) or 2 * sum(len(unit) > 1 or not unit.isalpha() for unit in telling) >= len(
-            units
+    def header(self, above: list[Record], comments: list[Record]) -> list[Record]:
+        """Return the lowest run of lines that line up. Raises DataError if one should, and none does."""
+        if self.reading.header == 0:
+            return []
+        first_row = self.rows[0].line if self.rows else 0
+        # NumPy and gnuplot write the names as the last comment.
+        comments = [record for record in comments if (above[-1].line if above else 0) < record.line < first_row]
+        for candidates, may_skip_units in ((above[-_MOST_LINES:], True), (comments[-2:], False)):
+            header: list[Record] = []
+            for line, cells in reversed(candidates):
+                names = self._lined_up(line, cells, is_heading=bool(header))
+                if names and (not header or line + 1 == header[0].line):
+                    header.insert(0, Record(line, names))
+                elif header or not may_skip_units or (len(cells) > self.shape.width and not _are_units(cells)):
+                    break
+            if header:
+                return header
+        if not above or not (
+            self.reading.header or (sum(map(bool, above[-1].cells)) > 1 and above[-1].line + 1 == first_row)
+        ):
+            return []
+        if self.reading.names:
+            return above[-1:]
+        (line, cells), width = above[-1], self.shape.width
+        cause = " If cells hold the separator, such as a decimal comma, save the file with another separator."
+        raise DataError(
+            f"{self.origin.at(line)} has {counted(len(cells), 'name')}, but its rows have {width} cells: "
+            f"{quoted(self.lines[line].decode().strip())}.{cause if len(cells) < width else ''} "
+            f"Give each column a name, as in --names {','.join(_default_names(width))}"
         )
-        return self._is_words(cells) and len(cells) >= self._width - 1 and bool(telling) and most_are
 
-    def first_full_row(self) -> int:
-        return next((k for k, cells in enumerate(self._rows) if len(cells) == self._width), 0)
+    def _lined_up(self, line: int, cells: list[str], is_heading: bool) -> list[str]:
+        """Return a name for each cell of the rows, or none if this line has no such names."""
+        text, width, splits = self.lines[line], self.shape.width, [cells]
+        # A sign before the names is no name, except as in "#,x,y" or "# of items,y".
+        if self.syntax.is_aligned or not re.match(rb"\s*#(\s*[,;|\t]| of )", text):
+            bare = re.sub(rb"^\s*(#+|//|[%!;] )\s*", b"", text) if not self.origin.letters else text
+            separators = (self.syntax.separator, GAPS, ",") if self.syntax.is_aligned else (self.syntax.separator,)
+            found = [r.cells for sign in separators for r in replace(self.syntax, separator=sign).records([bare])]
+            splits = (splits if bare == text else []) + found
+        for names in splits:
+            if len(names) == width + 1 and names[0].endswith(":"):
+                return names[1:]
+            if self.shape.is_full(names) or (is_heading and any(names[1:]) and width > 2):
+                if len(names) >= width and not any(names[width:]):
+                    return names[:width]
+                # Rows may leave off empty remarks, but then some row has one.
+                if (
+                    len(names) > width
+                    and not self.syntax.is_aligned
+                    and any(len(r.cells) == len(names) for r in self.rows)
+                ):
+                    return names
+        return [] if is_heading or not splits else self._completed(splits[0])
 
-    def _follows_a_gap(self, k: int) -> bool:
-        return self._records[k].line > self._records[k - 1].line + 1
+    def _completed(self, names: list[str]) -> list[str]:
+        """Return too few names with blanks for the columns that need none, or no names if that is not so."""
+        width, rows = self.shape.width, [record for record in self.rows if len(record.cells) == self.shape.width]
+        if len(names) >= width or not self.shape.is_full(names):
+            return []
+        # R writes no name for its row names. Between commas and unquoted, they could as well be half a number.
+        firsts = [cells[0] for _, cells in rows]
+        are_quoted = all(self.lines[line].lstrip().startswith(b'"') for line, _ in rows)
+        are_plain = not any(map(is_value, firsts)) or firsts == list(map(str, range(1, len(rows) + 1)))
+        are_row_names = len(set(firsts)) == len(rows) and (are_quoted or (are_plain and self.syntax.separator != ","))
+        has_more = any(cell for _, cells in rows for cell in cells[len(names) :])
+        if has_more and len(names) == width - 1 and are_row_names and self.shape.valued[-1:] != (len(names) - 1,):
+            return ["", *names]
+        is_remark = self.shape.valued[-1:] == (len(names) - 1,)
+        return names + [""] * (width - len(names)) if is_remark or not has_more else []
 
-    def header(self) -> int | None:
-        rows = self._rows
-        if not self._valued:
-            return next((k for k, cells in enumerate(rows) if self._is_full(cells)), 0)
-        is_data, is_names = list(map(self._is_data, rows)), [self._is_full(r) and self._is_words(r) for r in rows]
-        first = is_data.index(True) if True in is_data else len(rows)
-        # Export details such as "Samples,50" look like data, but a gap sets the table off from them.
-        for k in range(first + 1, min(len(rows) // 2 + 1, 31)):
-            if is_names[k] and self._follows_a_gap(k):
-                first = next((j for j in range(k, len(rows)) if is_data[j]), len(rows))
-        worded = [k for k in range(first) if is_names[k]]
-        while len(worded) > 1 and worded[-2] == worded[-1] - 1 and self._is_under_header(rows[worded[-1]]):
-            worded.pop()
-        if worded:
-            return worded[-1]
-        for k in range(first):
-            if len(rows[k]) >= self._width - 1 and self._is_full(rows[k]) and self._tally(rows[k])[1]:
-                return k
-        start = self.first_full_row()
-        if start and len(rows[start - 1]) > 1 and self._is_words(rows[start - 1]) and not self._follows_a_gap(start):
-            return start - 1
-        return start if self._numbers_are_names(rows[start], rows[start + 1 :]) else None
+    def columns(self, header: list[Record], notes: list[str]) -> list[Column]:
+        """Return the named columns. Each also answers to what the other lines of the header call it."""
+        width, given = max([self.shape.width, *(len(cells) for _, cells in header)]), self.reading.names
+        if given and not self.shape.fewest_cells <= len(given) <= max([width, *(len(r.cells) for r in self.rows[:50])]):
+            raise DataError(f"--names gives {len(given)}, but the rows of {self.origin.source} have {width} cells.")
+        if given:
+            return [Column(name, Kind.EMPTY) for name in (*given, *[""] * (self.shape.width - len(given)))]
+        if not header:
+            notes.append(
+                f"{self.origin.source} has no header, so its columns are called {listed(_default_names(width), 3)}."
+            )
+            return [Column(name, Kind.EMPTY) for name in _default_names(width)]
+        # pandas gives this name to an unnamed index.
+        lines = [
+            [re.sub(r"^Unnamed: \d+$", "", name) for name in (cells + [""] * width)[:width]] for _, cells in header
+        ]
+        names, units = _names_and_units(lines)
+        # Prose may line up by chance.
+        if self.syntax.is_comment(self.lines[header[0].line].decode()):
+            lines.append(_default_names(width))
+        aliases = (tuple(filter(None, cells)) for cells in zip(*lines, strict=True))
+        return [Column(n, Kind.EMPTY, u, aliases=a) for n, u, a in zip(names, units, aliases, strict=True)]
 
-    def _is_under_header(self, cells: list[str]) -> bool:
-        """Units, or a first row of data with the same word in place of several numbers."""
-        words = self._judged(cells)
-        return self.is_units(cells) or len(set(words)) == 1 < len(words)
 
-    def _numbers_are_names(self, cells: list[str], below: list[list[str]]) -> bool:
-        """As in "country,2019,2020" or pandas' ",0,1": whole numbers that count on, in this row alone."""
+def _default_names(width: int) -> list[str]:
+    return ["x", "y"] if width == 2 else [f"column{number}" for number in range(1, width + 1)]
 
-        def counts_on(row: list[str]) -> bool:
-            numbers = [int(cell) if cell.isdecimal() and len(cell) < 9 else -9 for cell in self._judged(row)]
-            return len(numbers) > 1 and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
 
-        are_years = all(re.fullmatch(r"(19|20)\d\d", cell) for cell in self._judged(cells))
-        return counts_on(cells) and (are_years or not cells[0].strip()) and not any(map(counts_on, below[:5]))
+def _are_units(cells: list[str]) -> bool:
+    filled = list(filter(None, cells))
+    return 3 * sum(bool(_is_unit(cell)) for cell in filled) >= len(filled)
+
+
+def _names_and_units(lines: list[list[str]]) -> tuple[list[str], list[str]]:
+    """Return the last line of a header as its names or, if a line has units, the line above that."""
+    at = next((k for k in range(len(lines) - 1) if _are_units(lines[k + 1])), len(lines) - 1)
+    names, below = lines[at], lines[at + 1] if lines[at + 1 :] else [""] * len(lines[at])
+    if at:
+        # A heading stands over the columns to its right, and tells apart those of one name.
+        headings = [next(filter(None, lines[at - 1][k::-1]), "") for k in range(len(names))]
+        names = [
+            f"{heading} {name}".strip() if name and names.count(name) > 1 else name or upper
+            for name, heading, upper in zip(names, headings, lines[at - 1], strict=True)
+        ]
+    return names, [
+        cell.strip(" ()[]").strip("-") if cell != name else "" for cell, name in zip(below, names, strict=True)
+    ]

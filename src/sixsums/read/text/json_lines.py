@@ -3,6 +3,7 @@
 import io
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -13,13 +14,14 @@ import pyarrow.json
 from ...errors import DataError
 from ...exact.numbers import Numbers
 from ..buffers import floats_of
-from ..byte_source import ByteSource, Chunk
-from ..table import Batch, Column, Kind, Part, Reading, Request, Schema, Table
-from ..values.cells import Cells, matching, may_hold_long_integers
-from ..values.conventions import Conventions
-from ..values.dates import read_dates
-from ..values.spelling import kind_of
+from ..byte_source import ByteSource
+from ..table import Batch, Kind, Part, Reading, Request, Schema, Table
+from ..values.cells import Cells, count_spellings, evidence_in, may_hold_long_integers
+from ..values.conventions import Conventions, Evidence, missing_spellings, without_codes
+from ..values.spelling import describe
+from .chunks import Chunk, chunks, first_lines, whole_span
 
+_SAMPLE_BYTES = 1 << 16
 _decode = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str).decode
 
 
@@ -30,15 +32,14 @@ def _as_text(value: Any) -> str | None:
 
 
 class JsonLinesTable(Table):
+    is_file = True
+
     def __init__(self, content: ByteSource, reading: Reading) -> None:
-        self._content, self._conventions = content, Conventions.of(reading)
-        self._conventions.decimal = reading.decimal or "."
-        sample = content.sample()
-        self._start = 3 * sample.startswith("\ufeff".encode())
-        rows = [row for _, row in self._objects(Chunk(sample[self._start :], 1, 0))]
-        names = dict.fromkeys(name for row in rows for name in row)
-        cells = {name: [_as_text(row.get(name)) or "" for row in rows] for name in names}
-        columns = tuple(Column(name, kind_of(cells[name], self._conventions.missing)) for name in names)
+        self._content, self._span = content, whole_span(content)
+        self._reading = replace(reading, decimal=reading.decimal or ".")
+        rows = [row for _, row in self._objects(Chunk(b"".join(first_lines(content, self._span, _SAMPLE_BYTES)), 1, 0))]
+        names, missing = dict.fromkeys(name for row in rows for name in row), missing_spellings(reading)
+        columns = tuple(describe(name, (_as_text(row.get(name)) or "" for row in rows), missing) for name in names)
         self.schema, self.size = Schema(content.source, columns), content.size
 
     def keep(self) -> None:
@@ -49,8 +50,9 @@ class JsonLinesTable(Table):
 
     def parts(self, request: Request) -> Iterator[Part]:
         keys = {name: self.schema[name].name for name in request.numbers + request.labels}
-        chunks = self._content.chunks(self._start, 1, quotes=False, request=request)
-        return (partial(self._batch, chunk, request, keys) for chunk in chunks)
+        conventions = Conventions(self._reading, self.schema.source, partial(self._survey, request))
+        batch = partial(self._batch, request, keys, conventions)
+        return (partial(batch, chunk) for chunk in chunks(self._content, self._span, request=request))
 
     def _objects(self, chunk: Chunk) -> Iterator[tuple[int, dict[str, Any]]]:
         for number, line in enumerate(self._content.as_utf8(chunk.data).splitlines(), chunk.first_line):
@@ -71,7 +73,7 @@ class JsonLinesTable(Table):
         return pa.table({key: pa.array([_as_text(row.get(key)) for row in rows], pa.string()) for key in keys})
 
     def _clean_table(self, chunk: Chunk, request: Request, keys: dict[str, str]) -> Any:
-        """Arrow's quicker reading, or None if a value is not of its column's type."""
+        """Return Arrow's quicker reading, or None if a value is not of its column's type."""
         numeric = {keys[name] for name in request.numbers if self.schema[name].kind is Kind.NUMBER}
         if request.verbatim or numeric.intersection(keys[name] for name in request.labels):
             return None
@@ -92,24 +94,26 @@ class JsonLinesTable(Table):
             return None
         return pa.table({key: table[key] if key in numeric else table[key].cast(pa.string()) for key in types})
 
-    def _survey(self, pattern: str) -> Iterator[list[str]]:
-        dates = [column.name for column in self.schema.columns if column.kind is Kind.DATE]
-        for chunk in () if self._content.pipe else self._content.chunks(self._start, 1, quotes=False):
-            yield matching(self._text_table(chunk, dates).columns, pattern)
+    def _survey(self, request: Request, kind: Kind) -> Iterator[Evidence]:
+        keys = [self.schema[name].name for name in request.numbers if self.schema[name].kind is kind]
+        for chunk in chunks(self._content, self._span) if self._content.can_be_read else ():
+            table = self._text_table(chunk, keys)
+            yield {key: evidence_in(table[key], kind) for key in keys}
 
-    def _batch(self, chunk: Chunk, request: Request, keys: dict[str, str]) -> Batch:
+    def _batch(self, request: Request, keys: dict[str, str], conventions: Conventions, chunk: Chunk) -> Batch:
         def place(row: int) -> str:
             return f"{self.schema.source}, line {next(islice(self._objects(chunk), row, None))[0]}"
+
+        def numbers_of(cells: Cells) -> Numbers:
+            is_read = cells.text.type == pa.float64()
+            return without_codes(Numbers(floats_of(cells.text), True) if is_read else cells.numbers(), self._reading)
 
         table = self._clean_table(chunk, request, keys)
         if table is None:
             table = self._text_table(chunk, self.schema.names if request.verbatim else list(keys.values()))
-        cells = {name: Cells(name, table[key], place, self._conventions, self._survey) for name, key in keys.items()}
-        numbers = {name: self._conventions.without_sentinels(self._numbers(cells[name])) for name in request.numbers}
-        labels = {name: cells[name].typed_labels(self.schema[name].kind) for name in request.labels}
-        return Batch(table.num_rows, numbers, labels, place, table, chunk.size)
-
-    def _numbers(self, cells: Cells) -> Numbers:
-        if cells.text.type == pa.float64():
-            return Numbers(floats_of(cells.text), decimal=True)
-        return read_dates(cells) if self.schema[cells.name].kind is Kind.DATE else cells.numbers()
+        cells = {name: Cells(self.schema[name], table[key], place, conventions) for name, key in keys.items()}
+        numbers = {name: numbers_of(cells[name]) for name in request.numbers}
+        labels = {name: cells[name].typed_labels() for name in request.labels}
+        batch = Batch(table.num_rows, numbers, labels, place, table, chunk.size, notes=list(conventions.notes))
+        batch.spellings = lambda name, rows: count_spellings(table[keys[name]].cast(pa.string()), rows)
+        return batch

@@ -1,20 +1,22 @@
 """How the lines of a text table split into cells, and which separator does that."""
 
-import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
+
+from ...caching import cached_property
 from ..values.spelling import SPREADSHEET_ERROR, is_value
+from .chunks import after_last_line
 
 SPACES, GAPS = " ", "  "
 """Any run of spaces and tabs; and a run of at least two spaces, so that a cell may hold one."""
 _SEPARATORS = ("\t", ";", ",", "|", SPACES, GAPS)
-_RULE = re.compile(r"```\w*|[-=+|:\s]*(---|===)[-=+|:\s]*").fullmatch
-
-csv.field_size_limit(max(csv.field_size_limit(), 1 << 24))
+is_blank = re.compile(r"[\s\x1a]*|```\w*|[-=+|:\s]*(---|===)[-=+|:\s]*").fullmatch
+"""Whether a line's cells, run together, are nothing but space or a ruled line."""
 
 
 class Record(NamedTuple):
@@ -22,116 +24,154 @@ class Record(NamedTuple):
     cells: list[str]
 
 
-class UnclosedQuoteError(Exception):
-    """Its argument is the line."""
-
-
 @dataclass(frozen=True)
 class Syntax:
     separator: str
-    spaced_quotes: bool = False
-    hash_starts_data: bool = False
-    """Whether the first cells start with #, as colours and ticket numbers do."""
+    quote: str = '"'
+    comment: str = "#"
+    has_spaced_quotes: bool = False
 
     @property
-    def suits_arrow(self) -> bool:
-        return not self.spaced_quotes and self.separator != GAPS
+    def is_aligned(self) -> bool:
+        return self.separator in (SPACES, GAPS)
 
-    def is_decoration(self, line: str) -> bool:
-        """A comment or a ruled line."""
-        line = line.strip()
-        if line.startswith("#"):
-            is_name = line.startswith(("# of ", f"#{self.separator.strip(' ') or ','}"))
-            is_data = self.hash_starts_data and line[1:2] not in " #"
-            return not (is_name or is_data or SPREADSHEET_ERROR.fullmatch(line.split(self.separator)[0]))
-        return line[:1] in "-=+|`" and bool(_RULE(line))
+    @property
+    def delimiter(self) -> str:
+        """The one character between the cells of regular text."""
+        return self.separator.replace(GAPS, "\t")
 
-    def records(self, lines: Iterable[str], first_line: int = 1, strict: bool = False) -> Iterator[Record]:
-        """The rows that hold anything, each with the number of its first line."""
-        start: int | None = None
-        is_aligned = self.separator in (SPACES, GAPS)
-        # A space after a closing quote is harmless, but a strict reader refuses it.
-        after_quote = re.compile(rf'" +(?={re.escape(self.separator)}|[\r\n]*$)')
+    @cached_property
+    def _quoted(self) -> str:
+        quote = re.escape(self.quote)
+        return rf"{quote}((?:[^{quote}]++|{quote}{quote})*+){quote}" if quote else "(?!)()"
 
-        def meaningful() -> Iterator[str]:
-            nonlocal start
-            for number, line in enumerate(lines, first_line):
-                if start is None:
-                    if self.is_decoration(line):
-                        continue
-                    start = number
-                if is_aligned:
-                    yield (
-                        re.sub(r"\s{2,}", "\t", line.strip())
-                        if self.separator == GAPS
-                        else line.replace("\t", " ").strip()
-                    )
+    @cached_property
+    def _cell(self) -> re.Pattern[str]:
+        delimiter = re.escape(self.delimiter)
+        return re.compile(rf"{self._quoted} *?(?={delimiter}|[\r\n]|\Z)|[^{delimiter}\r\n]*")
+
+    def regular(self, data: bytes) -> bytes:
+        """Return the same lines with one delimiter between cells, and no space before an opening quote."""
+        if self.separator == SPACES:
+            codes = np.frombuffer(b"\n" + data.replace(b"\t", b" ") + b"\n", np.uint8)
+            codes = codes[:-1][(codes[:-1] != 32) | (codes[1:] > 32)]
+            return bytes(codes[1:][(codes[1:] != 32) | (codes[:-1] > 32)].data)
+        if self.separator == GAPS:
+            return re.sub(rb"[ \t]{2,}|\t", b"\t", re.sub(rb"(?m)^[ \t]+|[ \t]+(?=[\r\n]|\Z)", b"", data))
+        if self.has_spaced_quotes:
+            return re.sub(rf"(?<![^{re.escape(self.delimiter)}\r\n]) *({self._quoted})".encode(), rb"\1", data)
+        return data
+
+    def split(self, text: str, start: int = 0) -> tuple[list[str], int]:
+        """Return the trimmed cells of the row that starts here in regular text, and where it ends."""
+        cells = []
+        while found := self._cell.match(text, start):
+            cells.append((found[0] if found[1] is None else found[1].replace(2 * self.quote, self.quote)).strip())
+            start = found.end() + 1
+            if text[found.end() : start] != self.delimiter:
+                break
+        return cells, start - 1
+
+    def records(self, lines: Sequence[bytes], first_line: int = 1) -> Iterator[Record]:
+        """Yield the rows and comments among some lines, each with the number of its first line."""
+        regular = [line.decode() for line in self.regular(b"".join(lines)).splitlines(keepends=True)]
+        text, start, end = "".join(regular), 0, 0
+        for number, line in enumerate(regular, first_line):
+            if start >= end:
+                if self.quote and self.quote in line and not self.is_comment(line):
+                    cells, end = self.split(text, start)
                 else:
-                    yield (
-                        after_quote.sub('"', line)
-                        if '" ' in line and not line.count('"') % 2 and '"" ' not in line
-                        else line
-                    )
+                    cells = [cell.strip() for cell in line.split(self.delimiter)]
+                if not is_blank("".join(cells)):
+                    yield Record(number, cells)
+            start += len(line)
 
-        delimiter, spaced = self.separator.replace(GAPS, "\t"), self.spaced_quotes or is_aligned
-        try:
-            for cells in csv.reader(meaningful(), delimiter=delimiter, skipinitialspace=spaced, strict=strict):
-                line, start = start or 0, None
-                if any(map(str.strip, cells)):
-                    yield Record(line, cells)
-        except csv.Error as error:
-            raise UnclosedQuoteError(start) from error
+    def is_comment(self, start: str) -> bool:
+        """Return whether a line that starts so has the comment sign, as #N/A has not."""
+        return bool(self.comment) and start.lstrip().startswith(self.comment) and not SPREADSHEET_ERROR.match(start[:9])
+
+    def has_comment(self, data: bytes) -> bool:
+        sign = self.comment.encode()
+        return bool(sign) and sign in data and bool(re.search(rb"[\r\n][ \t]*" + re.escape(sign), b"\n" + data))
+
+    def has_blank_cells_alone(self, data: bytes) -> bool:
+        """Return whether a line has nothing but delimiters."""
+        delimiter, padded = re.escape(self.delimiter).encode(), b"\n" + data + b"\n"
+        row = rb'[ "]*' + delimiter + rb'[ \t"' + delimiter + rb"]*[\r\n]"
+        return any(end in padded and re.search(end + row, padded) for end in (b"\n", b"\r"))
+
+    def end_of_rows(self, data: bytes) -> int:
+        """Return the position after the last line end that is not within quotes, or 0."""
+        cut = after_last_line(data)
+        while self.quote and (opening := self._open_quote(data, cut)) is not None:
+            cut = after_last_line(data, opening)
+        return cut
+
+    def _open_quote(self, data: bytes, end: int) -> int | None:
+        """Return where the quoted cell that is open at `end` starts, if there is one.
+
+        Doubled quotes change nothing. A single one at the start of a cell opens or closes it. Anywhere else it closes
+        a cell or is a stray one, as in 5" pipe: either way no cell is open after it, so the search ends there.
+        """
+        quote, starts, toggles = self.quote.encode(), f"\r\n{self.separator}".encode(), []
+        while (last := data.rfind(quote, 0, end)) >= 0:
+            end = last
+            while data[max(end - 1, 0) : end] == quote:
+                end -= 1
+            if (last - end) % 2 == 0:
+                before = data[max(end - 99, 0) : end]
+                if (before.rstrip(b" ") if self.has_spaced_quotes else before)[-1:] not in starts:
+                    break
+                toggles.append(end)
+        return toggles[0] if len(toggles) % 2 else None
 
 
 class _Trial(NamedTuple):
-    width: int
-    rows: int
-    """Of that width, with a number or a date in them."""
-    agreement: int
-    """2 if a row of words has that width too, and 1 if one is a cell off."""
-    is_all_values: bool
+    agreement: int = 0
+    """2 if a row of words has the usual width too, and 1 if one is a cell off."""
+    is_all_values: bool = False
+    width: int = 1
+    rows: int = 0
+    """How many have that width, and a number or a date in them."""
 
 
-def _tried(separator: str, lines: Sequence[str], needs_values: bool) -> _Trial:
-    if not any(separator in line for line in lines):
-        return _Trial(1, 0, 0, False)
-    rows = [cells for _, cells in Syntax(separator, True, True).records(lines)]
-    filled = [[cell for cell in map(str.strip, cells[:20]) if cell] for cells in rows]
+def _tried(syntax: Syntax, lines: Sequence[bytes], needs_values: bool) -> _Trial:
+    if not any(syntax.separator.encode() in line for line in lines):
+        return _Trial()
+    rows = [cells for _, cells in syntax.records(lines) if len(cells) > 1 and not re.match("#[ #]", cells[0] + " ")]
+    filled = [list(filter(None, cells[:20])) for cells in rows]
     values = [sum(is_value(cell) and not cell.endswith(",") for cell in cells) for cells in filled]
-    widths = Counter(
-        len(row) for row, count in zip(rows, values, strict=True) if len(row) > 1 and count >= needs_values
-    )
+    widths = Counter(len(row) for row, count in zip(rows, values, strict=True) if count >= needs_values)
     if not widths:
-        return _Trial(1, 0, 0, False)
+        return _Trial()
     width = max(widths, key=lambda width: (widths[width], width))
     body = [k for k, row in enumerate(rows) if len(row) == width and values[k] >= needs_values]
     above = range(body[len(body) // 2] + (not needs_values))
-    gaps = [abs(len(rows[k]) - width) for k in above if len(rows[k]) > 1 and 2 * values[k] < len(filled[k])]
-    return _Trial(width, len(body), max(2 - min(gaps, default=2), 0), all(values[k] == len(filled[k]) for k in body))
+    gaps = [abs(len(rows[k]) - width) for k in above if 2 * values[k] < len(filled[k])]
+    return _Trial(max(2 - min(gaps, default=2), 0), all(values[k] == len(filled[k]) for k in body), width, len(body))
 
 
-def find_syntax(lines: Sequence[str], separator: str | None) -> tuple[Syntax, int]:
-    """And the usual number of cells. Of the separators that split most rows alike, the header chooses."""
-    width = 1
-    for needs_values in (True, False):
-        # Words with spaces between them are one column of text, unless numbers stand beside them.
-        candidates = [separator] if separator else _SEPARATORS if needs_values else _SEPARATORS[:-2]
-        trials = {candidate: _tried(candidate, lines, needs_values) for candidate in candidates}
+def find_syntax(lines: Sequence[bytes], given: Syntax) -> tuple[Syntax, int]:
+    """Return the syntax and the usual number of cells. Of separators that split most rows alike, the header chooses."""
+    if len(lines) > 250:
+        lines = [*lines[:50], *lines[50 :: len(lines) // 200]]
+    if given.quote and re.search(rf"[,;|\t] +{re.escape(given.quote)}".encode(), b"".join(lines)):
+        given = replace(given, has_spaced_quotes=True)
+    filled = sum(line.strip()[:1] not in b"#" for line in lines[len(lines) // 2 :])
+    # Words with spaces between them are one column of text, unless numbers stand beside them.
+    for needs_values, separators in ((True, _SEPARATORS), (False, _SEPARATORS[:-2])):
+        candidates = [given] if given.separator else [replace(given, separator=sign) for sign in separators]
+        trials = {syntax: _tried(syntax, lines, needs_values) for syntax in candidates}
         most = max(trial.rows for trial in trials.values())
-        if most and 3 * most >= sum(line.strip()[:1] not in "#" for line in lines[len(lines) // 2 :]) / 4:
-            likely = [candidate for candidate, trial in trials.items() if 2 * trial.rows > most]
-            separator = max(likely, key=lambda candidate: trials[candidate][2:])
-            width = trials[separator].width
-            break
-    separator = separator or ","
-    rows = [cells for _, cells in Syntax(separator, False, True).records(lines)]
-    if separator == "," and _is_one_column_of_decimals(rows):
-        return Syntax(";"), 1
-    firsts = [cells[0] for cells in rows if len(cells) == width]
-    spaced_quotes = any(re.match(' +"', cell) for cells in rows for cell in cells)
-    return Syntax(separator, spaced_quotes, 2 * sum(first.startswith("#") for first in firsts) > len(firsts)), width
+        if most and 12 * most >= filled:
+            best = max((syntax for syntax in trials if 2 * trials[syntax].rows > most), key=lambda s: trials[s][:2])
+            if best.separator == "," and _is_one_column_of_decimals(lines):
+                return replace(given, separator=";"), 1
+            return best, trials[best].width
+    return replace(given, separator=given.separator or ","), 1
 
 
-def _is_one_column_of_decimals(rows: list[list[str]]) -> bool:
-    is_named = len(rows) > 1 and len(rows[0]) == 1 and not is_value(rows[0][0]) and len(rows[0][0].split()) < 3
-    return is_named and all(re.fullmatch(r"-?\d+(,\d+)?", ",".join(cells)) for cells in rows[1:])
+def _is_one_column_of_decimals(lines: Sequence[bytes]) -> bool:
+    name, *numbers = filter(None, (line.decode().strip() for line in lines))
+    is_named = "," not in name and not is_value(name) and len(name.split()) < 3
+    return is_named and all(re.fullmatch(r"-?\d+(,\d+)?", number) for number in numbers)

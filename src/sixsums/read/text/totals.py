@@ -1,109 +1,182 @@
-"""Rows of a table that are not data: totals, and the footnotes under them."""
+"""Rows of totals among the data, which are left out only if their numbers prove it or the user says so."""
 
-import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Mapping
 from decimal import Decimal
-from typing import Literal
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
 
 from ...errors import DataError
-from ..table import Column, Footing, Kind
-from ..values.spelling import is_value
-from .syntax import Record
+from ...exact.plan import Array
+from ...wording import counted, quoted
+from ..buffers import single, true_rows
+from ..table import Batch
 
-
-def _label(words: str) -> re.Pattern[str]:
-    return re.compile(rf"(grand |sub-?|overall )?({words})\.?\s*([:(=].*)?", re.IGNORECASE)
-
-
-_SUM = _label("totals?|totale?s|totale|totaal|sums?|summe|suma|somme|gesamt|gesamtsumme|overall|Σ|合計|合计|总计")
-_STATISTIC = _label(r"mean|average|avg|mittelwert|moyenne|median|std\.? ?dev|stdev|standard deviation")
-# These are also names, states and ratings, so alone they prove nothing.
-_LESSER = _label("sd|se|sem|std|n|count|min|max|minimum|maximum|var|variance|range|cv|rsd|%rsd|mode|standard error")
-_LONGEST_FOOTER = 15
+_TOTAL = (
+    "totals?|totale?s|totale|totaal|sums?|summe|suma|somme|(?:ins)?gesamt(?:summe|ergebnis)?|overall|Σ|合計|合计|总计"
+)
+_AVERAGE = r"mean|mittelwert|moyenne|median|std\.? ?dev|stdev|standard deviation"
+_SURE = rf"(?:grand |sub-?|overall )?(?:{_TOTAL}|{_AVERAGE})\.?\s*(?:[:(=].*)?"
+# "Average" is also a rating, and "Total Recall" a film.
+_UNSURE = (
+    r"(?:average|avg)\.?\s*(?:[:(=].*)?|all|.* (?:(?:sub-?)?total|average|mean|ergebnis)|(?:sub-?|grand )?total .*"
+)
+_STEMS = "(?i)tota|sum|somme|gesamt|ergebnis|all|mean|av[eg]|mittelw|moyen|median|dev|Σ|計|计"
+is_total = re.compile(f"{_SURE}|{_UNSURE}", re.IGNORECASE).fullmatch
+_is_sure = re.compile(_SURE, re.IGNORECASE).fullmatch
+# These are also names and states, so they count only after a total or a gap.
+is_statistic = re.compile(
+    r"(sd|se|sem|std|n|count|min|max|minimum|maximum|var|variance|range|cv|%?rsd|mode|standard error|slope|intercept"
+    r"|r\^?[2²]|rsq)\.?\s*[:=]?",
+    re.IGNORECASE,
+).fullmatch
 # With fewer rows above it, a last row is too often their sum by chance: 1, 2, 3.
 _ROWS_TO_WARN, _ROWS_TO_REFUSE = 3, 5
-
-Role = Literal["sum", "statistic", "lesser", "note", "data"]
-
-
-class Footer:
-    def __init__(self, columns: Sequence[Column], sample: Sequence[Record]) -> None:
-        self._columns, self._sample = columns, sample
-
-    def _role(self, record: Record, repeated: set[str]) -> Role:
-        filled = [(k, cell) for k, cell in enumerate(map(str.strip, record.cells[: len(self._columns)])) if cell]
-        named = [(k, cell) for k, cell in filled if (self._columns[k].name or not k) and cell not in repeated]
-        first = next(((k, cell) for k, cell in filled if self._columns[k].name or not is_value(cell)), (-1, ""))
-        if any(_SUM.fullmatch(cell) for _, cell in named):
-            return "sum"
-        if first in named and _STATISTIC.fullmatch(first[1]):
-            return "statistic"
-        in_text = self._columns[first[0]].kind is Kind.TEXT
-        if first in named and _LESSER.fullmatch(first[1]):
-            return "lesser" if in_text else "statistic"
-        is_sentence = (
-            len(filled) == 1 and not first[0] and not is_value(first[1]) and re.search(r"[^\W\d]{2}", first[1])
-        )
-        # Under a column of names, one word alone is a row with its values missing.
-        stands_out = re.search(": |^[*†]", first[1]) or (" " in first[1] and (not in_text or len(record.cells) == 1))
-        return "note" if is_sentence and stands_out and len(self._columns) > 1 else "data"
-
-    def _repeated(self, records: Iterable[Record]) -> set[str]:
-        """A label that comes again is a level, such as the rating "Average"."""
-        cells = Counter(cell.strip() for cells in dict(records).values() for cell in set(cells))
-        return {cell for cell, count in cells.items() if count > 1}
-
-    def split_off(self, records: Sequence[Record], choice: str | None) -> list[tuple[Record, str]]:
-        """The last records that are "totals" or "a note"."""
-        repeated, tail = self._repeated([*self._sample, *records]), records[1:][-_LONGEST_FOOTER:]
-        roles = [self._role(record, repeated) for record in tail]
-        allowed = ("note",) if choice == "keep" else ("sum", "statistic", "lesser", "note")
-        start = len(tail)
-        while start and roles[start - 1] in allowed:
-            start -= 1
-        while start < len(tail) and roles[start] == "lesser":
-            start += 1
-        if choice == "drop" and start and "sum" not in roles[start:]:
-            start -= 1
-        return [(tail[k], "a note" if roles[k] == "note" else "totals") for k in range(start, len(tail))]
-
-    def among(self, records: Sequence[Record], used: set[int]) -> Record | None:
-        """A row of totals among the data, unless the model takes its label into account."""
-        repeated = {cell for cell in self._repeated([*self._sample, *records]) if not _SUM.fullmatch(cell)}
-        for record in records:
-            words = [cell.strip() for k, cell in enumerate(record.cells) if k not in used and self._is_text(k)]
-            is_labelled = any(_SUM.fullmatch(word) or _STATISTIC.fullmatch(word) for word in words)
-            if is_labelled and self._role(record, repeated) in ("sum", "statistic"):
-                return record
-        return None
-
-    def _is_text(self, position: int) -> bool:
-        return position < len(self._columns) and self._columns[position].kind is Kind.TEXT
+_MOST_AFTERTHOUGHTS = 15
+_SMALL_BYTES = 1 << 16
 
 
-def _is_sum(value: float, of_all: float) -> bool:
-    """A total may be shown with fewer decimal places than it has."""
-    last_place = 0.0 if value.is_integer() else 10.0 ** int(Decimal(repr(value)).as_tuple().exponent)
-    return bool(value) and math.isclose(
-        of_all - value, value, rel_tol=1e-7, abs_tol=min(last_place / 2, abs(value) / 100)
+class Label(NamedTuple):
+    column: int
+    text: str
+    may_be_level: bool
+
+
+def find_labels(columns: Mapping[int, Any], texts: Collection[int], known_levels: Collection[str]) -> dict[int, Label]:
+    """Return the rows that are labelled as totals, and the statistics under them. `texts` are the columns of text."""
+    found: dict[int, Label] = {}
+    for position, column in columns.items():
+        column = single(column)
+        rows = _rows_of_totals(column)
+        cells = [cell.strip() for cell in column.take(rows).to_pylist()] if len(rows) else []
+        counts = Counter(cells)
+        for row, cell in zip(rows.tolist(), cells, strict=True):
+            is_word = cell.lower().startswith(("average", "avg")) and counts[cell] == 1
+            may_be_level = position in texts and not _is_sure(cell) and not is_word
+            while cell not in known_levels and row not in found:
+                found[row] = Label(position, cell, may_be_level)
+                if may_be_level or row + 1 == len(column) or not is_statistic(cell := column[row + 1].as_py().strip()):
+                    break
+                row += 1
+    return dict(sorted(found.items()))
+
+
+def _rows_of_totals(column: Any) -> Array:
+    """Search all the cells as one text first, which is far quicker than one by one."""
+    characters = getattr(column, "dictionary", column).buffers()[2] or pa.py_buffer(b"")
+    # Arrow's functions take longer to import than a small file takes to fit.
+    if len(characters) < _SMALL_BYTES and not re.search(_STEMS, characters.to_pybytes().decode(errors="replace")):
+        return np.zeros(0, int)
+    import pyarrow.compute as pc
+
+    whole = pa.Array.from_buffers(
+        pa.string(), 1, [None, pa.py_buffer(np.array([0, len(characters)], np.int32)), characters]
     )
+    if not pc.match_substring_regex(whole, _STEMS)[0].as_py():
+        return np.zeros(0, int)
+    return true_rows(pc.match_substring_regex(column.cast(pa.string()), rf"(?i)^\s*(?:{_SURE}|{_UNSURE})\s*$"))
 
 
-def check_last_rows(footings: Iterable[Footing]) -> list[str]:
-    """Warn of, or refuse, an unlabelled last row that is the sum of those above it in every column used."""
-    warnings = []
-    running: dict[str, tuple[int, list[float]]] = {}
-    for source, rows, totals, last_row in footings:
-        before, earlier = running.get(source, (0, [0.0] * len(totals)))
-        running[source] = rows, totals = before + rows, [a + b for a, b in zip(earlier, totals, strict=True)]
-        if last_row is None or rows <= _ROWS_TO_WARN:
+def column_totals(columns: list[Array]) -> Array:
+    """Return how many values each column has, and their rough sum."""
+    with np.errstate(all="ignore"):
+        totals = np.array([[len(column) for column in columns], [column.sum(dtype=float) for column in columns]])
+        for k in np.flatnonzero(np.isnan(totals[1])):
+            present = columns[k][~np.isnan(columns[k])]
+            totals[:, k] = len(present), present.sum()
+    return totals
+
+
+def _agree(shown: Array, true: Array) -> Array:
+    """Return which numbers are these true ones, shown with fewer places."""
+    places = [Decimal(repr(value)).normalize().as_tuple().exponent for value in np.nan_to_num(shown).tolist()]
+    allowed = np.minimum(10.0 ** np.minimum(places, 0) / 2, np.abs(shown) / 100) + np.abs(shown) * 1e-7
+    return np.asarray(np.abs(true - shown) <= allowed)
+
+
+def _is_proven(row: Array, blocks: list[Array], means_alone: bool) -> bool:
+    """Return whether each number of a row is the sum or the mean of its column, over the last few blocks of rows."""
+    with np.errstate(all="ignore"):
+        counts, sums = np.cumsum(blocks[::-1], axis=0).transpose(1, 0, 2)
+        is_sum, is_mean = _agree(row, sums) & (counts > 0), _agree(row, sums / counts)
+    is_telling = (is_sum & (row != 0)).any(axis=1) | (means_alone and not np.isnan(row).all())
+    return bool(((is_sum | is_mean | np.isnan(row)).all(axis=1) & is_telling).any())
+
+
+class Sifted(NamedTuple):
+    totals: list[int]
+    """The rows to leave out."""
+    blocks: list[Array]
+    """The column totals of the rows before, between and after them."""
+
+
+def sift(batch: Batch, labels: dict[int, Label], choice: str | None, earlier: Callable[[], list[Array]]) -> Sifted:
+    """Judge the labelled rows of a batch. `earlier` gives the blocks of the batches before it, at some cost."""
+    columns = [numbers.values if numbers.divisor == 1 else numbers.floats() for numbers in batch.numbers.values()]
+    found, levels, start = Sifted([], []), set[str](), 0
+    for row, label in labels.items():
+        if label.text in levels:
             continue
-        place, values = last_row
-        if values and all(map(math.isfinite, values)) and all(map(_is_sum, values, totals)):
-            finding = f"{place}: the last row equals the sum of the rows above it"
-            if rows > _ROWS_TO_REFUSE:
+        values, block = (
+            np.array([column[row] for column in columns], float),
+            column_totals([c[start:row] for c in columns]),
+        )
+        means_alone = not label.may_be_level or "total" not in label.text.lower()
+        is_total = (
+            (row == start > 0 and bool(is_statistic(label.text)))
+            or _is_proven(values, [block], means_alone)
+            or _is_proven(values, [*earlier(), *found.blocks, block], means_alone)
+        )
+        if not is_total and label.may_be_level and all(labels[other].text != label.text for other in found.totals):
+            levels.add(label.text)
+        elif is_total or choice == "drop":
+            found.totals.append(row)
+            found.blocks.append(block)
+            start = row + 1
+        # With a value missing, the row is not fitted either way.
+        elif not np.isnan(values).any():
+            raise DataError(
+                f"{batch.place(row)} is labelled {quoted(label.text)}, but its numbers are not the sums or the means "
+                "of the rows above it. If such rows hold totals, say --totals drop; if they are data, --totals keep."
+            )
+    found.blocks.append(column_totals([column[start:] for column in columns]))
+    if found.totals:
+        more = f", as were {counted(len(found.totals) - 1, 'more row')}" if len(found.totals) > 1 else ""
+        batch.warnings.append(
+            f"{batch.place(found.totals[0])}, {quoted(labels[found.totals[0]].text)}, was left out as totals{more}."
+        )
+    return found
+
+
+def has_afterthoughts(batch: Batch, labels: dict[int, Label], sifted: Sifted) -> bool:
+    """Return whether a few last rows, fewer than those above, follow what is labelled as the total of all."""
+    if not sifted.totals or labels[sifted.totals[-1]].may_be_level or "sub" in labels[sifted.totals[-1]].text.lower():
+        return False
+    complete_rows = sifted.blocks[-1][0].min()
+    return bool(0 < complete_rows < min(_MOST_AFTERTHOUGHTS, sifted.totals[0]))
+
+
+def ends_far_out(batch: Batch) -> bool:
+    """Return whether the last row has a number twice the size of any above it, as the sum of many rows has."""
+    sizes = (np.abs(numbers.values) for numbers in batch.numbers.values() if batch.rows)
+    return any(size[-1] > 2 * np.fmax.reduce(size[:-1], initial=0) for size in sizes)
+
+
+def sift_last_row(batch: Batch, blocks: list[Array], choice: str | None) -> Sifted:
+    """Judge an unlabelled last row. Raises DataError if it is the sum of many above it, in every column used."""
+    if choice == "drop":
+        batch.warnings.append(f"{batch.place(batch.rows - 1)} was left out as totals.")
+        return Sifted([batch.rows - 1], [])
+    plain = [k for k, numbers in enumerate(batch.numbers.values()) if numbers.divisor == 1]
+    row = np.array([numbers.values[-1] for numbers in batch.numbers.values()], float)[plain]
+    with np.errstate(all="ignore"):
+        counts, sums = np.sum(blocks, axis=0)[:, plain]
+        if plain and counts.min() > _ROWS_TO_WARN and (_agree(row, sums - row) & (row != 0)).all():
+            finding = f"{batch.place(batch.rows - 1)}: the last row equals the sum of the rows above it"
+            if counts.min() > _ROWS_TO_REFUSE:
                 raise DataError(f"{finding}. If it holds totals, say --totals drop; if it is data, --totals keep.")
-            warnings.append(f"{finding}, and was kept. If it holds totals, say --totals drop.")
-    return warnings
+            batch.warnings.append(f"{finding}, and was kept. If it holds totals, say --totals drop.")
+    return Sifted([], [])

@@ -1,119 +1,136 @@
-"""What one file means by "1,234" and "01/02/2024": settled once, by evidence or by the user, never by a guess."""
+"""What a source means by "1,234", "01/02/03" and "NA": the user's word, or the evidence of the columns used."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import lru_cache
+from itertools import chain
 from typing import TypeAlias
 
 import numpy as np
 
 from ...errors import DataError
+from ...exact.cells import Labels
 from ...exact.numbers import Numbers
 from ...wording import quoted
-from ..table import Reading
-from .spelling import MISSING, NUMBER
+from ..table import Kind, Place, Reading
+from .calendars import ORDERS, Calendar, Locate, find_order, find_years, has_short_year, needs_order
+from .spelling import MISSING, NUMBER, SIGNS, level_name
 
-Survey: TypeAlias = Callable[[str], Iterator[list[str]]]
-"""Goes through the file from its start, and yields each stretch's cells that match a pattern."""
+Evidence: TypeAlias = Mapping[str, Collection[str]]
+"""For each column, in one stretch of rows: the spellings of its numbers, or its days without their times."""
+Survey: TypeAlias = Callable[[Kind], Iterator[Evidence]]
+"""Goes through a source from its start, for the used columns of one kind."""
 
-MARKED = r"^\s*[-+−]?[0-9][0-9.,]*[.,][0-9]*(?:[eE][-+]?[0-9]+)?\s*$|^\s*[-+−]?[.,][0-9]|[0-9][ '’\xa0][0-9]{3}[.,]"
-NUMERIC_DAY = r"^\s*([0-9]{1,2})[-/.]([0-9]{1,2})[-/.][0-9]{2}"
 _READS = {mark: re.compile(pattern).fullmatch for mark, pattern in NUMBER.items()}
 
 
-@dataclass
+@lru_cache(maxsize=16)
+def missing_spellings(reading: Reading, typed: bool = True) -> frozenset[str]:
+    """Return the texts that stand for no value. Where text is stored and not typed, "NA" is not among them."""
+    return frozenset((*(MISSING if typed else ("",)), *map(str.strip, reading.missing))).difference(reading.not_missing)
+
+
+def numbers_among(texts: Iterable[str]) -> list[float]:
+    return [float(text.replace(",", ".")) for text in texts if re.fullmatch(r"-?\d+([.,]\d+)?([eE][-+]?\d\d?)?", text)]
+
+
+def without_codes(numbers: Numbers, reading: Reading) -> Numbers:
+    """Make the numbers that --missing names missing, however they are written or stored."""
+    if not reading.missing or numbers.divisor != 1 or not (codes := numbers_among(reading.missing)):
+        return numbers
+    with np.errstate(over="ignore"):
+        missing = np.isin(numbers.values, np.array(codes, np.result_type(numbers.values, np.float32)))
+    if numbers.values.dtype.kind == "i":
+        return Numbers.of_integers(numbers.values, missing)
+    return replace(numbers, values=np.where(missing, np.nan, numbers.values))
+
+
+def without_coded_levels(labels: Labels, reading: Reading) -> Labels:
+    """Make the same numbers missing where they are levels."""
+    if not reading.missing:
+        return labels
+    codes = set(map(level_name, numbers_among(reading.missing)))
+    return labels.renamed([None if name in codes else name for name in labels.names])
+
+
 class Conventions:
-    missing: frozenset[str]
-    decimal: str | None
-    date_order: str | None
-    separator: str | None = None
-    """Between commas, "1.234" has a decimal point. Between semicolons it is as doubtful as "1,234"."""
-    sentinels: Sequence[float] = ()
+    """The conventions of one pass. Each is settled when a cell first needs it, from the start of the source."""
 
-    @classmethod
-    def of(cls, reading: Reading, typed: bool = True) -> "Conventions":
-        missing = frozenset((*(MISSING if typed else ("",)), *map(str.strip, reading.missing)))
-        sentinels = [
-            float(text.replace(",", "."))
-            for text in reading.missing
-            if re.fullmatch(r"-?\d+([.,]\d+)?([eE][-+]?\d+)?", text)
-        ]
-        return cls(missing, reading.decimal, reading.date_order, sentinels=sentinels)
+    def __init__(self, reading: Reading, source: str, survey: Survey, separator: str | None = None) -> None:
+        self.reading, self.source, self._survey, self._separator = reading, source, survey, separator
+        self.decimal = reading.decimal
+        self._order, self._has_century = reading.date_order, reading.first_year is not None
+        self.notes: list[str] = []
+        """What was chosen where another reading existed."""
 
-    def without_sentinels(self, numbers: Numbers) -> Numbers:
-        """With --missing -999, that number is missing however it is written or stored."""
-        if not self.sentinels or numbers.divisor != 1:
-            return numbers
-        missing = np.isin(numbers.values, np.array(self.sentinels, np.result_type(numbers.values, np.float32)))
-        if numbers.values.dtype.kind == "i":
-            return Numbers.of_integers(numbers.values, missing)
-        return replace(numbers, values=np.where(missing, np.nan, numbers.values))
+    def locator(self, name: str, cells: Iterable[str | None], place: Place) -> Locate:
+        """Return what finds some text among the cells of a column, or else names the column alone."""
 
-    def learn_decimal(self, cells: Iterable[str]) -> str | None:
-        """Settle the decimal mark if these cells show it; if not, return one that is in doubt, if any."""
-        votes, doubtful = dict.fromkeys(_READS, 0), {}
-        for cell in map(str.strip, cells):
-            if self.decimal or max(votes.values()) > 100:
-                break
-            if "." in cell or "," in cell:
-                marks = [mark for mark, reads in _READS.items() if reads(cell)]
-                if len(marks) == 1 or (marks and "," not in cell and self.separator == ","):
-                    votes[marks[0]] += 1
-                elif marks:
-                    doubtful["," in cell] = cell
-        if any(votes.values()):
-            self.decimal = max(votes, key=votes.__getitem__)
-        elif list(doubtful) == [False] and self.separator != ";":
-            self.decimal = "."
-        return None if self.decimal else next(iter(doubtful.values()), None)
+        def locate(text: str) -> str:
+            row = next((row for row, cell in enumerate(cells) if cell and text in cell), None)
+            return f"{self.source if row is None else place(row)}, column {quoted(name)}"
 
-    def check_year_last(self, cells: Sequence[str], source: str) -> None:
-        """In 24/01/30, 24/01/31, 24/02/01 it is the first number that moves like a year."""
-        found = [parts for cell in cells if (parts := re.match(r"(\d\d)[-/.]\d\d[-/.](\d\d)(?!\d)", cell))]
-        if (
-            not self.date_order
-            and len({parts[1] for parts in found if parts[1] > "12"}) * 2 < len({parts[2] for parts in found})
-            and all(parts[1] > "12" and parts[2] <= "31" for parts in found)
-        ):
+        return locate
+
+    def settle_decimal(self, at_hand: Evidence, cell: str, where: Locate) -> str:
+        """Return the decimal mark, which `cell` needs. Raises DataError if the numbers leave it in doubt."""
+        doubtful: dict[str, set[str]] = {}
+        wholes: set[str] = set()
+        for stretch in chain(self._survey(Kind.NUMBER), [at_hand]):
+            votes = {name: Counter(map(self._vote, cells)) for name, cells in stretch.items()}
+            for name, own in votes.items():
+                doubtful.setdefault(name, set()).update(own.keys() & {".?", ",?"})
+            wholes.update(name for name, own in votes.items() if own["whole"])
+            points, commas = (sum(own[mark] for own in votes.values()) for mark in ".,")
+            if points or commas:
+                mark = "." if points >= commas else ","
+                return self._choose(mark, mark == "," or any(doubtful[n] and not votes[n][mark] for n in votes))
+        # Three places in every number are a format. Beside 650, or between semicolons, 1.150 may as well be 1150.
+        if any(",?" in own or (own and (name in wholes or self._separator == ";")) for name, own in doubtful.items()):
             raise DataError(
-                f"{source}: {quoted(found[0][0])} could have the year first or last. "
-                "Say which with --date-order ymd or --date-order dmy."
-            )
-
-    def learn_date_order(self, cells: Iterable[str]) -> str | None:
-        doubtful = None
-        for cell in cells:
-            if self.date_order:
-                break
-            if found := re.match(NUMERIC_DAY, cell):
-                first, second = map(int, found.groups())
-                if min(first, second) <= 12 < max(first, second):
-                    self.date_order = "dmy" if first > 12 else "mdy"
-                elif first != second:
-                    doubtful = doubtful or cell
-        return None if self.date_order else doubtful
-
-    def settle_decimal(self, cell: str, where: str, survey: Survey) -> str:
-        for cells in () if self.decimal else survey(MARKED):
-            self.learn_decimal(cells)
-            if self.decimal:
-                break
-        if self.learn_decimal([cell]):
-            small, large = cell.replace(",", "."), re.sub("[.,]", "", cell)
-            raise DataError(
-                f"{where}: {quoted(cell)} could mean {small} or {large}, and no other number settles it. "
+                f"{where(cell)}: {quoted(cell)} could mean {cell.replace(',', '.')} or {re.sub('[.,]', '', cell)}, and no "
+                "other number in the columns used settles it. "
                 'Name the decimal mark with --decimal "," or --decimal ".".'
             )
-        return self.decimal or "."
+        return self._choose(".", any(doubtful.values()))
 
-    def settle_date_order(self, cell: str, where: Callable[[], str], survey: Survey) -> str:
-        for cells in () if self.date_order else survey(NUMERIC_DAY):
-            self.learn_date_order(cells)
-            if self.date_order:
-                break
-        if self.learn_date_order([cell]):
-            raise DataError(
-                f"{where()}: {quoted(cell)} could have the day first or the month first, and no other date "
-                "settles it. Say which with --date-order dmy or --date-order mdy."
-            )
-        return self.date_order or "dmy"
+    def _vote(self, cell: str) -> str:
+        """Return the mark that a cell proves; with "?", the sign that it holds if that could be either."""
+        number = cell.strip(f" \xa0()-+−{SIGNS}")
+        if "." not in number and "," not in number:
+            return "whole" if number.isdigit() and number != "0" else ""
+        marks = [mark for mark, reads in _READS.items() if reads(number)]
+        if len(marks) < 2:
+            return "".join(marks)
+        # Dollars and pounds have commas between thousands, and a file with commas between cells has decimal points.
+        if "$" in cell or "£" in cell or (self._separator == "," and "." in number):
+            return "."
+        return ".?" if "." in number else ",?"
+
+    def _choose(self, mark: str, is_notable: bool) -> str:
+        if is_notable:
+            name = "point" if mark == "." else "comma"
+            self.notes.append(f"Numbers in {self.source} were read with a decimal {name}; --decimal says otherwise.")
+        self.decimal = mark
+        return mark
+
+    def calendar(self, days: Collection[str], where: Locate) -> Calendar:
+        """Return the calendar in which to read these days. Raises DataError if the dates leave it in doubt."""
+
+        def stretches() -> Iterator[Collection[str]]:
+            yield from (list(chain(*stretch.values())) for stretch in self._survey(Kind.DATE))
+            yield days
+
+        if self._order is None and any(map(needs_order, days)):
+            order = find_order(stretches(), where)
+            self.notes.append(f"Dates in {self.source} were read with {ORDERS[order]}; --date-order says otherwise.")
+            self._order = order
+        calendar = Calendar(self._order or "dmy", self.reading.first_year or Calendar().first_year)
+        if not self._has_century and any(map(has_short_year, days)):
+            first, last = find_years(set(chain.from_iterable(stretches())), calendar.order, where)
+            years = f"{first} to {last}" if last > first else first
+            self.notes.append(f"Two-digit years in {self.source} were read as {years}; --first-year says otherwise.")
+            self._has_century = True
+        return calendar

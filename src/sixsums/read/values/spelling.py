@@ -4,11 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 
-from ..table import Kind
+from ..table import DAY, Column, Kind
 
 MISSING = ("", "NA", "na", "N/A", "n/a", "NaN", "nan", "NAN", "-nan", "NULL", "null", "<NA>", "NaT")
 SPREADSHEET_ERROR = re.compile(r"#(N/A|NV|[A-ZÄÖÜ/0_]+[!?])|Err:\d+|#{3,}")
 SPACERS = " '’\u00a0\u202f\u2009"
+SIGNS = "$€£¥₹%"
+UNCALCULATED = "#UNCALCULATED!"
+"""Stands for a formula that has no stored value."""
 
 
 def _number(point: str, separator: str) -> str:
@@ -19,12 +22,17 @@ def _number(point: str, separator: str) -> str:
 
 
 NUMBER = {".": _number(".", ","), ",": _number(",", ".")}
-"""By decimal mark."""
+"""The pattern of a number, by decimal mark."""
 is_number = re.compile("|".join(NUMBER.values())).fullmatch
-# Amounts, shares, detection limits, measurements with a unit, and durations: numbers gone wrong, and never levels.
+DURATION = (
+    r"(?:(?P<days>-?[0-9]{1,5}) days?,? \+?|(?P<minus>-))?(?P<hour>[0-9]{1,6}):(?P<minute>[0-5][0-9])"
+    r":(?P<second>[0-5][0-9])(?:[.,](?P<fraction>[0-9]{1,9}))?"
+)
+is_duration = re.compile(DURATION).fullmatch
+# Amounts, shares, detection limits and measurements with a unit are numbers, right or wrong, and never levels.
 _DECORATED = re.compile(
-    r"[-+(]?[$€£¥<>≤≥~] ?[-+]?[\d.,]+\)?|[-+]?[\d.,]+ ?[%$€£]|\([\d.,]+\)|[\d.,]+-"
-    r"|[-+]?[\d.,]+\s[^\s\d]{1,4}(/\S{1,4})?|[-+]?\d*[.,]\d+[^\s\d]{1,4}|\d+:\d\d:\d\d([.,]\d+)?"
+    rf"[-+−(]?[{SIGNS}<>≤≥~]\s*[-+(]?[\d.,]+\)?|[-+−]?\d[\d.,{SPACERS}]*[{SIGNS}]|\([\d.,]+\)|[\d.,]+-"
+    r"|[-+]?[\d.,]+\s[^\s\d]{1,4}(/\S{1,4})?|[-+]?\d*[.,]\d+[^\s\d]{1,4}"
 ).fullmatch
 
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]{0,6}\.?"
@@ -32,7 +40,7 @@ _DAY = "|".join(
     (
         r"[0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2}",
         r"[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{4}",
-        r"[0-9]{1,2}/[0-9]{1,2}/[0-9]{2}|[0-3][0-9][-.][0-3][0-9][-.][0-9]{2}",
+        r"[0-9]{1,2}/[0-9]{1,2}/[0-9]{2}|[0-9]{2}[-.][0-3][0-9][-.][0-9]{2}",
         r"(?:0[1-9]|1[0-2])/[12][0-9]{3}",
         rf"[0-9]{{1,2}}(?:st|nd|rd|th|\.)?[- /]?{_MONTH}[-, /]*(?:[0-9]{{4}}|[0-9]{{2}})",
         rf"{_MONTH} [0-9]{{1,2}}(?:st|nd|rd|th)?,? [0-9]{{4}}",
@@ -50,11 +58,21 @@ is_date = re.compile(DATE).fullmatch
 
 
 def looks_numeric(cell: str) -> bool:
-    return bool(is_number(cell) or _DECORATED(cell))
+    return bool(is_number(cell) or _DECORATED(cell) or is_duration(cell))
 
 
 def is_value(cell: str) -> bool:
     return looks_numeric(cell) or bool(is_date(cell))
+
+
+def is_marked_number(cell: str) -> bool:
+    return ("." in cell or "," in cell) and bool(is_number(cell.strip(f" \xa0(){SIGNS}")))
+
+
+def without_mark(number: str) -> str:
+    """Rewrite a number that a program wrote, as 1.25 to 125e-2, so that it reads the same by either decimal mark."""
+    found = re.fullmatch(r"(-?\d+)\.(\d+)(?:[eE]([-+]?\d+))?", number)
+    return f"{found[1]}{found[2]}e{int(found[3] or 0) - len(found[2])}" if found else number
 
 
 def kind_of_counts(counts: Mapping[str, int]) -> Kind:
@@ -68,19 +86,25 @@ def kind_of_counts(counts: Mapping[str, int]) -> Kind:
     return Kind.TEXT
 
 
-def kind_of(cells: Iterable[str], missing: Collection[str]) -> Kind:
+def describe(name: str, cells: Iterable[str], missing: Collection[str]) -> Column:
+    """Return the kind of a column of text and, if most of its numbers carry one sign, that sign as its unit."""
     counts = Counter(cell for cell in map(str.strip, cells) if cell not in missing)
     values = {cell: count for cell, count in counts.items() if not SPREADSHEET_ERROR.fullmatch(cell)}
-    return kind_of_counts(values) if values or not counts else Kind.NUMBER
+    kind = kind_of_counts(values) if values or not counts else Kind.NUMBER
+    signs = Counter(re.findall(f"[{SIGNS}]|:(?=..:)", "\n".join(values)) if kind is Kind.NUMBER else ())
+    for sign, count in signs.most_common(1):
+        if 2 * count >= len(values):
+            return Column(name, kind, DAY if sign == ":" else sign, sign=sign)
+    return Column(name, kind)
 
 
 def level_name(value: float) -> str:
-    """A number as the name of a level, the same from every source."""
+    """Spell a number as the name of a level, the same from every source."""
     return str(int(value)) if value == int(value) and abs(value) < 2**64 else repr(value)
 
 
 def standard_level(name: str) -> str:
-    """Truth values and moments as levels, spelled the same from every source."""
+    """Spell truth values and moments as levels, the same from every source."""
     if name in ("True", "False", "true", "false"):
         return name.upper()
     moment = re.fullmatch(r"(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d:\d\d)(?:\.0+)?", name) if name[4:5] == "-" else None

@@ -1,0 +1,93 @@
+"""Replicates that stand side by side, as one column with a row for each."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ..errors import DataError
+from ..exact.numbers import Numbers
+from ..exact.plan import Array
+from ..wording import listed, quoted
+from .table import Batch, Column, Kind, Part, Request, Table
+
+
+class Stacked(Table):
+    def __init__(self, table: Table, replicates: Sequence[str], response: str) -> None:
+        self._table, self._replicates, self._response = table, tuple(replicates), response
+        self._positions = {table.schema.position(name) for name in replicates}
+        columns = [table.schema[name] for name in replicates]
+        units = list(dict.fromkeys(column.unit for column in columns if column.unit))
+        if len(self._positions) < len(replicates) or len(units) > 1 or any(c.kind is Kind.DATE for c in columns):
+            raise DataError(f"To be stacked, {self._named} must be different columns of numbers in one unit.")
+        others = tuple(column for k, column in enumerate(table.schema.columns) if k not in self._positions)
+        if any(column.name == response for column in others):
+            raise DataError(f"The stacked response cannot be called {quoted(response)}, since another column is.")
+        self.schema = replace(table.schema, columns=(*others, Column(response, Kind.NUMBER, "".join(units))))
+        self.size, self.is_file, self.has_lines = table.size, table.is_file, table.has_lines
+
+    @property
+    def _named(self) -> str:
+        return listed([quoted(name) for name in self._replicates])
+
+    @property
+    def notes(self) -> Sequence[str]:  # type: ignore[override]
+        return [*self._table.notes, f"{self._named} were stacked as {quoted(self._response)}."]
+
+    @property
+    def inputs(self) -> Sequence[str]:
+        return self._table.inputs
+
+    def keep(self) -> None:
+        self._table.keep()
+
+    def pieces(self, split: bool) -> Sequence[Table]:
+        return [Stacked(piece, self._replicates, self._response) for piece in self._table.pieces(split)]
+
+    def parts(self, request: Request) -> Iterator[Part]:
+        numbers = dict.fromkeys((*(name for name in request.numbers if name != self._response), *self._replicates))
+        return (partial(self._stacked, part) for part in self._table.parts(request._replace(numbers=tuple(numbers))))
+
+    def _stacked(self, part: Part) -> Batch:
+        wide, count = part(), len(self._replicates)
+        response = self._interleaved([wide.numbers.pop(name) for name in self._replicates])
+        batch = wide.take(np.arange(wide.rows).repeat(count))
+        batch.numbers[self._response], of_others = response, batch.spellings
+
+        def spellings(name: str, rows: Array) -> Mapping[str, int]:
+            assert wide.spellings
+            assert of_others
+            if name != self._response:
+                return of_others(name, rows)
+            each = (wide.spellings(own, rows[rows % count == k] // count) for k, own in enumerate(self._replicates))
+            return sum(map(Counter, each), Counter())
+
+        batch.spellings = wide.spellings and spellings
+        if batch.verbatim is not None:
+            import pyarrow as pa
+
+            others = batch.verbatim.select([k for k in range(batch.verbatim.num_columns) if k not in self._positions])
+            others = others.append_column("replicate", pa.array(self._replicates * wide.rows, pa.string()))
+            batch.verbatim = others.append_column(self._response, pa.array(response.floats(), from_pandas=True))
+        return batch
+
+    def _interleaved(self, columns: list[Numbers]) -> Numbers:
+        filled = [column for column in columns if not np.isnan(column.values).all()] or columns
+        readings, divisors = {column.reading for column in filled} - {None}, {column.divisor for column in filled}
+        if len(readings) > 1 or len(divisors) > 1:
+            raise DataError(
+                f"{self._named} are stored in different ways, so they cannot be stacked. Give them one type."
+            )
+        floats = [
+            Numbers.of_integers(c.values, np.zeros(len(c.values), bool)) if c.values.dtype.kind == "i" else c
+            for c in columns
+        ]
+        wholes = None
+        if any(column.wholes is not None for column in floats):
+            wholes = np.column_stack(
+                [np.zeros(len(c.values), np.int64) if c.wholes is None else c.wholes for c in floats]
+            ).ravel()
+        values = np.column_stack([column.values for column in floats]).ravel()
+        return Numbers(values, "decimal" in readings, wholes, divisors.pop(), integral=not readings)

@@ -1,0 +1,169 @@
+"""The top of a text table: where its rows start, and what they look like."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from ...errors import DataError
+from ...wording import quoted
+from ..table import Column, Kind, Reading
+from ..values.conventions import missing_spellings
+from ..values.spelling import describe, is_value
+from .header import HeaderSearch
+from .origin import Origin
+from .shape import Shape, holds_numbers
+from .syntax import Record, Syntax, find_syntax
+
+HEAD_LINES, HEAD_BYTES = 1000, 1 << 18
+LIMIT_HINT = (
+    f" A table must start within the limit of {HEAD_LINES:,} lines and {HEAD_BYTES >> 10} KB, or have its lines named "
+    "with --range FIRST:LAST."
+)
+_SAMPLE_CELLS = 4000
+_VALUED = (Kind.NUMBER, Kind.DATE)
+
+
+@dataclass(frozen=True)
+class Head:
+    origin: Origin
+    reading: Reading
+    syntax: Syntax
+    shape: Shape
+    columns: tuple[Column, ...]
+    top: int
+    """The table's first line."""
+    first_line: int
+    """The line after its header."""
+    header_cells: list[list[str]]
+    """The filled cells of each line of the header."""
+    sample: list[Record]
+    """The first rows."""
+    is_double_spaced: bool
+    notes: list[str]
+
+
+def read_head(lines: Sequence[bytes], first_line: int, origin: Origin, reading: Reading) -> Head:
+    """Work out a table's layout from the first lines of its file or its range."""
+    syntax, width, records = _split(lines, first_line, origin, reading)
+    body = [r for r in records if not syntax.is_comment(r.cells[0]) or r.line == reading.header]
+    if reading.header and (not body or body[0].line != reading.header):
+        raise DataError(f"{origin.at(reading.header)} holds no header.")
+    if not body:
+        raise DataError(
+            f"{origin.source} is empty{' in that range' * bool(reading.range)}.{LIMIT_HINT * bool(records)}"
+        )
+    shape = _rough_shape([cells for _, cells in body if len(cells) == width], width, reading)
+    start = _first_row([cells for _, cells in body], shape, reading.header)
+    above, rows = body[:start], body[start:]
+    search = HeaderSearch(dict(enumerate(lines, first_line)), rows, syntax, shape, origin, reading)
+    header = search.header(above, [r for r in records if syntax.is_comment(r.cells[0])])
+    top = (header or rows or above)[0].line
+    _refuse_to_skip_numbers([record for record in above if record.line < top], top, origin)
+    notes = [f"The table starts at {origin.at(top)}; what is above it was skipped."] if body[0].line < top else []
+    after = max([first_line - 1, *(line for line, _ in above + header)]) + 1
+    if header and after > top + 1 and above and above[-1].line > top:
+        notes.append(f"{origin.at(above[-1].line)} was read as part of the header.")
+
+    columns = search.columns(header, notes)
+    sample = [r for r in rows[: max(_SAMPLE_CELLS // len(columns), 50)] if shape.fits(r.cells[: shape.width])]
+    for k, column in enumerate(columns):
+        found = describe("", (cells[k] for _, cells in sample if k < len(cells)), shape.missing)
+        columns[k] = column._replace(kind=found.kind, unit=found.unit or column.unit, sign=found.sign)
+    valued = tuple(k for k, column in enumerate(columns) if column.kind in _VALUED)
+    named = max((k + 1 for k, column in enumerate(columns) if column.name), default=0)
+    fewest = min([named, *(len(cells) for _, cells in sample[:-1])])
+    shape = Shape(len(columns), valued, shape.missing, fewest, shape.filled)
+    header_cells = [list(filter(None, cells)) for line, cells in above if line >= top]
+    is_double_spaced = len(sample) > 2 and all(b.line > a.line + 1 for a, b in pairwise(sample[:20]))
+    return Head(
+        origin, reading, syntax, shape, tuple(columns), top, after, header_cells, sample, is_double_spaced, notes
+    )
+
+
+def _split(
+    lines: Sequence[bytes], first_line: int, origin: Origin, reading: Reading
+) -> tuple[Syntax, int, list[Record]]:
+    """Return the syntax, the usual number of cells, and the lines split into cells."""
+    separator = "," if origin.letters else ""
+    if lines and (declared := re.fullmatch(rb'"?sep=(.)"?[,;\t]*[\r\n]*', lines[0])):
+        separator, lines = declared[1].decode(), [b"\n", *lines[1:]]
+    quote, comment = (
+        '"' if reading.quote is None else reading.quote,
+        "#" if reading.comment is None else reading.comment,
+    )
+    syntax, width = find_syntax(lines, Syntax(separator, quote, comment))
+    records = list(syntax.records(lines, first_line))
+    # Colours and ticket numbers start with the comment sign.
+    marked = sum(len(cells) == width and bool(re.match("#[^ #]", cells[0])) for _, cells in records)
+    if reading.comment is None and 2 * marked > len(records):
+        return _split(lines, first_line, origin, replace(reading, comment=""))
+    return syntax, width, records
+
+
+def _rough_shape(full: list[list[str]], width: int, reading: Reading) -> Shape:
+    """Return the shape of the later lines that have the usual number of cells."""
+    missing = missing_spellings(reading)
+    rows = [cells for cells in full[:: len(full) // 100 + 1] if any(map(is_value, cells))] or full
+    # Remarks beside a table fill only a few of its rows.
+    kinds = [
+        describe("", cells, missing).kind if 2 * sum(map(bool, cells)) >= len(cells) else Kind.EMPTY
+        for cells in zip(*rows[len(rows) // 3 :], strict=True)
+    ]
+    valued = tuple(k for k, kind in enumerate(kinds) if kind in _VALUED)
+    return Shape(width, valued, missing, max(valued, default=0) + 1, width - kinds.count(Kind.EMPTY))
+
+
+def _first_row(lines: list[list[str]], shape: Shape, header_line: int | None) -> int:
+    """Return the position of the first row among some lines."""
+    if header_line:
+        return 2 if lines[1:] and shape.could_be_names(lines[1]) and len(set(shape.words(lines[1]))) > 1 else 1
+    if not shape.valued:
+        return next((k for k, cells in enumerate(lines) if shape.is_full(cells)), 0) + (header_line is None)
+    start = len(lines)
+    for k, cells in enumerate(lines):
+        if shape.could_be_row(cells) and len(shape.values(cells)) >= min(2, len(shape.valued)):
+            start = k
+            # A lone "Samples,50" is one of the details of an export, if names follow it.
+            if len(shape.valued) > 1 or not any(shape.words(below) for below in lines[k + 1 : k + 2]):
+                break
+    while start > 1 and _is_poor_row(lines[start - 1], shape) and any(map(shape.is_full, lines[: start - 1])):
+        start -= 1
+    while (
+        start and shape.fits(lines[start - 1]) and shape.values(lines[start - 1]) and not shape.words(lines[start - 1])
+    ):
+        start -= 1
+    has_names = start and shape.could_be_names(lines[start - 1])
+    return start + (header_line is None and not has_names and _counts_on(lines[start : start + 6], shape))
+
+
+def _is_poor_row(cells: list[str], shape: Shape) -> bool:
+    """Return whether a line is a row with gaps, or with one word in place of its numbers."""
+    words = shape.words(cells)
+    if shape.values(cells):
+        return shape.fits(cells) and len(words) <= len(shape.values(cells))
+    return shape.fits(cells) and (not words or len(set(words)) == 1 < len(words))
+
+
+def _counts_on(lines: list[list[str]], shape: Shape) -> bool:
+    """Return whether the first of some lines, and only that, has years or pandas' 0, 1, 2 for names."""
+
+    def is_counting(cells: list[str]) -> bool:
+        values = shape.values(cells)
+        are_years = all(re.fullmatch(r"(19|20)\d\d", value) for value in values) and values == sorted(set(values))
+        return len(values) > 1 and (are_years or cells == ["", *map(str, range(len(cells) - 1))])
+
+    return (
+        bool(lines) and (is_counting(lines[0]) or bool(shape.words(lines[0]))) and not any(map(is_counting, lines[1:]))
+    )
+
+
+def _refuse_to_skip_numbers(skipped: list[Record], top: int, origin: Origin) -> None:
+    """Raise DataError if a line of nothing but values, or a table of another shape, lies above the table."""
+    for k, (line, cells) in enumerate(skipped):
+        filled, block = list(filter(None, cells)), [record.cells for record in skipped[max(k - 1, 0) : k + 2]]
+        is_table = len(block) == 3 and len(set(map(len, block))) == 1 and not any(map(is_value, block[0]))
+        if len(filled) > 1 and (all(map(is_value, filled)) or (is_table and all(map(holds_numbers, block[1:])))):
+            last = max(record.line for record in skipped if holds_numbers(record.cells))
+            ranges = [origin.range(top, None), origin.range(skipped[max(k - 1, 0)].line, last)]
+            raise origin.several_blocks(line, quoted(" ".join(filled)), ranges)
