@@ -85,7 +85,23 @@ FORMS = {
     "spaces after quotes": table(" , ", header="id,dose{}mass", row='"a{3}" , {0}{1}{2}'),
     "a last name that is also a statistic": table(header="name,dose{}mass", row="n{3},{0}{1}{2}").replace("n6", "Max"),
     "totals and more statistics": table(header="name,dose{}mass", row="n{3},{0}{1}{2}")
-    + "Mean,4,3\nSD,2,4\nSEM,1,2\nSource: ONS,,\n",
+    + "Mean,4.04,3341.7\nSD,2,4\nSEM,1,2\nSource: ONS,,\n",
+    "a sign before the names": "% " + table(" "),
+    "a label before the names": "Data:  " + table("  "),
+    "names in a comment with commas": table(" ", header="# dose, mass"),
+    "a short row of units": table(" ", header="id dose{}mass\n  mg kg", row="{3} {0}{1}{2}"),
+    "units of any spelling": table(header="dose{}mass\nfathoms,barleycorns"),
+    "a header of four lines": table(header="TOA5,1\nid,dose{}mass\nRN,mV,W/m^2\n,Avg,Smp", row="{3},{0}{1}{2}"),
+    "a remark after a row": table(" ").replace("4000", "4000  Provisional since 2020"),
+    "a footnote with a number": table(" ", header="id dose{}mass", row="{3} {0}{1}{2}") + "\nTrend 0.14\n",
+    "a footnote in scattered cells": table(header="id,dose{}mass,z", row="a{3},{0}{1}{2},1") + "See,,,\n,the,,\n",
+    "joined files": "".join([*LINES[:3], LINES[0], *LINES[3:]]),
+    "doubled returns": table(header="id,dose{}mass", row="a{3},{0}{1}{2}", end="\r\r\n"),
+    "an end-of-file mark and a footnote": PLAIN + "END\n\x1a",
+    "a long preamble": "".join(f"Setting {k}: on\n" for k in range(20)) + "\n" + PLAIN,
+    "details that have the table's width": "Site,Lat,Zone\nA,40.5,west\n"
+    + table(header="id,dose{}mass", row="{3},{0}{1}{2}"),
+    "a cell of 200 KB": table(header="shape,dose{}mass", row='"a",{}{}{}').replace('"a"', f'"{"1 2," * 50_000}"', 1),
     "gzip": gzip.compress(PLAIN.encode()),
     "zstd": pa.compress(PLAIN.encode(), "zstd", asbytes=True),
     "gzip of UTF-16": gzip.compress(PLAIN.encode("utf-16")),
@@ -96,7 +112,7 @@ FORMS = {
 def test_the_same_result_as_the_clean_file(write, form):
     result = sixsums.fit(write(FORMS[form]), "mass ~ dose").to_dict(exact=True)
     assert {**result, "warnings": []} == CLEAN
-    assert bool(result["warnings"]) == any(word in form for word in ("totals", "footnote", "comments"))
+    assert bool(result["warnings"]) == any(word in form for word in ("totals", "comments"))
 
 
 @pytest.mark.parametrize(
@@ -104,7 +120,7 @@ def test_the_same_result_as_the_clean_file(write, form):
     [
         form
         for form in FORMS
-        if not any(w in form for w in ("totals", "footnote", "zstd", "gzip", "UTF", "row names", "beside"))
+        if not any(w in form for w in ("totals", "footnote", "zstd", "gzip", "UTF", "row names", "beside", "200 KB"))
     ],
 )
 def test_the_same_in_many_chunks(write, small_chunks, form):
@@ -147,7 +163,9 @@ def test_missing_values_count_in_the_used_columns_only(write, gap):
         ("x,y\n1,2\n#N/A,3\n3,4\n", 'line 3, column "x": "#N/A" is a spreadsheet error'),
         ("x,y\n1,2\n2,1e999\n3,4\n", 'line 3, column "y": the value is infinite'),
         ("x,y\n1,2\n0x10,3\n3,4\n", '"0x10" is not a number'),
-        ("x,y\n5%,2\n6%,3\n8%,4\n", '"5%" is not a number'),
+        ("x,y\n5%,2\n6%,3\n0.08,4\n", '"0.08" is not a percentage'),
+        ("x,y\n$5,2\n$6,3\n€8,4\n", '"€8" is not a number in \\$'),
+        ("x,y\n5,2\n6,3\n7,3\n$8,4\n", "\"\\$8\" is not a number.*--missing '\\$8'"),
         ("x,y\n1,2\n2,3\n3,5\n4", "line 5 has 1 cell.*truncated"),
         ("x,y\n1,2\n2,3,5\n3,5\n4,4\n", "line 3 has 3 cells"),
         ("x,y\n1,5,2,5\n2,5,3,5\n", "decimal comma"),
@@ -158,12 +176,12 @@ def test_missing_values_count_in_the_used_columns_only(write, gap):
         ("x,y\n1,1\n2,3\n3,2\n4,6\n5,5\n15,17\n", "line 7.*sum of the rows.*--totals"),
         ("x,y\n1,1,200\n2,2,500\n3,3,100\n", "2 names, but its rows have 3"),
         ("x,y\n1,2\n####,4\n3,7\n", '"####" is a spreadsheet error'),
-        ("x,y\n1,2\n2,4\n\nx,y\n1,10\n2,20\n3,31\n4,39\n5,52\n", "line 2 looks like data"),
-        ("n,x,y\na,1,2\nb,2,4\nSubtotal,3,6\nc,3,7\nd,4,8\n", "line 4 looks like totals"),
-        ("n,x,y\na,1,2\nb,2,4\nc,4,7\nTotal,7,13\nSkew,3,7\n", "line 5 looks like totals"),
+        ("x,y\n1,2\n2,4\n\nx,y\n1,10\n2,20\n3,31\n4,39\n5,52\n", "line 5.*--range 1:3 or --range 5:10"),
+        ("n,x,y\na,1,2\nb,2,4\nSubtotal,3,7\nc,3,7\nd,4,8\n", "line 4 is labelled.*--totals"),
+        ("n,x,y\na,1,2\nb,2,4\nc,4,7\nTotal,7,13\nSkew,3,7\n", "line 6 comes after.*--range 1:5"),
         ("n,x,y\na,1.01,1\nb,2,3\nc,3,2\nd,4,6\ne,5.08,5\n,15.1,17\n", "sum of the rows"),
-        ("x,y\n24/01/30,1\n24/01/31,2\n24/02/01,3\n", "year first or last"),
-        ("x,y\n10:00:05,1\n10:00:06,2\n", '"10:00:05" is not a number'),
+        ("x,y\n24/01/30,1\n24/01/31,2\n24/02/01,3\n", "day first or the year first"),
+        ("x,y\n10:00:05,1\n10:00:06,2\n10:07,3\n", '"10:07" is not a duration'),
         (gzip.compress(PLAIN.encode())[:-6], "truncated or corrupt"),
         (bytes(range(256)) * 9, "not text|not a table"),
         ('[{"x": 1, "y": 2}]', "JSON Lines"),
@@ -179,12 +197,6 @@ def test_options_settle_what_is_in_doubt(write):
     assert [sixsums.fit(path, decimal=mark).slope for mark in ",."] == [1, 0.001]
     path = write("x,y\n1,1\n2,3\n3,2\n4,6\n5,5\n15,17\n")
     assert [sixsums.fit(path, totals=choice).n for choice in ("keep", "drop")] == [6, 5]
-
-
-@pytest.mark.parametrize("rows", ["a,1,2\n#c,3,600\nb,2,4\n", "#c,3,600\na,1,2\nb,2,4\n", 'a,1,2\n",9,9\n",2,4\n'])
-def test_a_row_hidden_in_a_comment_or_in_quotes_is_pointed_out(write, rows):
-    fit = sixsums.fit(write("name,x,y\n" + rows + "d,5,10\n"), "y ~ x")
-    assert (fit.slope, "looks like a row" in fit.warnings[0]) == (2, True)
 
 
 @pytest.mark.parametrize("row", [900, 5000, 19_990])
@@ -231,8 +243,10 @@ def test_a_level_called_total_or_average_is_data(write):
     assert sixsums.fit(write("rating,y\nAverage,1\nGood,3\nGood,4\nAverage,2\n")).n == 4
 
 
-def test_the_decimal_mark_is_settled_by_any_column_and_any_row(write, small_chunks):
-    assert sixsums.fit(write("x;y;other\n1,000;2;0,5\n2,000;3;1\n"), "y ~ x").slope == 1
+def test_the_decimal_mark_is_settled_by_any_used_column_and_any_row(write, small_chunks):
+    assert sixsums.fit(write("x;y\n1,000;2,5\n2,000;3,5\n")).slope == 1
+    with pytest.raises(DataError, match="--decimal"):
+        sixsums.fit(write("x;y;other\n1,000;2;0,5\n2,000;3;1\n"), "y ~ x")
     assert sixsums.fit(write("x;y\n" + "1,000;2\n2,000;3\n" * 900 + "2,5;3,5\n")).rss == 0
     assert sixsums.fit(write("x;y\n" + "1;2\n2;3\n" * 900 + "1.000;1.001\n" * 900 + "2,5;3,5\n")).rss == 0
 

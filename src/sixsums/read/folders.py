@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 import numpy as np
@@ -88,6 +89,11 @@ def _partition_of(path: str, root: Path) -> dict[str, str]:
     }
 
 
+def _typed(values: list[str]) -> list[Any]:
+    are_whole = all(re.fullmatch(r"(0|-?[1-9]\d{0,17})?", value) for value in values)
+    return [(int(value) if are_whole else value) if value else None for value in values]
+
+
 def _is_output(schema: Schema) -> bool:
     names = tuple(name.rstrip("_") for name in schema.names)
     return any(names[-len(added) :] == added for added in ADDED_COLUMNS)
@@ -115,7 +121,7 @@ class SeveralFiles(Table):
             name for values in files.values() for name in values if name not in self._first.schema.names
         )
         self._partitions = MemoryTable(
-            {name: [v.get(name, "") for v in files.values()] for name in names}, reading, source
+            {name: _typed([v.get(name, "") for v in files.values()]) for name in names}, reading, source
         )
         self.schema = replace(self._first.schema, source=source, columns=(*columns, *self._partitions.schema.columns))
         if self._first.size == Path(self._first.paths[0]).stat().st_size:

@@ -147,17 +147,16 @@ class Extent:
         return np.flatnonzero(self._is_row)
 
     def _footer(self) -> list[int]:
-        """Return the lines of text that only gaps and other text follow."""
-        footer = []
+        """Return the last lines that hold no value, if there is text among them and not only rows with gaps."""
+        footer, has_text, shape = [], False, self._head.shape
         for row in reversed(np.flatnonzero(self._is_row).tolist()):
-            role, cells = self._roles.get(row, Role.ROW), self._cells.get(row, [""])
-            if role is Role.TEXT or (
-                role is Role.ROW and _is_remark(cells[0]) and len(cells) > 1 and not any(cells[1:])
-            ):
+            role, cells = self._roles.get(row), self._cells.get(row, [])
+            if role is Role.TEXT or (role is Role.ROW and not shape.is_full(cells) and not any(map(is_value, cells))):
                 footer.append(row)
+                has_text |= role is Role.TEXT or bool(shape.words(cells) or _is_remark(cells[0]))
             elif role is not Role.GAP:
                 break
-        return footer[::-1]
+        return footer[::-1] if has_text else []
 
     def _damage(self, row: int) -> DataError:
         count, width, line = len(self._cells[row]), self._head.shape.width, self._grid.lines[row]

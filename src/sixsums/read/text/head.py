@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 from ...errors import DataError
@@ -54,7 +54,7 @@ def read_head(lines: Sequence[bytes], first_line: int, origin: Origin, reading: 
             f"{origin.source} is empty{' in that range' * bool(reading.range)}.{LIMIT_HINT * bool(records)}"
         )
     shape = _rough_shape([cells for _, cells in body if len(cells) == width], width, reading)
-    start = _first_row([cells for _, cells in body], shape, reading.header)
+    start = _first_row(body, shape, reading.header)
     above, rows = body[:start], body[start:]
     search = HeaderSearch(dict(enumerate(lines, first_line)), rows, syntax, shape, origin, reading)
     header = search.header(above, [r for r in records if syntax.is_comment(r.cells[0])])
@@ -88,17 +88,16 @@ def _split(
     separator = "," if origin.letters else ""
     if lines and (declared := re.fullmatch(rb'"?sep=(.)"?[,;\t]*[\r\n]*', lines[0])):
         separator, lines = declared[1].decode(), [b"\n", *lines[1:]]
+    # Colours and ticket numbers start with the usual comment sign.
+    starts = [line.strip()[:2] for line in lines if line.strip()]
+    starts = starts[next((k for k, start in enumerate(starts) if not start.startswith(b"#")), 0) :]
+    usual = "" if 2 * sum(bool(re.match(rb"#\w", start)) for start in starts) > len(starts) else "#"
     quote, comment = (
         '"' if reading.quote is None else reading.quote,
-        "#" if reading.comment is None else reading.comment,
+        usual if reading.comment is None else reading.comment,
     )
     syntax, width = find_syntax(lines, Syntax(separator, quote, comment))
-    records = list(syntax.records(lines, first_line))
-    # Colours and ticket numbers start with the comment sign.
-    marked = sum(len(cells) == width and bool(re.match("#[^ #]", cells[0])) for _, cells in records)
-    if reading.comment is None and 2 * marked > len(records):
-        return _split(lines, first_line, origin, replace(reading, comment=""))
-    return syntax, width, records
+    return syntax, width, list(syntax.records(lines, first_line))
 
 
 def _rough_shape(full: list[list[str]], width: int, reading: Reading) -> Shape:
@@ -114,8 +113,9 @@ def _rough_shape(full: list[list[str]], width: int, reading: Reading) -> Shape:
     return Shape(width, valued, missing, max(valued, default=0) + 1, width - kinds.count(Kind.EMPTY))
 
 
-def _first_row(lines: list[list[str]], shape: Shape, header_line: int | None) -> int:
+def _first_row(records: list[Record], shape: Shape, header_line: int | None) -> int:
     """Return the position of the first row among some lines."""
+    lines = [cells for _, cells in records]
     if header_line:
         return 2 if lines[1:] and shape.could_be_names(lines[1]) and len(set(shape.words(lines[1]))) > 1 else 1
     if not shape.valued:
@@ -124,8 +124,7 @@ def _first_row(lines: list[list[str]], shape: Shape, header_line: int | None) ->
     for k, cells in enumerate(lines):
         if shape.could_be_row(cells) and len(shape.values(cells)) >= min(2, len(shape.valued)):
             start = k
-            # A lone "Samples,50" is one of the details of an export, if names follow it.
-            if len(shape.valued) > 1 or not any(shape.words(below) for below in lines[k + 1 : k + 2]):
+            if k + 1 == len(lines) or not _is_detail(records[: k + 2], shape):
                 break
     while start > 1 and _is_poor_row(lines[start - 1], shape) and any(map(shape.is_full, lines[: start - 1])):
         start -= 1
@@ -135,6 +134,18 @@ def _first_row(lines: list[list[str]], shape: Shape, header_line: int | None) ->
         start -= 1
     has_names = start and shape.could_be_names(lines[start - 1])
     return start + (header_line is None and not has_names and _counts_on(lines[start : start + 6], shape))
+
+
+def _is_detail(records: list[Record], shape: Shape) -> bool:
+    """Return whether the last but one of some lines, such as "Samples,50", only looks like a row above new names."""
+    *above, (line, cells), below = records
+    if (
+        not shape.could_be_names(below.cells)
+        or not shape.words(below.cells)
+        or any(r.cells == below.cells for r in above)
+    ):
+        return False
+    return bool(shape.words(cells)) or not shape.is_full(cells) or (len(shape.valued) == 1 and below.line > line + 1)
 
 
 def _is_poor_row(cells: list[str], shape: Shape) -> bool:

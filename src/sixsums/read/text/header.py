@@ -39,15 +39,13 @@ class HeaderSearch:
             header: list[Record] = []
             for line, cells in reversed(candidates):
                 names = self._lined_up(line, cells, is_heading=bool(header))
-                if names and (not header or line + 1 == header[0].line):
+                if names and (not header or (line + 1 == header[0].line and not self.shape.values(names))):
                     header.insert(0, Record(line, names))
                 elif header or not may_skip_units or (len(cells) > self.shape.width and not _are_units(cells)):
                     break
             if header:
                 return header
-        if not above or not (
-            self.reading.header or (sum(map(bool, above[-1].cells)) > 1 and above[-1].line + 1 == first_row)
-        ):
+        if not above or not (self.reading.header or self._is_meant_as_names(above[-1], first_row)):
             return []
         if self.reading.names:
             return above[-1:]
@@ -59,6 +57,12 @@ class HeaderSearch:
             f"Give each column a name, as in --names {','.join(_default_names(width))}"
         )
 
+    def _is_meant_as_names(self, record: Record, first_row: int) -> bool:
+        """Return whether a line is right above the rows, and is neither a short title nor the details of an export."""
+        names = list(filter(None, record.cells))
+        is_wide = len(names) > 1 and 2 * len(names) >= self.shape.filled
+        return is_wide and record.line + 1 == first_row and not any(map(is_value, names))
+
     def _lined_up(self, line: int, cells: list[str], is_heading: bool) -> list[str]:
         """Return a name for each cell of the rows, or none if this line has no such names."""
         text, width, splits = self.lines[line], self.shape.width, [cells]
@@ -68,6 +72,7 @@ class HeaderSearch:
             separators = (self.syntax.separator, GAPS, ",") if self.syntax.is_aligned else (self.syntax.separator,)
             found = [r.cells for sign in separators for r in replace(self.syntax, separator=sign).records([bare])]
             splits = (splits if bare == text else []) + found
+            splits = [[name.rstrip(",") for name in names] for names in splits] if self.syntax.is_aligned else splits
         for names in splits:
             if len(names) == width + 1 and names[0].endswith(":"):
                 return names[1:]
@@ -102,8 +107,12 @@ class HeaderSearch:
     def columns(self, header: list[Record], notes: list[str]) -> list[Column]:
         """Return the named columns. Each also answers to what the other lines of the header call it."""
         width, given = max([self.shape.width, *(len(cells) for _, cells in header)]), self.reading.names
-        if given and not self.shape.fewest_cells <= len(given) <= max([width, *(len(r.cells) for r in self.rows[:50])]):
-            raise DataError(f"--names gives {len(given)}, but the rows of {self.origin.source} have {width} cells.")
+        if given and not self.shape.fewest_cells <= len(given) <= max(
+            [self.shape.width, *(len(r.cells) for r in self.rows[:50])]
+        ):
+            raise DataError(
+                f"--names gives {len(given)}, but the rows of {self.origin.source} have {self.shape.width} cells."
+            )
         if given:
             return [Column(name, Kind.EMPTY) for name in (*given, *[""] * (self.shape.width - len(given)))]
         if not header:

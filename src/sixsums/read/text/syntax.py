@@ -138,7 +138,7 @@ class _Trial(NamedTuple):
 def _tried(syntax: Syntax, lines: Sequence[bytes], needs_values: bool) -> _Trial:
     if not any(syntax.separator.encode() in line for line in lines):
         return _Trial()
-    rows = [cells for _, cells in syntax.records(lines) if len(cells) > 1 and not re.match("#[ #]", cells[0] + " ")]
+    rows = [cells for _, cells in syntax.records(lines) if len(cells) > 1 and not syntax.is_comment(cells[0])]
     filled = [list(filter(None, cells[:20])) for cells in rows]
     values = [sum(is_value(cell) and not cell.endswith(",") for cell in cells) for cells in filled]
     widths = Counter(len(row) for row, count in zip(rows, values, strict=True) if count >= needs_values)
@@ -146,8 +146,8 @@ def _tried(syntax: Syntax, lines: Sequence[bytes], needs_values: bool) -> _Trial
         return _Trial()
     width = max(widths, key=lambda width: (widths[width], width))
     body = [k for k, row in enumerate(rows) if len(row) == width and values[k] >= needs_values]
-    above = range(body[len(body) // 2] + (not needs_values))
-    gaps = [abs(len(rows[k]) - width) for k in above if 2 * values[k] < len(filled[k])]
+    middle = body[len(body) // 2]
+    gaps = [abs(len(rows[k]) - width) for k in range(middle + 1) if not values[k]]
     return _Trial(max(2 - min(gaps, default=2), 0), all(values[k] == len(filled[k]) for k in body), width, len(body))
 
 
@@ -157,7 +157,7 @@ def find_syntax(lines: Sequence[bytes], given: Syntax) -> tuple[Syntax, int]:
         lines = [*lines[:50], *lines[50 :: len(lines) // 200]]
     if given.quote and re.search(rf"[,;|\t] +{re.escape(given.quote)}".encode(), b"".join(lines)):
         given = replace(given, has_spaced_quotes=True)
-    filled = sum(line.strip()[:1] not in b"#" for line in lines[len(lines) // 2 :])
+    filled = sum(bool(line.strip()) and not given.is_comment(line.decode()) for line in lines[len(lines) // 2 :])
     # Words with spaces between them are one column of text, unless numbers stand beside them.
     for needs_values, separators in ((True, _SEPARATORS), (False, _SEPARATORS[:-2])):
         candidates = [given] if given.separator else [replace(given, separator=sign) for sign in separators]

@@ -102,7 +102,7 @@ def _is_proven(row: Array, blocks: list[Array], means_alone: bool) -> bool:
     with np.errstate(all="ignore"):
         counts, sums = np.cumsum(blocks[::-1], axis=0).transpose(1, 0, 2)
         is_sum, is_mean = _agree(row, sums) & (counts > 0), _agree(row, sums / counts)
-    is_telling = (is_sum & (row != 0)).any(axis=1) | (means_alone and not np.isnan(row).all())
+    is_telling = is_sum.any(axis=1) | (means_alone and not np.isnan(row).all())
     return bool(((is_sum | is_mean | np.isnan(row)).all(axis=1) & is_telling).any())
 
 
