@@ -1,5 +1,9 @@
 """The choice between plain Python and the compiled kernel, which give the same results."""
 
+import os
+import textwrap
+import threading
+import warnings
 from collections.abc import Sequence
 from typing import Protocol
 
@@ -25,20 +29,55 @@ class Engine(Protocol):
 
 
 _kernel: Engine | None = None
+"""What serves large inputs, once that is settled: the kernel, or plain Python if it cannot be had."""
 _plain_work = 0
+_lock = threading.Lock()
+
+
+def _renew_lock() -> None:
+    global _lock
+    _lock = threading.Lock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_renew_lock)
 
 
 def engine(work: int) -> Engine:
     """Plain Python until it has cost about as much as loading the kernel would, or compiling it."""
-    global _plain_work, _kernel
+    global _plain_work
     if _kernel:
         return _kernel if work > _ALWAYS_PLAIN else plain
     _plain_work += work
     if _plain_work > _WORTH_LOADING:
+        with _lock:
+            if _kernel is None:
+                _load_kernel(may_compile=work > _SMALL and _plain_work > _WORTH_COMPILING)
+    return _kernel or plain
+
+
+def _load_kernel(may_compile: bool) -> None:
+    """Load the kernel if it is worth it. After a failure, warn, and let plain Python serve from then on."""
+    global _kernel
+    try:
         from .compiled.loader import was_compiled
 
-        if was_compiled() or (work > _SMALL and _plain_work > _WORTH_COMPILING):
+        if may_compile or was_compiled():
             from .compiled import kernel
 
             _kernel = kernel
-    return _kernel or plain
+    except Exception as error:  # A compiler can fail in any way, and the results do not depend on it.
+        _kernel = plain
+        warnings.warn(
+            f"The compiled kernel cannot be used, so large fits are far slower, with the same results. {_cause(error)}",
+            RuntimeWarning,
+            stacklevel=1,
+        )
+
+
+def _cause(error: Exception) -> str:
+    if os.environ.get("NUMBA_DISABLE_JIT", "0") not in ("", "0") and not isinstance(error, ImportError):
+        return "NUMBA_DISABLE_JIT is set. Unset it for one large fit, which builds the kernel and keeps it."
+    # Numba's messages run to pages.
+    start = textwrap.shorten(str(error), 200, placeholder=" ...")
+    return f"Check the installation of numba and llvmlite, which gave {type(error).__name__}: {start}"
