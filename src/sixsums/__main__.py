@@ -3,6 +3,7 @@
 import gc
 import importlib.util
 import os
+import signal
 import sys
 
 
@@ -25,7 +26,23 @@ def _postpone_numpy_tools() -> None:
             spec.loader.exec_module(module)
 
 
+def _stop(number: int, _frame: object) -> None:
+    # A closing terminal hangs up twice, and the second signal must not cut the cleaning short.
+    if not isinstance(sys.exception(), SystemExit):
+        sys.exit(128 + number)
+
+
+def _stop_cleanly_on_signals() -> None:
+    """Make SIGTERM and SIGHUP unwind as Ctrl-C does, so that no half-written file is left."""
+    for name in ("SIGTERM", "SIGHUP"):
+        # Windows has no SIGHUP, and under nohup it must stay ignored.
+        number = getattr(signal, name, None)
+        if number is not None and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, _stop)
+
+
 def run() -> None:
+    _stop_cleanly_on_signals()
     # The work is spread over our own threads, which those of the linear algebra would only compete with.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000)

@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from typing import Annotated, Any, NoReturn
 
@@ -219,6 +220,10 @@ def merge(
     report(merged, options, data, models)
 
 
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    tell("warning", [str(message)])
+
+
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -226,7 +231,10 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     progress.set(ProgressBar() if sys.stderr.isatty() else None)
     try:
         try:
-            app(arguments, prog_name="sixsums")
+            with warnings.catch_warnings():
+                warnings.showwarning = _show_warning
+                # On Windows, Typer would expand *, ~ and %NAME% in every argument, quoted or not.
+                app(arguments, prog_name="sixsums", windows_expand_args=False)
         finally:
             sys.stdout.flush()
     except SixsumsError as error:
