@@ -1,5 +1,7 @@
 """A document as plain text."""
 
+import re
+import sys
 import textwrap
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
@@ -8,6 +10,65 @@ from ..explain.document import Block, Equations, Figure, Heading, LinearSystem, 
 from ..wording import printable
 
 _INDENT = "    "
+_RAISED, _LOWERED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻ᵉᵏ", "₀₁₂₃₄₅₆₇₈₉ᵢ"
+# An exponent or an index is spelled as a whole, and any other sign by itself.
+_SIGN = re.compile(f"[{_RAISED}]+|[{_LOWERED}]+|[^\\x00-\\x7f]")
+_IN_ASCII = {
+    **dict.fromkeys("−–—─", "-"),
+    **dict.fromkeys("…⋯⋱", "..."),
+    **dict.fromkeys("‘’ᵀ", "'"),
+    **dict.fromkeys("“”", '"'),
+    **dict.fromkeys("·×", "*"),
+    "\xa0": " ",
+    "│": "|",
+    "└": "+",
+    "⋮": ":",
+    "‖": "||",
+    "±": "+/-",
+    "≈": "~=",
+    "≤": "<=",
+    "≥": ">=",
+    "→": "->",
+    "√": "sqrt",
+    "Σ": "sum",
+    "∂": "d",
+    "½": "1/2",
+    "°": "deg",
+    "µ": "u",
+    "λ": "lambda",
+    "ȳ": "ybar",
+    "\N{COMBINING MACRON}": "bar",
+}
+
+
+def _in_ascii(sign: str) -> str:
+    if sign in _IN_ASCII:
+        return _IN_ASCII[sign]
+    if sign[0] in _RAISED + _LOWERED:
+        return ("^" if sign[0] in _RAISED else "_") + unicodedata.normalize("NFKC", sign).replace("−", "-")
+    if greek := re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", unicodedata.name(sign, "")):
+        return greek[2].lower() if sign.islower() else greek[2].title()
+    # Dropping an accent could make two names look alike.
+    return sign.encode("ascii", "backslashreplace").decode()
+
+
+def _spelled(text: str, encoding: str) -> str:
+    """Return the text with ASCII in place of each sign that the encoding lacks."""
+
+    def spell(sign: re.Match[str]) -> str:
+        try:
+            sign[0].encode(encoding)
+        except UnicodeEncodeError:
+            spelling = _in_ascii(sign[0])
+        else:
+            return sign[0]
+        if len(spelling) < 2 or not spelling.isalpha() or unicodedata.combining(sign[0]):
+            return spelling
+        # A word needs gaps that a letter did not: 2αx is "2 alpha x".
+        before, after = text[sign.start() - 1 : sign.start()], text[sign.end() : sign.end() + 1]
+        return (" " if before.isalnum() else "") + spelling + (" " if after.isascii() and after.isalnum() else "")
+
+    return _SIGN.sub(spell, text)
 
 
 def _width(text: str) -> int:
@@ -31,15 +92,23 @@ def _wrapped(text: str, width: int, first: str = "", later: str = "") -> list[st
     return [line.replace("\xa0", " ") for line in lines]
 
 
-def as_text(blocks: Sequence[Block], width: int = 80, sketch: Callable[[str], list[str]] | None = None) -> str:
-    paragraphs = ("\n".join(line.rstrip() for line in _lines(block, width, sketch)) for block in blocks)
-    return "\n\n".join(filter(None, paragraphs))
+def as_text(
+    blocks: Sequence[Block],
+    width: int = 80,
+    sketch: Callable[[str], list[str]] | None = None,
+    encoding: str | None = None,
+) -> str:
+    """Lay a document out in the signs that an encoding has: by default that of standard output, so that it prints."""
+    encoding = encoding or getattr(sys.stdout, "encoding", None) or "utf-8"
+    paragraphs = ("\n".join(line.rstrip() for line in _lines(block, width, sketch, encoding)) for block in blocks)
+    return _spelled("\n\n".join(filter(None, paragraphs)), encoding)
 
 
-def _lines(block: Block, width: int, sketch: Callable[[str], list[str]] | None) -> Iterator[str]:
+def _lines(block: Block, width: int, sketch: Callable[[str], list[str]] | None, encoding: str) -> Iterator[str]:
+    """Yield a block's lines. What stands in columns is spelled before it is measured."""
     match block:
         case Heading(text, level):
-            lines = _wrapped(printable(text), width)
+            lines = _wrapped(_spelled(printable(text), encoding), width)
             yield from lines
             if level < 3:
                 yield "=-"[level - 1] * max(map(_width, lines), default=0)
@@ -53,18 +122,18 @@ def _lines(block: Block, width: int, sketch: Callable[[str], list[str]] | None) 
                 2 * _INDENT,
             )
         case Table():
-            yield from _table(block, width)
+            yield from _table(block, width, encoding)
         case Equations():
-            yield from _equations(block, width)
+            yield from _equations(block, width, encoding)
         case LinearSystem():
-            yield from _system(block)
+            yield from _system(block, encoding)
         case Figure(kind):
             yield from sketch(kind) if sketch else ()
 
 
-def _table(table: Table, width: int) -> Iterator[str]:
+def _table(table: Table, width: int, encoding: str) -> Iterator[str]:
     """One that is too wide goes on in further panels, each with the first column again."""
-    rows = [[_plain(cell) for cell in row] for row in (table.header, *table.rows)]
+    rows = [[_spelled(_plain(cell), encoding) for cell in row] for row in (table.header, *table.rows)]
     widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
     panels = [[0]]
     for column in range(1, len(widths)):
@@ -78,12 +147,15 @@ def _table(table: Table, width: int) -> Iterator[str]:
         yield from [""] * (panel is not panels[0]) + [lines[0], rule, *body]
 
 
-def _equations(block: Equations, width: int) -> Iterator[str]:
+def _equations(block: Equations, width: int, encoding: str) -> Iterator[str]:
     from .typeset import TERMINAL, rows_of
 
     tags = max(len(chain.tag) + 2 if chain.tag else 0 for chain in block.chains)
     room = width - len(_INDENT) - tags
-    chains = [rows_of(chain, TERMINAL, room) for chain in block.chains]
+    chains = [
+        [row._replace(left=_spelled(row.left, encoding)) for row in rows_of(chain, TERMINAL, room)]
+        for chain in block.chains
+    ]
     shared = max(_width(rows[0].left) for rows in chains)
     is_aligned = all(shared + 1 + _width(row.right) <= room for rows in chains for row in rows)
     for rows in chains:
@@ -93,18 +165,18 @@ def _equations(block: Equations, width: int) -> Iterator[str]:
             yield from _wrapped(row.right, width, start, " " * (_width(start) + 4))
 
 
-def _system(block: LinearSystem) -> Iterator[str]:
+def _system(block: LinearSystem, encoding: str) -> Iterator[str]:
     from .typeset import TERMINAL
 
     def boxed(rows: Sequence[Sequence[object]]) -> list[str]:
-        texts = [[TERMINAL.doprint(entry) for entry in row] for row in rows]
+        texts = [[_spelled(TERMINAL.doprint(entry), encoding) for entry in row] for row in rows]
         widths = [max(map(_width, column)) for column in zip(*texts, strict=True)]
         return [
             "│ " + "  ".join(_padded(text, w, False) for text, w in zip(row, widths, strict=True)) + " │"
             for row in texts
         ]
 
-    sign = "≈" if block.is_shortened else "="
+    sign = _spelled("≈", encoding) if block.is_shortened else "="
     boxes = boxed(block.matrix), boxed([[entry] for entry in block.unknowns]), boxed([[entry] for entry in block.right])
     for position, (matrix, unknown, right) in enumerate(zip(*boxes, strict=True)):
-        yield f"{matrix} {unknown} {sign if position == (len(block.right) - 1) // 2 else ' '} {right}"
+        yield f"{matrix} {unknown} {sign if position == (len(block.right) - 1) // 2 else ' ' * len(sign)} {right}"
