@@ -22,27 +22,41 @@ if TYPE_CHECKING:
 NO_ROWS = "No row of this group could be used."
 
 
+def _cell_of(key: Any) -> Cell:
+    parts = key if isinstance(key, tuple) else (key,)
+    return tuple(
+        level_name(part) if isinstance(part, float) else str(part).upper() if isinstance(part, bool) else str(part)
+        for part in parts
+    )
+
+
 class GroupedFits(Fitted):
-    """A fit for each group. `fits["north"]`, or `fits["north", 2024]`, is that group's `Fit`."""
+    """A fit for each group. `fits["north"]`, or `fits["north", 2024]`, is that group's `Fit`.
+
+    Iteration, `len` and `in` cover the groups that have a fit. The tables also show those with no usable row.
+    """
 
     @cached_property
     def _groups(self) -> Groups:
         return groups_of(self._record)
 
     def __len__(self) -> int:
-        return len(self._groups.cells)
+        return len(self._record.sums.extents)
 
     def __iter__(self) -> Iterator[Any]:
         first, *others = self._groups.levels.values()
-        return zip(first, *others, strict=True) if others else iter(first)
+        keys = zip(first, *others, strict=True) if others else first
+        fitted = self._record.sums.extents
+        return (key for key, cell in zip(keys, self._groups.cells, strict=True) if cell in fitted)
+
+    def __contains__(self, key: Any) -> bool:
+        return _cell_of(key) in self._record.sums.extents
 
     def __getitem__(self, key: Any) -> Fit:
-        parts = key if isinstance(key, tuple) else (key,)
-        cell = tuple(
-            level_name(part) if isinstance(part, float) else str(part).upper() if isinstance(part, bool) else str(part)
-            for part in parts
-        )
+        cell = _cell_of(key)
         if cell not in self._record.sums.extents:
+            if cell in self._groups.cells:
+                raise KeyError(f"{key!r} has no fit. {NO_ROWS}")
             raise KeyError(key)
         record = self._record
         meats: dict[Cell, Any] = {(): record.meats[cell]} if cell in record.meats else {}
@@ -86,7 +100,8 @@ class GroupedFits(Fitted):
 
     def to_dict(self, exact: bool = False) -> dict[str, Any]:
         """What `sixsums fit --by ... --format json` prints."""
-        return {"groups": [self._entry(row, exact) for row in range(len(self))], "warnings": self.warnings}
+        entries = [self._entry(row, exact) for row in range(len(self._groups.cells))]
+        return {"groups": entries, "warnings": self.warnings}
 
     def _table(self, exact: bool = False) -> GroupTable:
         return tabulate(self._record, self._groups, lambda row: self._entry(row, exact), exact)
