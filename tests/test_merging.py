@@ -6,6 +6,8 @@ import json
 import os
 import pickle
 import signal
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -78,6 +80,24 @@ def test_a_degenerate_group_spoils_nothing(run, write):
     assert result["warnings"] == ["Dropped 1 row with no value of id."]
     for format in ("text", "markdown", "latex"):
         assert "1.5" in run("fit", "data.csv", "--by", "id", "--format", format, "--exact").out
+
+
+@pytest.mark.parametrize("by", ["id", ["id", "x"]])
+def test_iteration_length_and_lookup_agree_on_a_group_with_no_usable_rows(write, by):
+    fits = sixsums.fit_groups(write(GROUPED), "y ~ x", by=by)
+    empty = "=cmd()" if by == "id" else ("=cmd()", 1)
+    assert sum(fits[key].n for key in fits) == 6
+    assert all(key in fits for key in fits)
+    assert len(list(fits)) == len(fits) == len(fits.to_dict()["groups"]) - 1
+    assert empty not in fits
+    with pytest.raises(KeyError, match="No row of this group"):
+        fits[empty]
+    assert fits.to_arrow()["status"].to_pylist().count("No row of this group could be used.") == 1
+
+
+def test_in_takes_every_key_that_lookup_takes():
+    fits = sixsums.fit_groups(DATA, "y ~ x", by="year")
+    assert ("2024" in fits, fits["2024"] == fits[2024], 2025 in fits) == (True, True, False)
 
 
 def test_our_text_in_csv_is_never_a_formula(run, write):
@@ -231,6 +251,94 @@ def test_a_worker_killed_midway(cluster, pieces, write):
         os.kill(pid, signal.SIGKILL)
         assert not running.done()
         assert running.result(timeout=120) == sixsums.fit(path)
+
+
+def test_a_worker_with_another_version_is_named(cluster, monkeypatch):
+    addresses = sorted(cluster.nthreads())
+    try:
+        cluster.run(exec, "import sixsums; sixsums.__version__ = '0.0.1'", workers=addresses[:1])
+        with pytest.raises(DataError, match=f"{addresses[0]} has sixsums 0.0.1, but this is {sixsums.__version__}"):
+            sixsums.fit(CARS, scheduler=cluster)
+        cluster.run(exec, "import sixsums; sixsums.__version__ = '0.0.1'")
+        # As if they had all joined after the check.
+        monkeypatch.setattr("sixsums.fits.cluster._check_versions", lambda client: None)
+        with pytest.raises(DataError, match=r"A worker has sixsums 0\.0\.1"):
+            sixsums.fit(CARS, scheduler=cluster)
+    finally:
+        cluster.run(exec, f"import sixsums; sixsums.__version__ = {sixsums.__version__!r}")
+
+
+def test_a_worker_without_sixsums_is_named(cluster):
+    try:
+        cluster.run(exec, "import sys, sixsums; sys.modules.update(hidden=sixsums, sixsums=None)")
+        with pytest.raises(DataError, match=r"The worker at .* cannot import sixsums"):
+            sixsums.fit(CARS, scheduler=cluster)
+    finally:
+        cluster.run(exec, "import sys; sys.modules['sixsums'] = sys.modules.pop('hidden')")
+
+
+@pytest.fixture
+def lone_scheduler(tmp_path):
+    """A scheduler with no workers, in a process of its own: the process, and a client."""
+    from distributed import Client
+
+    file = str(tmp_path / "scheduler.json")
+    options = ["--host", "127.0.0.1", "--port", "0", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    command = [sys.executable, "-m", "distributed.cli.dask_scheduler", *options, "--scheduler-file", file]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+        try:
+            with Client(scheduler_file=file, set_as_default=False, timeout=60) as client:
+                yield process, client
+        finally:
+            process.kill()
+
+
+def test_a_cluster_with_no_workers_is_waited_for_but_not_for_ever(lone_scheduler, monkeypatch, run):
+    monkeypatch.setattr("sixsums.fits.cluster._PATIENCE_SECONDS", 2)
+    address = lone_scheduler[1].scheduler.address
+    outcome = run("fit", CARS, "--scheduler", address)
+    assert outcome.code == 1
+    assert f"no workers for 2 seconds. Start some with: dask worker {address}" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [
+        ("import sixsums; sixsums.__version__ = '9'", "has sixsums 9"),
+        ("sys.modules['sixsums'] = None", "cannot import"),
+    ],
+)
+def test_the_scheduler_needs_the_same_version(lone_scheduler, spoil, words):
+    _, client = lone_scheduler
+    client.run_on_scheduler(exec, f"import sys; {spoil}")
+    with pytest.raises(DataError, match=f"The scheduler at .* {words}"):
+        sixsums.fit(CARS, scheduler=client)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+@pytest.mark.parametrize("name", ["SIGKILL", "SIGTERM", "SIGSTOP"])
+def test_a_scheduler_lost_midway(lone_scheduler, monkeypatch, name):
+    monkeypatch.setattr("sixsums.fits.cluster._PATIENCE_SECONDS", 5)
+    process, client = lone_scheduler
+    address = client.scheduler.address
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(sixsums.fit, CARS, scheduler=address)
+        while not running.done() and not client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks)):
+            time.sleep(0.01)
+        client.close()
+        process.send_signal(getattr(signal, name))
+        with pytest.raises(DataError, match=f"scheduler at {address} was lost"):
+            running.result(timeout=120)
+    with pytest.raises(DataError, match="client is closed"):
+        sixsums.fit(CARS, scheduler=client)
+
+
+def test_the_default_client_of_a_dask_frame_is_checked_too(cluster, monkeypatch):
+    import dask.dataframe
+
+    monkeypatch.setattr(sixsums, "__version__", "9")
+    with dask.config.set(scheduler=cluster), pytest.raises(DataError, match="but this is 9"):
+        sixsums.fit(dask.dataframe.from_pandas(DATA, npartitions=2), "y ~ x")
 
 
 def test_a_running_total_keeps_the_order_and_does_no_quadratic_work():
