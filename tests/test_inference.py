@@ -3,6 +3,7 @@
 import csv
 import gc
 import io
+import math
 import tracemalloc
 from fractions import Fraction
 
@@ -63,6 +64,61 @@ def test_rows_and_robust_errors_on_nist(reference, name, degree):
         *([value**power for value in x] for x in columns.values() for power in range(1, degree + 1)),
     ]
     assert_rows_agree(lambda **options: sixsums.fit(path, "y ~ .", degree=degree, **options), Oracle(design, y))
+
+
+def rounded(value):
+    try:
+        return float(value)
+    except OverflowError:
+        return math.inf if value > 0 else -math.inf
+
+
+def true_rows(oracle):
+    """For each row, what `rows()` should give, with NaN for what is undefined."""
+    for row, w, e, h in zip(oracle.rows, oracle.weights, oracle.residuals, oracle.leverages(), strict=True):
+        standardized = studentized = distance = math.nan
+        if h != 1 and oracle.rss:
+            share, sign = w * e * e / (1 - h) / oracle.rss, -1 if e < 0 else 1
+            standardized = sign * nearest_root(share * oracle.df)
+            distance = rounded(share * oracle.df * h / (1 - h) / len(row))
+            if oracle.df > 1:
+                studentized = sign * (math.inf if share == 1 else nearest_root(share * (oracle.df - 1) / (1 - share)))
+        yield rounded(dot(row, oracle.coef)), rounded(e), rounded(h), standardized, studentized, distance
+
+
+@pytest.mark.parametrize(
+    "extremes",
+    [[1e300, 1e-320], [1e300, -1e300, 1e-320, 3e-320, 1e150, 1e-160, 1.7e308, 5e-324, 0], [1e30, 1e-30, 1e18]],
+)
+def test_rows_with_the_ends_of_float64_side_by_side(extremes):
+    random, checked = np.random.default_rng(7), 0
+
+    def column(rows):
+        ordinary = random.integers(1, 10, rows) * random.choice([1, 1, 1, 1e-300, 1e290])
+        return np.where(random.random(rows) < random.choice([0, 0.2, 0.5, 1]), random.choice(extremes, rows), ordinary)
+
+    for _ in range(150):
+        rows, degree, intercept = random.choice([3, 4, 6]), int(random.choice([1, 1, 2])), random.random() < 0.7
+        x, y, w = column(rows).tolist(), column(rows).tolist(), [abs(value) or 1.0 for value in column(rows).tolist()]
+        design = [[typed(value) ** power for value in x] for power in range(0 if intercept else 1, degree + 1)]
+        try:
+            oracle = Oracle(design, [*map(typed, y)], [*map(typed, w)])
+        except ZeroDivisionError:
+            continue
+        found = sixsums.fit(x=x, y=y, weights=w, degree=degree, intercept=intercept, keep_all=True).rows()
+        spread = nearest_root(oracle.rss / sum(oracle.weights))
+        floors = {
+            "fitted": 0,
+            "residual": spread,
+            "leverage": 0,
+            "standardized": 1,
+            "studentized": 1,
+            "cooks_distance": 1,
+        }
+        for (name, floor), expected in zip(floors.items(), zip(*true_rows(oracle), strict=True), strict=True):
+            assert found[name].tolist() == pytest.approx(expected, rel=1e-10, abs=1e-10 * floor + 1e-323, nan_ok=True)
+        checked += 1
+    assert checked > 100
 
 
 def test_a_slope_for_each_category_on_timestamps():

@@ -79,7 +79,9 @@ class Features:
         except KeyError:
             centre, square = (low + high) / 2, (high - low) ** 2 / 16
         spread = Fraction(2) ** binary_exponent(square or centre**2 or Fraction(1))
-        return Fraction(float(round(centre / spread * 16))) / 16 * spread, spread
+        # In sixteenths of the spread, or in coarser steps where float64 could not hold that many.
+        step = spread / 16 * 2 ** max(0, round(centre / spread * 16).bit_length() - 53)
+        return round(centre / step) * step, spread
 
     def centred(self, polynomial: Polynomial) -> Polynomial:
         total: Polynomial = {}

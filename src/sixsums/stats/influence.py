@@ -15,7 +15,7 @@ from ..model.prepare import Rows
 from .arithmetic import BALLS, ball, floats_of_balls
 from .estimates import Estimates
 from .features import binary_exponent
-from .rowwise import RowForms, inverse_gram
+from .rowwise import SMALLEST, RowForms, in_lots, inverse_gram
 
 COLUMNS = ("fitted", "residual", "leverage", "standardized", "studentized", "cooks_distance")
 
@@ -38,33 +38,80 @@ class Residuals:
     def __call__(self, rows: Rows) -> "Influence":
         model, forms = self.estimates.model, self.forms
         weights: Array = np.ones(1)
-        counts = weights
+        counts, faint = weights, np.zeros(1, bool)
         if model.weight is not None and model.weighting == "counts":
             counts = rows.evaluate(model.weight)
         elif model.weight is not None:
-            weights = np.ldexp(rows.evaluate(model.weight), -self.weight_exponent)
+            weights, faint = self._weights(rows, rows.evaluate(model.weight))
         residual, quadratic = forms(rows, allowance=float(np.max(weights, initial=1)) ** -0.5)
         if not self._leverage:
-            return Influence(self, rows, weights, counts, residual, *[np.full(1, np.nan)] * 3)
-        exponent = 2 * forms.quadratic_exponent + self.weight_exponent
-        leverage = np.ldexp(weights * quadratic, exponent)
+            unknown = np.full(1, np.nan)
+            return Influence(self, rows, weights, counts, residual, unknown, unknown, unknown, [])
         with np.errstate(all="ignore"):
+            leverage = np.ldexp(weights * quadratic, 2 * forms.quadratic_exponent + self.weight_exponent)
             complement = 1 - leverage
             remaining = 1 - weights / self.rss * residual**2 / complement
-        # Both are differences, which lose their digits in the few rows that dominate the fit.
-        dominant = np.flatnonzero((complement < 0.2) | (remaining < 0.2))
-        if len(dominant):
-            some = rows.take(dominant)
-            with precision(forms.bits):
-                e, q = forms.exactly(some)
-                weight = BALLS.polynomial(
-                    ONE if model.weighting == "counts" else model.layout.weight, some.atom, len(some)
-                )
-                left = 1 - weight * q * flint.arb(4) ** forms.quadratic_exponent
-                share = weight * flint.arb(2) ** -self.weight_exponent * e * e / (left * ball(self._rss))
-                complement[dominant], remaining[dominant] = floats_of_balls(left), floats_of_balls(1 - share)
-                leverage[dominant], residual[dominant] = floats_of_balls(1 - left), floats_of_balls(e)
-        return Influence(self, rows, weights, counts, residual, leverage, complement, remaining)
+            # Both are differences, which lose their digits in the few rows that dominate the fit.
+            doubtful = (complement < 0.2) | (remaining < 0.2) | faint
+            if forms.is_wide:
+                doubtful |= np.minimum(quadratic, weights * quadratic) < SMALLEST
+        settled = [(some, self._exactly(rows.take(some))) for some in in_lots(np.flatnonzero(doubtful))]
+        for some, found in settled:
+            residual[some], leverage[some] = found["scaled_residual"], found["leverage"]
+            complement[some] = found["complement"]
+        return Influence(self, rows, weights, counts, residual, leverage, complement, remaining, settled)
+
+    def _weights(self, rows: Rows, given: Array) -> tuple[Array, Array]:
+        """Return the weights in their unit, and which of them are too faint for float64 to work with."""
+        weights = np.ldexp(given, -self.weight_exponent)
+        # As a float, a weight such as 1e-320 has only a few of its digits.
+        for some in in_lots(np.flatnonzero(given < np.finfo(float).smallest_normal)):
+            with precision(self.forms.bits):
+                weights[some] = floats_of_balls(self._weight_balls(rows.take(some)))
+        return weights, weights < SMALLEST
+
+    def _weight_balls(self, rows: Rows) -> Array:
+        model = self.estimates.model
+        weight = BALLS.polynomial(ONE if model.weighting == "counts" else model.layout.weight, rows.atom, len(rows))
+        return np.asarray(weight * flint.arb(2) ** -self.weight_exponent)
+
+    def _exactly(self, rows: Rows) -> dict[str, Array]:
+        """Work out the attributes of `Influence` in balls, which neither overflow nor hide a loss of digits."""
+        forms, df, rank = self.forms, self.estimates.df_resid, self.estimates.rank
+        with precision(forms.bits):
+            residual, quadratic = forms.exactly(rows)
+            weight, rss = self._weight_balls(rows), ball(self._rss)
+            leverage = weight * quadratic * flint.arb(2) ** (2 * forms.quadratic_exponent + self.weight_exponent)
+            complement, weighted = 1 - leverage, _roots(weight) * residual
+            # The square of this is the share of the residual sum of squares that would go with the row.
+            pull = weighted / _roots(complement * rss)
+            remaining = 1 - pull * pull
+            balls = {
+                "scaled_residual": residual,
+                "weighted_residual": weighted,
+                "leverage": leverage,
+                "complement": complement,
+                "standardized": pull * flint.arb(df).sqrt(),
+                "studentized": pull * flint.arb(max(df - 1, 0)).sqrt() / _roots(remaining),
+                "cooks_distance": pull * pull * df * leverage / (complement * rank),
+            }
+            found = {name: floats_of_balls(values) for name, values in balls.items()}
+            undefined = _may_be_zero(complement * rss)
+            # Without this row, the others would be fitted perfectly.
+            alone = _may_be_zero(remaining)
+            found["studentized"][alone] = np.copysign(np.inf, found["standardized"][alone])
+        found["standardized"][undefined] = np.nan
+        found["studentized"][undefined | (df < 2)] = np.nan
+        found["cooks_distance"][undefined | (rank == 0)] = np.nan
+        return found
+
+
+def _roots(balls: Array) -> Array:
+    return np.array([value.sqrt() for value in balls], object)
+
+
+def _may_be_zero(balls: Array) -> Array:
+    return np.array([not value > 0 for value in balls], bool)
 
 
 @dataclass(frozen=True)
@@ -81,43 +128,48 @@ class Influence:
     complement: Array
     """1 − leverage, to full relative accuracy."""
     remaining: Array
-    """The share of the residual sum of squares that would be left without this row."""
+    """The share of the residual sum of squares that would be left without this row, if it is not `settled`."""
+    settled: list[tuple[Array, dict[str, Array]]]
+    """Positions of the rows that float64 does not serve, and their attributes as found in balls."""
+
+    def _mended(self, name: str, values: Array) -> Array:
+        for some, found in self.settled:
+            values[some] = found[name]
+        return values
 
     @cached_property
     def weighted_residual(self) -> Array:
         """√w · e, in the units in which the sum of its squares is `source.rss`."""
-        return np.sqrt(self.weights) * self.scaled_residual
+        with np.errstate(all="ignore"):
+            return self._mended("weighted_residual", np.sqrt(self.weights) * self.scaled_residual)
 
     @property
     def residual(self) -> Array:
-        return _unscaled(self.scaled_residual, self.source.forms.linear_exponent)
+        return self.source.forms.unscaled(self.rows, self.scaled_residual)
 
     @cached_property
     def fitted(self) -> Array:
-        return _unscaled(self.source.fitted(self.rows).linear, self.source.fitted.linear_exponent)
-
-    def _over(self, variance: Array | float) -> Array:
-        with np.errstate(all="ignore"):
-            return np.where(self.complement > 0, self.weighted_residual / np.sqrt(variance * self.complement), np.nan)
+        forms = self.source.fitted
+        return forms.unscaled(self.rows, forms(self.rows).linear)
 
     @cached_property
     def standardized(self) -> Array:
         """√w · e / (s √(1 − h))."""
-        return self._over(self.source.rss / (self.source.estimates.df_resid or np.nan))
+        with np.errstate(all="ignore"):
+            variance = self.source.rss / (self.source.estimates.df_resid or np.nan)
+            return self._mended("standardized", self.weighted_residual / np.sqrt(variance * self.complement))
 
     @cached_property
     def studentized(self) -> Array:
         """The same, with s from the fit without this row."""
         df = self.source.estimates.df_resid - 1
-        return self._over(self.source.rss * self.remaining / (df if df > 0 else np.nan))
+        with np.errstate(all="ignore"):
+            variance = self.source.rss * self.remaining / (df if df > 0 else np.nan)
+            return self._mended("studentized", self.weighted_residual / np.sqrt(variance * self.complement))
 
     @cached_property
     def cooks_distance(self) -> Array:
         """standardized² · h / (p (1 − h))."""
         with np.errstate(all="ignore"):
-            return np.asarray(self.standardized**2 * self.leverage / (self.source.estimates.rank * self.complement))
-
-
-def _unscaled(values: Array, exponent: int) -> Array:
-    with np.errstate(over="ignore"):
-        return np.ldexp(values, exponent)
+            distance = self.standardized**2 * self.leverage / (self.source.estimates.rank * self.complement)
+        return self._mended("cooks_distance", distance)

@@ -19,6 +19,12 @@ from .features import Features, binary_exponent
 TOLERANCE = 1e-11
 _ACCURACY = 160
 _VALUES_AT_ONCE = 1 << 17
+SMALLEST = 2.0**-900
+"""In the units of a form, a value below this may have lost digits to underflow on its way."""
+# Sums of fewer bits than this come from data whose scaled products stay far within the range of float64.
+_WIDE_BITS = 400
+# Limits on extra bits × terms³, which is about what the bits cost in the inverse.
+_EFFORT, _EFFORT_IF_WIDE = 1 << 26, 1 << 34
 
 Covariance = Callable[[int], tuple[Array, int]]
 """Given the bits wanted: balls for a matrix over the kept whole-number columns, and the precision used."""
@@ -48,7 +54,12 @@ class RowForms:
         total_weight = design.total_weight
         mean_square = (Fraction(*e.rss) if residuals else design.real(-1, -1)) / total_weight
         self.linear_exponent = binary_exponent(mean_square or Fraction(1))
-        self.quadratic_exponent, self.bits = 0, 2 * _ACCURACY
+        # Where rows differ vastly in size, a difference such as 1 − h cancels as many bits as the sums have.
+        width = max(design.gram[k][k].bit_length() for k in (*kept, -1))
+        self.is_wide = width > _WIDE_BITS
+        affordable = (_EFFORT_IF_WIDE if self.is_wide else _EFFORT) // max(e.rank, 1) ** 3
+        self._accuracy = _ACCURACY + min(2 * width, affordable)
+        self.quadratic_exponent, self.bits = 0, _ACCURACY + self._accuracy
         matrix = None if covariance is None else self._in_features(e, covariance)
 
         sign, linear = -1 if residuals else 1, [Fraction(0)] * features.count
@@ -60,8 +71,7 @@ class RowForms:
         with precision(self.bits):
             self._balls = np.array([ball(value) for value in linear], object), matrix
         self._converted: dict[Arithmetic, tuple[Any, Any]] = {}
-        floats, matrix_floats = self._constants(FLOATS)
-        self._sizes = np.abs(floats), None if matrix is None else np.sqrt(np.abs(matrix_floats.diagonal()))
+        self._sizes = _sizes(self._balls[0]), None if matrix is None else np.sqrt(_sizes(matrix.diagonal()))
 
     def _in_features(self, e: Estimates, covariance: Covariance) -> Array:
         """A M Aᵀ, where the design columns are the features times A."""
@@ -70,7 +80,7 @@ class RowForms:
             for f, k, value in self._features.entries
             if k < e.rank
         ]
-        accuracy = _ACCURACY
+        accuracy = self._accuracy
         while True:
             matrix, bits = covariance(accuracy)
             with precision(bits):
@@ -81,8 +91,9 @@ class RowForms:
                     matrix = result.T
                 largest = max(entry.abs_upper() for entry in matrix.diagonal())
                 # A robust variance may be exactly zero, and then no relative accuracy is ever reached.
-                if accuracy > 20 * _ACCURACY or all(
-                    entry.rel_accuracy_bits() > _ACCURACY - 32 or entry.rad() < largest * 2.0 ** (-4 * _ACCURACY)
+                if accuracy > 20 * self._accuracy or all(
+                    entry.rel_accuracy_bits() > self._accuracy - 32
+                    or entry.rad() < largest * flint.arb(2) ** (-4 * self._accuracy)
                     for entry in matrix.diagonal()
                 ):
                     self.bits = max(self.bits, bits)
@@ -119,6 +130,20 @@ class RowForms:
         features = self._features
         values = features.values(features.atoms(rows, BALLS), len(rows), BALLS)
         return self._forms(values, features.indices(rows), BALLS)
+
+    def unscaled(self, rows: Rows, linear: Array) -> Array:
+        """Return residuals or fitted values in the data's units, which may hold what the scaled ones could not."""
+        with np.errstate(over="ignore"):
+            values = np.ldexp(linear, self.linear_exponent)
+        if not self.is_wide:
+            return values
+        lost = ~np.isfinite(linear)
+        if not self._residuals:
+            lost |= np.abs(linear) < SMALLEST
+        for some in in_lots(np.flatnonzero(lost)):
+            with precision(self.bits):
+                values[some] = floats_of_balls(self.exactly(rows.take(some))[0] * flint.arb(2) ** self.linear_exponent)
+        return values
 
     def _attempt(self, rows: Rows, arithmetic: Arithmetic, allowance: float) -> tuple[RowValues, Array]:
         """And which rows are within their tolerance."""
@@ -173,13 +198,26 @@ class RowForms:
                 part = rows if len(rest) == len(rows) else rows.take(rest)
                 (result.linear[rest], result.quadratic[rest]), good = self._attempt(part, DOUBLE_DOUBLES, allowance)
                 rest = rest[~(good & np.isfinite(result.linear[rest]))]
-        for start in range(0, len(rest), 4096):
-            some = rest[start : start + 4096]
+        for some in in_lots(rest):
             with precision(self.bits):
                 result.linear[some], result.quadratic[some] = map(floats_of_balls, self.exactly(rows.take(some)))
         if self._perfect:
             result.linear[:] = 0
         return result
+
+
+def in_lots(positions: Array) -> list[Array]:
+    """Cut positions of rows into lots whose balls take little memory."""
+    return [positions[start : start + 4096] for start in range(0, len(positions), 4096)]
+
+
+def _sizes(balls: Array) -> Array:
+    """Return the constants' sizes, with NaN for one too small for float64, so that no error bound is then met."""
+    sizes = np.abs(floats_of_balls(balls))
+    for k in np.flatnonzero(sizes < SMALLEST):
+        if not balls[k].contains(0):
+            sizes[k] = np.nan
+    return np.asarray(sizes)
 
 
 def _linear(coefficients: Any, values: Any, dense: int, indices: list[Array]) -> Any:
