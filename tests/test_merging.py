@@ -333,6 +333,18 @@ def test_a_scheduler_lost_midway(lone_scheduler, monkeypatch, name):
         sixsums.fit(CARS, scheduler=client)
 
 
+def test_the_command_tells_of_a_lost_scheduler_without_a_traceback(lone_scheduler):
+    process, client = lone_scheduler
+    arguments = [sys.executable, "-m", "sixsums", "fit", CARS, "--scheduler", client.scheduler.address]
+    with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True) as command:
+        while command.poll() is None and not client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks)):
+            time.sleep(0.01)
+        client.close()
+        process.kill()
+        message = command.communicate(timeout=120)[1]
+    assert (command.returncode, "was lost" in message, "Traceback" in message) == (1, True, False)
+
+
 def test_the_default_client_of_a_dask_frame_is_checked_too(cluster, monkeypatch):
     import dask.dataframe
 

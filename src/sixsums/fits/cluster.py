@@ -1,5 +1,6 @@
 """The first pass on a Dask cluster. Each worker reads and sums its own piece, and only the sums travel."""
 
+import logging
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
@@ -60,6 +61,22 @@ def _scan_partition(frame: Any, model: Model, reading: Reading, schema: Schema, 
     return scan(model, table, threads=1)
 
 
+def _close(client: Any) -> None:
+    """Close a client of our own, without the traceback that Dask logs if it was trying to reconnect."""
+
+    def has_no_traceback(record: logging.LogRecord) -> bool:
+        return not record.exc_info
+
+    logger = logging.getLogger("distributed.client")
+    logger.addFilter(has_no_traceback)
+    try:
+        # A silent scheduler does not answer the farewell either.
+        with suppress(TimeoutError):
+            client.close(timeout=_CONNECT_SECONDS)
+    finally:
+        logger.removeFilter(has_no_traceback)
+
+
 @contextmanager
 def _client(scheduler: Any) -> Iterator[Any]:
     try:
@@ -99,9 +116,7 @@ def _client(scheduler: Any) -> Iterator[Any]:
         raise
     finally:
         if client is not scheduler:
-            # A silent scheduler does not answer the farewell either.
-            with suppress(TimeoutError):
-                client.close(timeout=_CONNECT_SECONDS)
+            _close(client)
 
 
 def _result(client: Any, future: Any) -> Any:
