@@ -27,6 +27,7 @@ HARD = {
     "tiny numbers": ((1e-170 * STEPS).tolist(), (1e-170 * NOISE).tolist(), 1),
     "a gross outlier": (STEPS.tolist(), [*NOISE[:-1].tolist(), 1e12], 1),
     "a remote point": ([*STEPS[:-1].tolist(), 1e7], NOISE.tolist(), 1),
+    "neighbouring integers": ([2**52 + k % 7 for k in range(40)], NOISE.tolist(), 1),
     "degree 10": ((3 + 6 * STEPS).round(6).tolist(), NOISE.round(4).tolist(), 10),
 }
 
@@ -119,6 +120,20 @@ def test_rows_with_the_ends_of_float64_side_by_side(extremes):
             assert found[name].tolist() == pytest.approx(expected, rel=1e-10, abs=1e-10 * floor + 1e-323, nan_ok=True)
         checked += 1
     assert checked > 100
+
+
+def test_a_slope_that_is_too_small_for_float64_beside_the_response():
+    x, y, w = [-1, -1, 1, 1, 1e60], [1e150, -1e150, 1e150, -1e150, 1e-98], [1, 1, 1, 1, 1e-130]
+    oracle = Oracle([[*map(typed, x)]], [*map(typed, y)], [*map(typed, w)])
+    fitted = sixsums.fit(x=x, y=y, weights=w, intercept=False).rows()["fitted"]
+    np.testing.assert_allclose(fitted, [row[0] for row in true_rows(oracle)], rtol=1e-10)
+
+
+def test_a_leverage_next_to_one_has_its_rows_but_no_hc3_errors():
+    fit = sixsums.fit(x=[1, 2, 3, 1e100], y=[1, 3, 4, 2], se="HC3")
+    assert np.isfinite(fit.rows()["studentized"]).all()
+    assert fit.std_error["x"] is None
+    assert any("leverage 1" in warning for warning in fit.warnings)
 
 
 def test_a_slope_for_each_category_on_timestamps():

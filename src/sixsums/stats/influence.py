@@ -18,6 +18,8 @@ from .features import binary_exponent
 from .rowwise import SMALLEST, RowForms, in_lots, inverse_gram
 
 COLUMNS = ("fitted", "residual", "leverage", "standardized", "studentized", "cooks_distance")
+# HC3 errors and PRESS divide by the square of 1 − h in float64, which must not underflow.
+_LEAST_COMPLEMENT = 2.0**-200
 
 
 class Residuals:
@@ -58,7 +60,7 @@ class Residuals:
         settled = [(some, self._exactly(rows.take(some))) for some in in_lots(np.flatnonzero(doubtful))]
         for some, found in settled:
             residual[some], leverage[some] = found["scaled_residual"], found["leverage"]
-            complement[some] = found["complement"]
+            complement[some] = np.where(found["complement"] < _LEAST_COMPLEMENT, 0, found["complement"])
         return Influence(self, rows, weights, counts, residual, leverage, complement, remaining, settled)
 
     def _weights(self, rows: Rows, given: Array) -> tuple[Array, Array]:
@@ -126,7 +128,7 @@ class Influence:
     scaled_residual: Array
     leverage: Array
     complement: Array
-    """1 − leverage, to full relative accuracy."""
+    """1 − leverage, to full relative accuracy; or 0 below `_LEAST_COMPLEMENT`."""
     remaining: Array
     """The share of the residual sum of squares that would be left without this row, if it is not `settled`."""
     settled: list[tuple[Array, dict[str, Array]]]
