@@ -1,7 +1,6 @@
 """The command's output, its errors, and how it ends."""
 
 import os
-import pty
 import signal
 import subprocess
 import sys
@@ -9,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from conftest import CARS
+from conftest import CARS, posix_only
 
 import sixsums
 
@@ -78,6 +77,7 @@ def test_bad_input_gets_one_message_and_leaves_nothing(run, write, arguments, co
     assert [path.name for path in Path().iterdir()] == ["wide.csv"]
 
 
+@posix_only
 def test_an_output_never_overwrites_an_input(run, write):
     data = write(CARS.read_text(), "folder/cars.csv")
     Path("link.csv").symlink_to(data)
@@ -117,9 +117,10 @@ def test_a_closed_pipe_ends_quietly(run, write):
         assert process.stderr.read() == b""
 
 
+@posix_only
 @pytest.mark.parametrize("on_terminal", [True, False])
 def test_long_work_shows_progress_only_on_a_terminal_and_ctrl_c_ends_it(on_terminal):
-    reader, writer = pty.openpty() if on_terminal else os.pipe()
+    reader, writer = os.openpty() if on_terminal else os.pipe()
     environment = {**os.environ, "TERM": "xterm"}
     with subprocess.Popen(
         [*COMMAND, "fit", "-"], stdin=subprocess.PIPE, stderr=writer, env=environment, bufsize=0

@@ -12,6 +12,7 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 import pytest
+from conftest import posix_only
 from hypothesis import example, given
 from hypothesis import strategies as st
 from oracle import Oracle, nearest_root, typed
@@ -263,6 +264,7 @@ def python(code, **environment):
     return done.stdout
 
 
+@posix_only
 def test_after_a_fork():
     python("before = results()\nif not os.fork(): os._exit(results() != before)\nsys.exit(os.wait()[1] != 0)")
 

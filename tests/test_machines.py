@@ -13,7 +13,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from conftest import CARS, ROOT
+from conftest import CARS, ROOT, posix_only
 from packaging.requirements import Requirement
 
 import sixsums
@@ -158,7 +158,8 @@ def writing(tmp_path):
         script = (
             f"import signal\nsignal.signal(signal.SIGHUP, signal.SIG_DFL)\n{setup}\n"
             "from sixsums.read import byte_source\n"
-            "byte_source.CHUNK_BYTES, byte_source.SAMPLE_BYTES = 2048, 1024\n"
+            "from sixsums.read.text import chunks\n"
+            "byte_source.PIPE_HEAD_BYTES, chunks.CHUNK_BYTES = 4096, 2048\n"
             "from sixsums.__main__ import run\nrun()"
         )
         command = [sys.executable, "-c", script, "predict", "model.json", "-", "-o", "out.csv"]
@@ -166,7 +167,9 @@ def writing(tmp_path):
         started.append(process)
         process.stdin.write(b"speed\n" + b"12\n" * 10_000)
         process.stdin.flush()
+        deadline = time.monotonic() + 60
         while not list(tmp_path.glob(".sixsums-*")):
+            assert time.monotonic() < deadline, "the command never began its output"
             assert process.poll() is None, process.stderr.read()
             time.sleep(0.01)
         return process
@@ -177,10 +180,7 @@ def writing(tmp_path):
         process.wait()
 
 
-posix = pytest.mark.skipif(os.name != "posix", reason="Windows ends a process without a signal")
-
-
-@posix
+@posix_only
 @pytest.mark.parametrize(("name", "code"), [("SIGTERM", 143), ("SIGHUP", 129)])
 def test_a_signal_leaves_no_partial_file(writing, tmp_path, name, code):
     process = writing()
@@ -190,7 +190,7 @@ def test_a_signal_leaves_no_partial_file(writing, tmp_path, name, code):
     assert (tmp_path / "out.csv").read_text() == "earlier"
 
 
-@posix
+@posix_only
 def test_a_second_signal_does_not_cut_the_cleaning_short(writing, tmp_path):
     process = writing(
         "import pathlib\nunlink = pathlib.Path.unlink\n"
@@ -201,7 +201,7 @@ def test_a_second_signal_does_not_cut_the_cleaning_short(writing, tmp_path):
     assert (process.returncode, list(tmp_path.glob(".sixsums-*"))) == (143, [])
 
 
-@posix
+@posix_only
 def test_nohup_is_respected(writing, tmp_path):
     process = writing("signal.signal(signal.SIGHUP, signal.SIG_IGN)")
     process.send_signal(signal.SIGHUP)

@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pyreadstat
 import pytest
+from conftest import posix_only
 
 import sixsums
 from sixsums import DataError, UsageError
@@ -151,6 +152,7 @@ def test_a_code_for_missing_in_float32(tmp_path):
     assert sixsums.fit(tmp_path / "a.parquet", "y ~ x", missing="-99.99").n == 5
 
 
+@posix_only
 def test_a_folder_counts_its_files_and_follows_links(tmp_path, write):
     write(FRAME[:3].to_csv(index=False), "all/1.csv")
     write(FRAME[3:].to_csv(index=False), "elsewhere/2.csv")

@@ -5,6 +5,8 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from glob import glob
+from pathlib import Path
 from typing import Annotated, Any, NoReturn
 
 import typer
@@ -19,7 +21,7 @@ from ..fits.options import check_keywords, reading_of
 from ..model.scan import progress
 from . import options as shared
 from .console import ProgressBar, tell
-from .options import Data, Formula, among, taking
+from .options import Command, Data, Formula, among, taking
 from .reporting import check_outputs, report
 
 app = typer.Typer(
@@ -63,11 +65,12 @@ def _from_sums(data: str | None, options: dict[str, Any]) -> Any:
 
 
 @app.command(
+    cls=Command,
     epilog=_examples(
         "fit examples/cars.csv --at 21",
         'fit cars.csv "dist ~ speed + I(speed^2)" --se HC3 --check',
         'fit "sales/*.parquet" -y revenue -x price --by store --format csv',
-    )
+    ),
 )
 @taking(shared.FITTING, shared.TESTS, shared.REPORT, shared.LABELS)
 def fit(
@@ -86,11 +89,12 @@ def fit(
 
 
 @app.command(
+    cls=Command,
     epilog=_examples(
         "explain examples/cars.csv --guess 4,-15",
         "explain examples/cars.csv -o lesson.html",
         "explain --sums n=50,x=1240,y=655,xx=34288,xy=18884 --symbols m,b",
-    )
+    ),
 )
 @taking(shared.FITTING, shared.SUMS, shared.SCENE)
 def explain(
@@ -127,11 +131,12 @@ def explain(
 
 
 @app.command(
+    cls=Command,
     epilog=_examples(
         "plot examples/cars.csv -o cars.png --residuals",
         "plot examples/cars.csv --kind surface --guess 4,-15 -o loss.pdf",
         "plot examples/cars.csv --kind sweep -o sweep.gif",
-    )
+    ),
 )
 @taking(shared.FITTING, shared.SUMS, shared.SCENE)
 def plot(
@@ -166,10 +171,11 @@ def plot(
 
 
 @app.command(
+    cls=Command,
     epilog=_examples(
         "predict model.json new.csv -o predicted.csv",
         "predict standards.json samples.csv --inverse --replicates sample",
-    )
+    ),
 )
 @taking(shared.READING, shared.LEVEL)
 def predict(
@@ -187,12 +193,13 @@ def predict(
 ) -> None:
     """Add predictions and their intervals to new rows."""
     from ..fits.frame import write, write_csv
-    from ..fits.options import Source
+    from ..fits.options import Source, check_layout
     from ..read.sources import open_table
 
     check_keywords(options, options)
     fitted, reading = entry.load(model)._at_level(options.get("level")), reading_of({"totals": "keep", **options})
     source = Source(open_table(data, reading), reading, options.get("threads"))
+    check_layout(source)
     stream = fitted._new_rows(source, inverse, replicates)
     if output is None:
         write_csv(stream, sys.stdout.buffer)
@@ -202,7 +209,9 @@ def predict(
     tell("note", [*source.table.notes, *stream.notes])
 
 
-@app.command(epilog=_examples("merge january.json february.json", "merge all.json march.json --save all.json"))
+@app.command(
+    cls=Command, epilog=_examples("merge january.json february.json", "merge all.json march.json --save all.json")
+)
 @taking(shared.LEVEL, shared.REPORT, shared.LABELS)
 def merge(
     models: Annotated[list[str], typer.Argument(help="Models written by fit --save.")],
@@ -215,6 +224,8 @@ def merge(
     **options: Any,
 ) -> None:
     """Combine saved models into the fit of all their rows."""
+    # Windows' shells leave a pattern such as *.json to the program.
+    models = [path for name in models for path in ([name] if Path(name).exists() else sorted(glob(name)) or [name])]  # noqa: PTH207
     merged = entry.merge(map(entry.load, models), allow_repeats=allow_repeats)._at_level(options.get("level"))
     check_outputs({**options, "data": data}, isinstance(merged, GroupedFits))
     report(merged, options, data, models)

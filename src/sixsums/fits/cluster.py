@@ -55,9 +55,8 @@ def _on_worker(version: str, work: Callable[..., Tally], *arguments: Any) -> Tal
 
 
 def _scan_partition(frame: Any, model: Model, reading: Reading, schema: Schema, number: int) -> Tally:
-    table = MemoryTable(columns_of(frame) or {}, reading, f"partition {number}")
-    # The kinds of the columns are those of the whole frame, whatever this part of it looks like.
-    table.schema = Schema(table.schema.source, tuple(schema[name] for name in table.schema.names))
+    columns, source = columns_of(frame.reset_index(drop=True)) or {}, f"partition {number}"
+    table = MemoryTable(columns, reading, source, schema=Schema(source, tuple(schema[name] for name in columns)))
     return scan(model, table, threads=1)
 
 

@@ -26,11 +26,12 @@ class Explanation:
 
         return lesson(self._scene)
 
-    def to_text(self, width: int = 80) -> str:
+    def to_text(self, width: int = 80, encoding: str | None = None) -> str:
+        """Return it for a terminal, in the signs that an encoding has: by default that of standard output."""
         from ..render.sketch import sketch
         from ..render.terminal import as_text
 
-        return as_text(self._blocks, width, lambda kind: sketch(self._scene, kind))
+        return as_text(self._blocks, width, lambda kind: sketch(self._scene, kind), encoding)
 
     def to_markdown(self) -> str:
         """Without the figures, which `save` writes beside the file."""
@@ -74,7 +75,7 @@ class Explanation:
         images = {} if suffix == ".txt" else self._images(kind_of_image)
         names = {kind: f"{_safe_stem(target.stem)}-{kind}{kind_of_image}" for kind in images}
         text = (
-            self.to_text()
+            self.to_text(encoding="utf-8")
             if suffix == ".txt"
             else (as_markdown if suffix == ".md" else as_document)(self._blocks, names)
         )

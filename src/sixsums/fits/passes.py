@@ -12,6 +12,7 @@ from ..exact.by_cell import Cell
 from ..exact.cells import sort_into_cells
 from ..exact.running import RunningTotal
 from ..exact.sums import Sums
+from ..model.codes import without_real_values
 from ..model.model import Model
 from ..model.prepare import Rows
 from ..model.scan import each_batch, scan, sum_usable
@@ -34,8 +35,12 @@ def first_pass(model: Model, source: Source, inference: Inference, scheduler: An
         tally = scan_on_cluster(model, table, scheduler)
     else:
         tally = scan(model, table, source.threads)
-    notes, warnings = review(model, tally, table, source.reading)
-    record = Record(model, tally.sums, inference, tally.readings, tuple(warnings), notes=tuple(notes))
+    if source.reading.not_missing:
+        tally.spreads = without_real_values(tally.spreads, source.reading.not_missing)
+    notes = tuple(review(model, tally, table))
+    record = Record(
+        model, tally.sums, inference, tally.readings, tuple(tally.warnings), notes=notes, spreads=tally.spreads
+    )
     if any(category.base for category in model.categories) and not model.spec.by:
         for message in record.report().estimates.design.missing_bases():
             raise ModelError(message)

@@ -9,6 +9,7 @@ from ..caching import cached_property
 from ..errors import ModelError
 from ..exact.by_cell import Cell
 from ..exact.sums import Sums
+from ..model.codes import Spreads, added, code_warnings
 from ..model.levels import sort_levels
 from ..model.model import Model
 from ..model.tally import check_size
@@ -32,12 +33,18 @@ class Record:
     sums: Sums
     inference: Inference
     readings: frozenset[str] = frozenset()
-    warnings: tuple[str, ...] = ()
+    reading_warnings: tuple[str, ...] = ()
     meats: Mapping[Cell, "Meat | str"] = field(default_factory=dict)
     merged: tuple[str, ...] = ()
     """The fingerprints of its parts; none if it is not a merge."""
     notes: tuple[str, ...] = ()
     """What was chosen or skipped in reading the rows. A saved model does not keep these."""
+    spreads: Spreads = field(default_factory=dict)
+    """Empty in a loaded model, which has their warnings among its own."""
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return (*self.reading_warnings, *code_warnings(self.spreads))
 
     @cached_property
     def _reports(self) -> dict[Cell, Report]:
@@ -65,10 +72,10 @@ class Record:
         sums = self.sums + other.sums
         model = _with_levels_of_both(self.model, other.model)
         check_size(model, sums)
-        warnings = tuple(dict.fromkeys(self.warnings + other.warnings))
-        return Record(
-            model, sums, self.inference, self.readings | other.readings, warnings, {}, self.parts + other.parts
-        )
+        spreads = added(self.spreads, other.spreads) if self.spreads and other.spreads else {}
+        warnings = self.reading_warnings + other.reading_warnings if spreads else self.warnings + other.warnings
+        readings, parts = self.readings | other.readings, self.parts + other.parts
+        return Record(model, sums, self.inference, readings, tuple(dict.fromkeys(warnings)), {}, parts, spreads=spreads)
 
 
 def fingerprint(sums: Sums) -> str:

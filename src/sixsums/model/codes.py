@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -23,15 +23,14 @@ _FAR = 3
 """How many times the range of the other values a code must lie away from them."""
 
 
-@dataclass(frozen=True)
-class Spread:
+class Spread(NamedTuple):
     """The codes in a column, and the range of its other values."""
 
     low: float
     high: float
     codes: Counter[float] | None = None
 
-    def __add__(self, other: "Spread") -> "Spread":
+    def joined(self, other: "Spread") -> "Spread":
         codes = self.codes + other.codes if self.codes and other.codes else self.codes or other.codes
         return Spread(min(self.low, other.low), max(self.high, other.high), codes)
 
@@ -47,7 +46,10 @@ class Spread:
         return gap > max(_FAR * width, max(abs(code), self.low) / 2)
 
 
-def spreads(model: Model, sums: Sums, values_of: Callable[[str], Array]) -> dict[str, Spread]:
+Spreads: TypeAlias = dict[str, Spread]
+
+
+def spreads_in(model: Model, sums: Sums, values_of: Callable[[str], Array]) -> Spreads:
     """Return each column's spread in some rows. Their values are looked at only if the least or greatest is a code."""
     found = {}
     for name, position in model.plain_columns if sums.extents else ():
@@ -60,18 +62,38 @@ def spreads(model: Model, sums: Sums, values_of: Callable[[str], Array]) -> dict
                 {CODES[float(v)]: int(n) for v, n in zip(*np.unique(values[is_code], return_counts=True), strict=True)}
             )
             others = values[~is_code].astype(float)
-            found[name] = Spread(others.min(initial=np.inf), others.max(initial=-np.inf), codes)
+            found[name] = Spread(float(others.min(initial=np.inf)), float(others.max(initial=-np.inf)), codes)
     return found
 
 
-def suspected_codes(spreads: dict[str, Spread], not_missing: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
+def added(left: Spreads, right: Spreads) -> Spreads:
+    return {name: left[name].joined(right[name]) for name in left} if left and right else left or right
+
+
+def without_real_values(spreads: Spreads, not_missing: Sequence[str]) -> Spreads:
+    """Forget the codes that the user says are real."""
+    real = numbers_among(not_missing)
+    return {
+        name: spread._replace(codes=Counter({c: n for c, n in spread.codes.items() if c not in real}))
+        if spread.codes
+        else spread
+        for name, spread in spreads.items()
+    }
+
+
+def suspected_codes(spreads: Spreads) -> Iterator[tuple[str, list[str]]]:
     """Yield what was found in each column, and the codes as an option takes them."""
     for name, spread in spreads.items():
-        if spread.codes and (codes := [code for code in spread.far_codes() if code not in numbers_among(not_missing)]):
+        if spread.codes and (codes := spread.far_codes()):
             texts = [repr(code).removesuffix(".0") for code in codes]
             rows = counted(sum(spread.codes[code] for code in codes), "row")
-            yield (
-                f"column {quoted(name)} has {' and '.join(texts)} in {rows}, far from its other values, which lie "
-                f"from {short_number(spread.low)} to {short_number(spread.high)}.",
-                texts,
-            )
+            others = f"{short_number(spread.low)} to {short_number(spread.high)}"
+            yield f"{quoted(name)} has {' and '.join(texts)} in {rows}, far from its other values, {others}.", texts
+
+
+def code_warnings(spreads: Spreads) -> list[str]:
+    return [
+        f"Column {finding} If that means missing, pass missing=[{', '.join(codes)}]; "
+        f"if it is real, not_missing=[{', '.join(codes)}]."
+        for finding, codes in suspected_codes(spreads)
+    ]

@@ -16,7 +16,7 @@ from ..exact.sums import Sums
 from ..parallel import in_order, thread_count
 from ..read.frames.memory import MemoryTable
 from ..read.table import Batch, Request, Table
-from .codes import spreads
+from .codes import spreads_in
 from .design import check_width
 from .model import Model
 from .prepare import MISSING, Rows, count_gaps, usable_rows
@@ -108,7 +108,7 @@ def tally_batch(model: Model, batch: Batch) -> Tally:
     sums = _sum_any(rows)
     filled = names if sums.extents.cells else frozenset(name for name in names if rows.present([name]).any())
     gaps = count_gaps(rows) if sums.left_out.cells and sums.rows_left_out()[MISSING] else None
-    spread = spreads(model, sums, lambda name: usable_rows(rows)[0].numbers[name].values)
+    spread = spreads_in(model, sums, lambda name: usable_rows(rows)[0].numbers[name].values)
     return Tally(sums, readings, filled, spread, gaps, batch.notes, batch.warnings)
 
 

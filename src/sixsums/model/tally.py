@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from ..errors import DataError
 from ..exact.running import RunningTotal
 from ..exact.sums import Sums
-from ..read.table import Kind, Reading, Table
+from ..read.table import Kind, Table
 from ..read.values.spelling import MISSING as MISSING_SPELLINGS
 from ..read.values.spelling import kind_of_counts, looks_numeric
 from ..wording import counted, in_shell, listed, quoted
-from .codes import Spread, suspected_codes
+from .codes import Spreads, added, suspected_codes
 from .design import check_width
 from .formula import Category
 from .limits import MOST_GROUPS
@@ -30,7 +30,7 @@ class Tally:
     """How floats were read: "decimal", "binary" or both."""
     filled: frozenset[str] = frozenset()
     """The columns that had any value."""
-    spreads: dict[str, Spread] = field(default_factory=dict)
+    spreads: Spreads = field(default_factory=dict)
     gaps: Counter[tuple[str, str]] | None = None
     """The rows dropped for a missing value, by its column and its spelling."""
     notes: list[str] = field(default_factory=list)
@@ -45,9 +45,7 @@ class Tally:
             self.sums + other.sums,
             self.readings | other.readings,
             self.filled | other.filled,
-            {n: self.spreads[n] + other.spreads[n] for n in self.spreads}
-            if self.spreads and other.spreads
-            else self.spreads or other.spreads,
+            added(self.spreads, other.spreads),
             self.gaps + other.gaps if self.gaps and other.gaps else self.gaps or other.gaps,
             list(dict.fromkeys(self.notes + other.notes))[:_MOST_NOTES],
             self.warnings + other.warnings,
@@ -79,23 +77,18 @@ def _level_counts(model: Model, sums: Sums, factor: int) -> dict[str, int]:
     return counts
 
 
-def review(model: Model, tally: Tally, table: Table, reading: Reading) -> tuple[list[str], list[str]]:
-    """Refuse what only the whole pass can show to be wrong, and return its notes and its warnings."""
-    source, warnings = table.schema.source, list(tally.warnings)
+def review(model: Model, tally: Tally, table: Table) -> list[str]:
+    """Refuse what only the whole pass can show to be wrong, and return its notes."""
+    source = table.schema.source
     if not tally.sums.extents:
         raise _no_rows_error(model, tally, source)
     for factor, category in enumerate(model.categories):
         if category.inferred and not model.schema[category.column].declared:
             _check_levels(category, _level_counts(model, tally.sums, factor), source)
-    for finding, codes in suspected_codes(tally.spreads, reading.not_missing):
-        if table.is_file:
-            missing, real = (" ".join(f"{flag} {code}" for code in codes) for flag in ("--missing", "--not-missing"))
-            raise DataError(f"{source}, {finding} If that means missing, say {missing}; if it is real, {real}")
-        warnings.append(
-            f"In {source}, {finding} If that means missing, pass missing=[{', '.join(codes)}]; if it is real, "
-            f"not_missing=[{', '.join(codes)}]."
-        )
-    return [*tally.notes, *_gap_notes(tally.gaps or {}, model)], warnings
+    if table.is_file and (found := next(suspected_codes(tally.spreads), None)):
+        missing, real = (" ".join(f"{flag} {code}" for code in found[1]) for flag in ("--missing", "--not-missing"))
+        raise DataError(f"{source}, column {found[0]} If that means missing, say {missing}; if it is real, {real}")
+    return [*tally.notes, *_gap_notes(tally.gaps, model)] if tally.gaps else tally.notes
 
 
 def _check_levels(category: Category, counts: dict[str, int], source: str) -> None:
@@ -123,7 +116,7 @@ def _gap_notes(gaps: Mapping[tuple[str, str], int], model: Model) -> list[str]:
         text for (name, text), _ in ranked if text in MISSING_SPELLINGS[1:] and model.schema[name].kind is Kind.TEXT
     ]
     advice = f" If {quoted(words[0])} is a level, say --not-missing {in_shell(words[0])}." if words else ""
-    return [f"Dropped for a missing value: {listed(parts, 12)}.{advice}"] if parts else []
+    return [f"Dropped for a missing value: {listed(parts, 12)}.{advice}"]
 
 
 def _no_rows_error(model: Model, tally: Tally, source: str) -> DataError:

@@ -75,9 +75,10 @@ def find_order(stretches: Iterable[Collection[str]], where: Locate) -> str:
             return "dmy"
     for day, *readings_of_day in zip(days, *best.values(), strict=True):
         if len(set(readings_of_day)) > 1:
+            could, options = [ORDERS[order] for order in best], [f"--date-order {order}" for order in best]
             raise DataError(
-                f"{where(day)}: {quoted(day)} could have {listed([ORDERS[order] for order in best], joiner='or')}, and no "
-                f"other date settles it. Say which with {listed([f'--date-order {o}' for o in best], joiner='or')}."
+                f"{where(day)}: {quoted(day)} could have {listed(could, joiner='or')}, and no other date settles it. "
+                f"Say which with {listed(options, joiner='or')}."
             )
     return next(iter(best))
 

@@ -90,8 +90,8 @@ class Conventions:
         # Three places in every number are a format. Beside 650, or between semicolons, 1.150 may as well be 1150.
         if any(",?" in own or (own and (name in wholes or self._separator == ";")) for name, own in doubtful.items()):
             raise DataError(
-                f"{where(cell)}: {quoted(cell)} could mean {cell.replace(',', '.')} or {re.sub('[.,]', '', cell)}, and no "
-                "other number in the columns used settles it. "
+                f"{where(cell)}: {quoted(cell)} could mean {cell.replace(',', '.')} or {re.sub('[.,]', '', cell)}, "
+                "and no other number in the columns used settles it. "
                 'Name the decimal mark with --decimal "," or --decimal ".".'
             )
         return self._choose(".", any(doubtful.values()))
