@@ -191,17 +191,6 @@ def test_a_signal_leaves_no_partial_file(writing, tmp_path, name, code):
 
 
 @posix_only
-def test_a_second_signal_does_not_cut_the_cleaning_short(writing, tmp_path):
-    process = writing(
-        "import pathlib\nunlink = pathlib.Path.unlink\n"
-        "pathlib.Path.unlink = lambda path: (signal.raise_signal(signal.SIGHUP), unlink(path))"
-    )
-    process.terminate()
-    process.communicate(timeout=60)
-    assert (process.returncode, list(tmp_path.glob(".sixsums-*"))) == (143, [])
-
-
-@posix_only
 def test_nohup_is_respected(writing, tmp_path):
     process = writing("signal.signal(signal.SIGHUP, signal.SIG_IGN)")
     process.send_signal(signal.SIGHUP)

@@ -6,6 +6,8 @@ import os
 import signal
 import sys
 
+from .temporaries import remove_temporaries
+
 
 class _WithoutPandas:
     """Arrow would import pandas, if it is installed, just to see that a list is not a Series."""
@@ -27,13 +29,13 @@ def _postpone_numpy_tools() -> None:
 
 
 def _stop(number: int, _frame: object) -> None:
-    # A closing terminal hangs up twice, and the second signal must not cut the cleaning short.
-    if not isinstance(sys.exception(), SystemExit):
-        sys.exit(128 + number)
+    # An exception raised here could be swallowed, or leave a lock held that another thread then waits for.
+    remove_temporaries()
+    os._exit(128 + number)
 
 
 def _stop_cleanly_on_signals() -> None:
-    """Make SIGTERM and SIGHUP unwind as Ctrl-C does, so that no half-written file is left."""
+    """Make SIGTERM and SIGHUP end the command at once, and leave no half-written file."""
     for name in ("SIGTERM", "SIGHUP"):
         # Windows has no SIGHUP, and under nohup it must stay ignored.
         number = getattr(signal, name, None)
@@ -50,7 +52,12 @@ def run() -> None:
         sys.meta_path.insert(0, _WithoutPandas())
     try:
         _postpone_numpy_tools()
+        import pyarrow
+
         from .cli.app import main
+
+        # Arrow takes over the signals while it parses, and loses one that comes as it finishes.
+        pyarrow.enable_signal_handlers(False)
     except KeyboardInterrupt:
         sys.exit(130)
     try:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO, TypeAlias
 
 from .errors import DataError, UsageError
+from .temporaries import remove, temporary
 from .wording import listed, printable
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -55,7 +56,7 @@ def replacing(path: PathLike, inputs: Iterable[PathLike] = ()) -> Iterator[IO[by
                 yield file
             return
         target = target.resolve()
-        draft = target.with_name(f".sixsums-{secrets.token_hex(6)}")
+        draft = temporary(target.with_name(f".sixsums-{secrets.token_hex(6)}"))
         with draft.open("xb") as file:
             if target.exists():
                 shutil.copymode(target, draft)
@@ -69,5 +70,4 @@ def replacing(path: PathLike, inputs: Iterable[PathLike] = ()) -> Iterator[IO[by
         raise DataError(f"{printable(os.fspath(path))} cannot be written: {error.strerror or error}.") from error
     finally:
         if draft:
-            with suppress(OSError):
-                draft.unlink()
+            remove(draft)

@@ -15,6 +15,7 @@ from typing import IO, Any
 import pyarrow as pa
 
 from ..errors import DataError
+from ..temporaries import remove, temporary
 
 PIPE_HEAD_BYTES = 1 << 22
 _COMPRESSIONS = {
@@ -73,7 +74,7 @@ class ByteSource:
         if self.can_be_read and (self.pipe or (on_disk and not self.path)):
             # Windows lets a file be opened again only once it is closed.
             descriptor, self.path = tempfile.mkstemp(prefix="sixsums-")
-            weakref.finalize(self, Path(self.path).unlink, missing_ok=True)
+            weakref.finalize(self, remove, temporary(Path(self.path)))
             with os.fdopen(descriptor, "wb") as spool:
                 spool.write(self.head)
                 shutil.copyfileobj(self.pipe or io.BytesIO(), spool)

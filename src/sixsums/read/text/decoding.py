@@ -93,8 +93,17 @@ class Decoder:
         yield {head.columns[k].name: _days(self._sample[k]) if is_dates else self._sample[k] for k in surveyed}
         self._content.keep()
         for chunk in self._all_chunks() if self._content.can_be_read else ():
-            cells = text_of(head, self._content, chunk, self._used).cells
-            yield {head.columns[k].name: evidence_in(cells[k], kind) for k in surveyed}
+            cells = self._texts_of(chunk, surveyed)
+            yield {head.columns[k].name: evidence_in(cells[str(k)], kind) for k in surveyed}
+
+    def _texts_of(self, chunk: Chunk, positions: list[int]) -> Any:
+        """Return some columns as text, the quick way unless a line could be something other than a row."""
+        head = self._head
+        if not chunk.is_last and not head.syntax.has_comment(chunk.data):
+            with suppress(pa.ArrowInvalid):
+                data = head.syntax.regular(self._content.as_utf8(chunk.data))
+                return parse(data, head, dict.fromkeys(positions, pa.string()))
+        return text_of(head, self._content, chunk, self._used).cells
 
     def part(self, chunk: Chunk) -> Part:
         self._sifted.append(chunk)
@@ -185,10 +194,10 @@ class Decoder:
             nulls = head.shape.missing
             table = parse(data, head, as_text | as_numbers, nulls, mark or ".")
         # Arrow skips blank lines, and lets an unclosed quote swallow the rows after it.
-        has_quotes = bool(head.syntax.quote) and head.syntax.quote.encode() in data
-        if table.num_rows != chunk.lines and (has_quotes or not (starts_with_number or head.is_double_spaced)):
+        may_have_gaps = starts_with_number or head.is_double_spaced
+        if table.num_rows != chunk.lines and (not may_have_gaps or head.syntax.has_quote(data)):
             return None
-        if has_quotes and chunk.is_last and head.syntax.end_of_rows(data + b"\n\n") <= len(data):
+        if chunk.is_last and head.syntax.end_of_rows(data + b"\n\n") <= len(data):
             return None
 
         texts = parse(data, head, as_text) if as_text.keys() & as_numbers.keys() else table

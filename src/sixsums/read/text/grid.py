@@ -20,7 +20,7 @@ def parse(
 ) -> Any:
     """Return the columns at some positions of regular text, each named by its position. Raises ArrowInvalid."""
     names = list(map(str, range(head.shape.width)))
-    quote = head.syntax.quote if head.syntax.quote and head.syntax.quote.encode() in data else False
+    quote = head.syntax.quote if head.syntax.has_quote(data) else False
     return csv.read_csv(
         pa.BufferReader(data),
         csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),

@@ -90,6 +90,9 @@ class Syntax:
         """Return whether a line that starts so has the comment sign, as #N/A has not."""
         return bool(self.comment) and start.lstrip().startswith(self.comment) and not SPREADSHEET_ERROR.match(start[:9])
 
+    def has_quote(self, data: bytes) -> bool:
+        return bool(self.quote) and self.quote.encode() in data
+
     def has_comment(self, data: bytes) -> bool:
         sign = self.comment.encode()
         return bool(sign) and sign in data and bool(re.search(rb"[\r\n][ \t]*" + re.escape(sign), b"\n" + data))

@@ -1,7 +1,6 @@
 """Rows of totals among the data, which are left out only if their numbers prove it or the user says so."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -12,7 +11,7 @@ import pyarrow as pa
 from ...errors import DataError
 from ...exact.plan import Array
 from ...wording import counted, quoted
-from ..buffers import single, true_rows
+from ..buffers import single, values_of
 from ..table import Batch
 
 _TOTAL = (
@@ -24,7 +23,7 @@ _SURE = rf"(?:grand |sub-?|overall )?(?:{_TOTAL}|{_AVERAGE})\.?\s*(?:[:(=].*)?"
 _UNSURE = (
     r"(?:average|avg)\.?\s*(?:[:(=].*)?|all|.* (?:(?:sub-?)?total|average|mean|ergebnis)|(?:sub-?|grand )?total .*"
 )
-_STEMS = "(?i)tota|sum|somme|gesamt|ergebnis|all|mean|av[eg]|mittelw|moyen|median|dev|Σ|計|计"
+_STEMS = "tota|sum|somme|gesamt|ergebnis|all|mean|av[eg]|mittelw|moyen|median|dev|σ|計|计"
 is_total = re.compile(f"{_SURE}|{_UNSURE}", re.IGNORECASE).fullmatch
 _is_sure = re.compile(_SURE, re.IGNORECASE).fullmatch
 # These are also names and states, so they count only after a total or a gap.
@@ -50,34 +49,48 @@ def find_labels(columns: Mapping[int, Any], texts: Collection[int], known_levels
     found: dict[int, Label] = {}
     for position, column in columns.items():
         column = single(column)
-        rows = _rows_of_totals(column)
-        cells = [cell.strip() for cell in column.take(rows).to_pylist()] if len(rows) else []
-        counts = Counter(cells)
-        for row, cell in zip(rows.tolist(), cells, strict=True):
-            is_word = cell.lower().startswith(("average", "avg")) and counts[cell] == 1
-            may_be_level = position in texts and not _is_sure(cell) and not is_word
-            while cell not in known_levels and row not in found:
-                found[row] = Label(position, cell, may_be_level)
-                if may_be_level or row + 1 == len(column) or not is_statistic(cell := column[row + 1].as_py().strip()):
-                    break
-                row += 1
+        for cell, rows in _rows_by_label(column).items() if _may_hold_totals(column) else ():
+            is_lone_average = cell.lower().startswith(("average", "avg")) and len(rows) == 1
+            may_be_level = position in texts and not _is_sure(cell) and not is_lone_average
+            # Totals never come twice in a row.
+            if cell in known_levels or (may_be_level and (np.diff(rows) == 1).any()):
+                continue
+            for row in rows.tolist():
+                found.setdefault(row, Label(position, cell, may_be_level))
+                for below in () if may_be_level else range(row + 1, len(column)):
+                    if not is_statistic(text := column[below].as_py().strip()):
+                        break
+                    found.setdefault(below, Label(position, text, False))
     return dict(sorted(found.items()))
 
 
-def _rows_of_totals(column: Any) -> Array:
-    """Search all the cells as one text first, which is far quicker than one by one."""
+def _may_hold_totals(column: Any) -> bool:
+    """Search all the cells as one text, which is far quicker than one by one."""
     characters = getattr(column, "dictionary", column).buffers()[2] or pa.py_buffer(b"")
     # Arrow's functions take longer to import than a small file takes to fit.
-    if len(characters) < _SMALL_BYTES and not re.search(_STEMS, characters.to_pybytes().decode(errors="replace")):
-        return np.zeros(0, int)
+    if len(characters) < _SMALL_BYTES:
+        return bool(re.search(_STEMS, characters.to_pybytes().decode(errors="replace").lower()))
     import pyarrow.compute as pc
 
-    whole = pa.Array.from_buffers(
-        pa.string(), 1, [None, pa.py_buffer(np.array([0, len(characters)], np.int32)), characters]
-    )
-    if not pc.match_substring_regex(whole, _STEMS)[0].as_py():
-        return np.zeros(0, int)
-    return true_rows(pc.match_substring_regex(column.cast(pa.string()), rf"(?i)^\s*(?:{_SURE}|{_UNSURE})\s*$"))
+    ends = pa.py_buffer(np.array([0, len(characters)], np.int32))
+    whole = pa.Array.from_buffers(pa.string(), 1, [None, ends, characters])
+    return bool(pc.match_substring_regex(whole, _STEMS, ignore_case=True)[0].as_py())
+
+
+def _rows_by_label(column: Any) -> dict[str, Array]:
+    import pyarrow.compute as pc
+
+    encoded = column.dictionary_encode()
+    is_label = values_of(pc.match_substring_regex(encoded.dictionary, rf"(?i)^\s*(?:{_SURE}|{_UNSURE})\s*$"))
+    codes = values_of(encoded.indices)
+    rows = np.flatnonzero(is_label[codes])
+    rows = rows[np.argsort(codes[rows], kind="stable")]
+    runs = np.split(rows, np.flatnonzero(np.diff(codes[rows])) + 1) if len(rows) else []
+    found: dict[str, Array] = {}
+    for run in runs:
+        cell = column[int(run[0])].as_py().strip()
+        found[cell] = np.union1d(found[cell], run) if cell in found else run
+    return found
 
 
 def column_totals(columns: list[Array]) -> Array:

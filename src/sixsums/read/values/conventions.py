@@ -119,17 +119,17 @@ class Conventions:
     def calendar(self, days: Collection[str], where: Locate) -> Calendar:
         """Return the calendar in which to read these days. Raises DataError if the dates leave it in doubt."""
 
-        def stretches() -> Iterator[Collection[str]]:
-            yield from (list(chain(*stretch.values())) for stretch in self._survey(Kind.DATE))
-            yield days
-
+        surveyed = (list(chain(*stretch.values())) for stretch in self._survey(Kind.DATE))
+        stretches: Iterable[Collection[str]] = chain(surveyed, [days])
+        if needs_century := not self._has_century and any(map(has_short_year, days)):
+            stretches = [list(dict.fromkeys(chain.from_iterable(stretches)))]
         if self._order is None and any(map(needs_order, days)):
-            order = find_order(stretches(), where)
+            order = find_order(stretches, where)
             self.notes.append(f"Dates in {self.source} were read with {ORDERS[order]}; --date-order says otherwise.")
             self._order = order
         calendar = Calendar(self._order or "dmy", self.reading.first_year or Calendar().first_year)
-        if not self._has_century and any(map(has_short_year, days)):
-            first, last = find_years(set(chain.from_iterable(stretches())), calendar.order, where)
+        if needs_century:
+            first, last = find_years(chain.from_iterable(stretches), calendar.order, where)
             years = f"{first} to {last}" if last > first else first
             self.notes.append(f"Two-digit years in {self.source} were read as {years}; --first-year says otherwise.")
             self._has_century = True
