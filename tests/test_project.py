@@ -16,7 +16,8 @@ from sixsums.explain.choices import SceneOptions
 from sixsums.fits.options import Options
 
 PACKAGE = ROOT / "src" / "sixsums"
-STAGES = "errors caching wording temporaries files parallel exact read model stats explain render fits sklearn __init__ cli __main__"
+STAGES = "errors caching wording temporaries files parallel exact read model stats explain "
+    "render fits sklearn __init__ cli __main__"
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 

@@ -182,7 +182,7 @@ def test_missing_values_count_in_the_used_columns_only(write, gap):
         ("n,x,y\na,1.01,1\nb,2,3\nc,3,2\nd,4,6\ne,5.08,5\n,15.1,17\n", "sum of the rows"),
         ("x,y\n24/01/30,1\n24/01/31,2\n24/02/01,3\n", "day first or the year first"),
         ("x,y\n10:00:05,1\n10:00:06,2\n10:07,3\n", '"10:07" is not a duration'),
-        (gzip.compress(PLAIN.encode())[:-6], "truncated or corrupt"),
+        (gzip.compress(PLAIN.encode(), mtime=0)[:-6], "truncated or corrupt"),
         (bytes(range(256)) * 9, "not text|not a table"),
         ('[{"x": 1, "y": 2}]', "JSON Lines"),
     ],
