@@ -20,7 +20,7 @@ from statsmodels.stats import diagnostic, stattools
 
 import sixsums
 import sixsums.sklearn
-from sixsums.parallel import thread_count
+from sixsums.passes.threads import thread_count
 
 from .inputs import columns, keys
 from .timing import Contest

@@ -1,5 +1,7 @@
 import json
 import os
+import re
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +25,14 @@ def require(present, what):
         if os.environ.get("CI") == "true":
             pytest.fail(f"{what} is missing")
         pytest.skip(f"{what} is missing")
+
+
+@contextmanager
+def refused(kind, match):
+    """Expect an error, and match its message as the command prints it, with flags in place of keywords."""
+    with pytest.raises(kind) as caught:
+        yield caught
+    assert re.search(match, caught.value.for_command), caught.value.for_command
 
 
 def reference_cases(load):

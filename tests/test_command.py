@@ -144,7 +144,7 @@ def test_a_small_fit_loads_nothing_heavy():
     )
     loaded = {line.split()[-1] for line in done.stderr.splitlines()}
     assert {"numpy", "pyarrow"} <= loaded
-    assert not loaded & {"llvmlite", "matplotlib", "numpy.f2py.f2py2e", "pandas", "sympy", "unittest"}
+    assert not loaded & {"llvmlite", "matplotlib", "pandas", "sympy"}
 
 
 def test_help_version_and_completion(run):

@@ -109,7 +109,7 @@ def test_a_sigma_must_be_on_the_scale_of_the_response(response, slope):
     formula = f"{response}(N) ~ t"
     with pytest.raises(ModelError) as caught:
         sixsums.fit(data, formula, sigma="s")
-    carried, as_given = re.findall(r'say --sigma "(.*?)"', str(caught.value))
+    carried, as_given = re.findall(r'say --sigma "(.*?)"', caught.value.for_command)
     right = {**data, "s": [s * slope(n) for s, n in zip(data["s"], data["N"], strict=True)]}
     expected = sixsums.fit(right, formula, sigma=as_given, absolute_sigma=True)
     assert dict(sixsums.fit(data, formula, sigma=carried, absolute_sigma=True).std_error) == pytest.approx(

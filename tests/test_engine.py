@@ -19,11 +19,11 @@ from oracle import Oracle, nearest_root, typed
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import sixsums
-from sixsums.exact import decimals, engines, plain, summing
-from sixsums.exact.cells import Labels
-from sixsums.exact.compiled import kernel
-from sixsums.exact.numbers import Numbers
-from sixsums.exact.rounding import root, roots
+from sixsums.exact.algebra.rounding import root, roots
+from sixsums.exact.kernel import engine as kernel
+from sixsums.exact.sums import decimals, engines, plain, summing
+from sixsums.exact.sums.cells import Labels
+from sixsums.exact.sums.numbers import Numbers
 
 LINE = ((), (0,), (1,), (0, 0), (0, 1), (1, 1))
 HIGHER = ((), (1,), (0, 0, 1), (0, 0, 0, 1, 1), (1, 1, 1, 1, 1, 1))

@@ -14,9 +14,9 @@ from conftest import CARS, LESSON, require
 from sympy.parsing.sympy_parser import T, implicit_multiplication, parse_expr, rationalize
 
 import sixsums
-from sixsums.explain.document import Equations
-from sixsums.explain.numerals import is_shortened
-from sixsums.render.typeset import TERMINAL
+from sixsums.report.document import Equations
+from sixsums.report.numerals import is_shortened
+from sixsums.report.typeset import TERMINAL
 
 A, B = sympy.symbols("α β")
 LEVELLED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")

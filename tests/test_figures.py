@@ -14,8 +14,8 @@ from PIL import Image
 from test_explain import HOSTILE, SCENES, hostile_fit
 
 import sixsums
-from sixsums.explain.search import frames
-from sixsums.render.figures.animation import readout
+from sixsums.lesson.figures.animation import readout
+from sixsums.lesson.search import frames
 
 
 def texts(figure):
@@ -133,7 +133,7 @@ def test_the_s_of_each_frame_is_the_true_s_of_its_line(name, kind):
         assert shot.loss == true
         assert float(readout(scene, shot).split()[-1]) == pytest.approx(float(true), rel=1e-5)
     if kind == "descent":
-        assert float(shots[-1].loss) == pytest.approx(scene.report.summary.rss, rel=1e-5)
+        assert float(shots[-1].loss) == pytest.approx(scene.result.model["rss"], rel=1e-5)
 
 
 @pytest.mark.parametrize("kind", ["sweep", "descent"])

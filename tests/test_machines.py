@@ -18,8 +18,8 @@ from packaging.requirements import Requirement
 
 import sixsums
 from sixsums.cli.app import main
-from sixsums.explain.document import Paragraph
-from sixsums.render.terminal import as_text
+from sixsums.report.document import Paragraph
+from sixsums.report.terminal import as_text
 
 ASSAY = ROOT / "examples" / "assay.csv"
 
@@ -131,7 +131,7 @@ import os, pathlib, sys, time, warnings, platformdirs
 {BROKEN_KERNELS[cause]}
 platformdirs.user_cache_path = lambda name: pathlib.Path("cache")
 warnings.simplefilter("always", RuntimeWarning)
-from sixsums.exact import engines
+from sixsums.exact.sums import engines
 from sixsums.read import byte_source
 engines._SMALL = engines._WORTH_LOADING = engines._WORTH_COMPILING = 0
 byte_source.CHUNK_BYTES, byte_source.SAMPLE_BYTES = 20_000, 1024

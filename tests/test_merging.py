@@ -19,7 +19,7 @@ from conftest import CARS
 
 import sixsums
 from sixsums import DataError, ModelError
-from sixsums.exact.running import RunningTotal
+from sixsums.exact.sums.running import RunningTotal
 
 random = np.random.default_rng(13)
 DATA = pd.DataFrame(
@@ -152,7 +152,7 @@ def test_models_of_every_format_version_still_open(path):
     [
         (lambda text: text[:-40], "damaged"),
         (lambda text: text.replace("38482", "38483"), "damaged"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "newer"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "newer"),
         (lambda text: "{}", "not a saved model"),
         (lambda text: "x,y\n1,2\n", "not a saved model"),
     ],
@@ -261,7 +261,7 @@ def test_a_worker_with_another_version_is_named(cluster, monkeypatch):
             sixsums.fit(CARS, scheduler=cluster)
         cluster.run(exec, "import sixsums; sixsums.__version__ = '0.0.1'")
         # As if they had all joined after the check.
-        monkeypatch.setattr("sixsums.fits.cluster._check_versions", lambda client: None)
+        monkeypatch.setattr("sixsums.passes.dask._check_versions", lambda client: None)
         with pytest.raises(DataError, match=r"A worker has sixsums 0\.0\.1"):
             sixsums.fit(CARS, scheduler=cluster)
     finally:
@@ -294,7 +294,7 @@ def lone_scheduler(tmp_path):
 
 
 def test_a_cluster_with_no_workers_is_waited_for_but_not_for_ever(lone_scheduler, monkeypatch, run):
-    monkeypatch.setattr("sixsums.fits.cluster._PATIENCE_SECONDS", 2)
+    monkeypatch.setattr("sixsums.passes.dask._PATIENCE_SECONDS", 2)
     address = lone_scheduler[1].scheduler.address
     outcome = run("fit", CARS, "--scheduler", address)
     assert outcome.code == 1
@@ -318,7 +318,7 @@ def test_the_scheduler_needs_the_same_version(lone_scheduler, spoil, words):
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
 @pytest.mark.parametrize("name", ["SIGKILL", "SIGTERM", "SIGSTOP"])
 def test_a_scheduler_lost_midway(lone_scheduler, monkeypatch, name):
-    monkeypatch.setattr("sixsums.fits.cluster._PATIENCE_SECONDS", 5)
+    monkeypatch.setattr("sixsums.passes.dask._PATIENCE_SECONDS", 5)
     process, client = lone_scheduler
     address = client.scheduler.address
     with ThreadPoolExecutor() as pool:

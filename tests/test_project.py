@@ -2,6 +2,7 @@
 
 import ast
 import doctest
+import inspect
 import re
 import shlex
 import shutil
@@ -11,27 +12,63 @@ import pytest
 import typer.main
 from conftest import ROOT
 
+import sixsums
 from sixsums.cli.app import app
-from sixsums.explain.choices import SceneOptions
-from sixsums.fits.options import Options
+from sixsums.options import FitOptions, SceneOptions
 
 PACKAGE = ROOT / "src" / "sixsums"
-STAGES = "errors caching wording temporaries files parallel exact read model stats explain "
-    "render fits sklearn __init__ cli __main__"
+STAGES = (
+    "errors options caching wording temporaries files exact read report design moments passes estimators covariance "
+    "inference lesson api sklearn __init__ cli __main__"
+)
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def test_imports_run_one_way():
-    rank, edges = {stage: k for k, stage in enumerate(STAGES.split())}, set()
+def sources():
+    """Yield the stage of each module, how deep it lies, and the nodes of its syntax tree."""
     for path in PACKAGE.rglob("*.py"):
         parts = path.relative_to(PACKAGE).with_suffix("").parts
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.ImportFrom) and node.level == len(parts):
+        yield parts[0], len(parts), list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
+
+
+def stages_used_by(stage):
+    used = set()
+    for user, depth, nodes in sources():
+        for node in nodes:
+            if user == stage and isinstance(node, ast.ImportFrom) and node.level == depth:
                 names = [node.module.partition(".")[0]] if node.module else [alias.name for alias in node.names]
-                edges |= {(parts[0], name if name in rank else "__init__") for name in names}
-    assert ("model", "exact") in edges
-    assert [(user, used) for user, used in edges if rank[used] > rank[user]] == []
-    assert {used for user, used in edges if user == "exact"} == {"caching"}
+                used |= {name if name in STAGES.split() else "__init__" for name in names}
+    return used
+
+
+def test_imports_run_one_way():
+    stages = STAGES.split()
+    assert {stage for stage, _, _ in sources()} == set(stages)
+    for rank, stage in enumerate(stages):
+        assert stages_used_by(stage) <= set(stages[:rank]), stage
+    assert stages_used_by("exact") == {"caching"}
+
+
+def test_the_renderers_know_no_model_and_the_command_only_the_public_names():
+    assert stages_used_by("report") <= {"errors", "caching", "wording", "files", "exact", "read"}
+    assert stages_used_by("cli") == {"__init__", "options", "wording"}
+
+
+def test_only_the_moments_see_scaled_integers():
+    def sees(nodes):
+        return any(isinstance(node, ast.Attribute) and node.attr == "divisors" for node in nodes)
+
+    assert {stage for stage, _, nodes in sources() if sees(nodes)} - {"exact"} == {"moments"}
+
+
+@pytest.mark.parametrize("name", [name for name in sixsums.__all__ if not name.startswith("_")])
+def test_every_public_member_has_a_docstring(name):
+    public = getattr(sixsums, name)
+    assert public.__doc__
+    for kind in public.__mro__ if isinstance(public, type) else ():
+        if kind.__module__.startswith("sixsums"):
+            members = (key for key, member in vars(kind).items() if key[0] != "_" and hasattr(member, "__get__"))
+            assert [key for key in members if not inspect.getdoc(getattr(public, key))] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -63,7 +100,7 @@ def test_the_reference_names_every_option_and_keyword():
     )
     flags = {parameter.opts[0] for parameter in parameters if parameter.opts[0].startswith("-")}
     assert [flag for flag in flags if f"`{flag}" not in commands] == []
-    assert [key for key in Options.__optional_keys__ | SceneOptions.__optional_keys__ if f"`{key}`" not in api] == []
+    assert [key for key in FitOptions.__optional_keys__ | SceneOptions.__optional_keys__ if f"`{key}`" not in api] == []
 
 
 def test_the_notebook():

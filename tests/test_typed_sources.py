@@ -18,8 +18,9 @@ from conftest import posix_only
 
 import sixsums
 from sixsums import DataError, UsageError
+from sixsums.estimators.rowwise import influence
+from sixsums.inference import calibration, prediction
 from sixsums.read.folders import ADDED_COLUMNS
-from sixsums.stats import calibration, influence, prediction
 
 FRAME = pd.DataFrame({"x": [1.0, 2, 3, 4, 5, 6], "y": [2.0, 3, 7, 8, 9, 14], "w": [1, 2, 1, 3, 1, 2]})
 SLOPE = sixsums.fit(FRAME, "y ~ x").slope

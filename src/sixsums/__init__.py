@@ -3,35 +3,38 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .errors import DataError, ModelError, SixsumsError, UsageError
+from .errors import DataError, DroppedTermWarning, ModelError, SixsumsError, UsageError
 
 if TYPE_CHECKING:
-    from .fits.entry import explain_sums, fit, fit_groups, load, merge
-    from .fits.fit import Fit
-    from .fits.grouped import GroupedFits
+    from .api.entry import check_output, explain_sums, fit, fit_groups, load, merge, progress_to
+    from .api.fit import Fit
+    from .api.grouped import GroupedFits
 
 __version__ = "0.1.0"
 __all__ = [
     "DataError",
+    "DroppedTermWarning",
     "Fit",
     "GroupedFits",
     "ModelError",
     "SixsumsError",
     "UsageError",
+    "check_output",
     "explain_sums",
     "fit",
     "fit_groups",
     "load",
     "merge",
+    "progress_to",
 ]
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        """Loaded on first use, so that the command can set NumPy up before it is imported."""
+        """Load a function on first use, so that the command can set NumPy up before it is imported."""
         if name not in __all__:
             raise AttributeError(f"module 'sixsums' has no attribute {name!r}")
-        globals()[name] = getattr(import_module(".fits.entry", __name__), name)
+        globals()[name] = getattr(import_module(".api.entry", __name__), name)
         return globals()[name]
 
     def __dir__() -> list[str]:

@@ -1,31 +1,11 @@
 """The command as a process of its own, which can afford settings that a library could not."""
 
 import gc
-import importlib.util
 import os
 import signal
 import sys
 
 from .temporaries import remove_temporaries
-
-
-class _WithoutPandas:
-    """Arrow would import pandas, if it is installed, just to see that a list is not a Series."""
-
-    def find_spec(self, name: str, *_: object) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError("the command does not use pandas", name=name)
-
-
-def _postpone_numpy_tools() -> None:
-    """SciPy names every part of NumPy, and so would load its Fortran wrapper and test helpers: a fifth of a run."""
-    import numpy as np
-
-    for name in ("f2py", "testing"):
-        if (spec := importlib.util.find_spec(f"numpy.{name}")) and spec.loader and spec.name not in sys.modules:
-            spec.loader = importlib.util.LazyLoader(spec.loader)
-            vars(np)[name] = sys.modules[spec.name] = module = importlib.util.module_from_spec(spec)
-            spec.loader.exec_module(module)
 
 
 def _stop(number: int, _frame: object) -> None:
@@ -48,10 +28,7 @@ def run() -> None:
     # The work is spread over our own threads, which those of the linear algebra would only compete with.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000)
-    if not any(argument.startswith("--scheduler") for argument in sys.argv):
-        sys.meta_path.insert(0, _WithoutPandas())
     try:
-        _postpone_numpy_tools()
         import pyarrow
 
         from .cli.app import main

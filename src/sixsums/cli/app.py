@@ -11,18 +11,38 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
-from .. import __version__
-from ..errors import SixsumsError, UsageError
-from ..files import check_target, suffix_of
-from ..fits import entry
-from ..fits.fit import Fit
-from ..fits.grouped import GroupedFits
-from ..fits.options import check_keywords, reading_of
-from ..model.scan import progress
-from . import options as shared
+import sixsums
+
+from .. import DroppedTermWarning, GroupedFits, SixsumsError, UsageError, check_output
+from .. import options as declared
 from .console import ProgressBar, tell
-from .options import Command, Data, Formula, among, taking
-from .reporting import check_outputs, report
+from .flags import Command, among, taking
+from .reporting import OutputOptions, check_outputs, report
+
+_READING = ("Data", declared.PredictOptions)
+_FITTING = (
+    ("Model", declared.ModelOptions),
+    ("Data", declared.DataOptions),
+    _READING,
+    ("Inference", declared.ErrorOptions),
+)
+_REPORTING = ("Inference", declared.Questions), ("Output", OutputOptions)
+_LEVEL = ("Inference", declared.LevelOptions)
+
+Data = Annotated[
+    str | None, typer.Argument(help="A file, a folder, a quoted glob, or - for standard input.", show_default=False)
+]
+Formula = Annotated[
+    str | None, typer.Argument(help='Such as "dist ~ speed". A table of two columns needs none.', show_default=False)
+]
+Totals = Annotated[
+    str | None,
+    typer.Option(
+        metavar="TOTALS",
+        help="Totals in place of DATA: n=..,x=..,y=..,xx=..,xy=.. and perhaps yy=..",
+        rich_help_panel="Data",
+    ),
+]
 
 app = typer.Typer(
     no_args_is_help=True, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
@@ -35,7 +55,7 @@ def _examples(*lines: str) -> str:
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        print(f"sixsums {__version__}")
+        print(f"sixsums {sixsums.__version__}")
         raise typer.Exit
 
 
@@ -55,13 +75,18 @@ def _fitted(data: str | None, formula: str | None, options: dict[str, Any], by: 
         data, formula = None, data
     if data is None and "points" not in options:
         raise UsageError('Give a data file, or points as in --points "1,2 2,4.5 3,6".')
-    return (GroupedFits if by else Fit)(*entry.fitted(data, formula, by or None, among(options, shared.FITTING), again))
+    keywords = {**among(options, declared.FitOptions), "keep_rows": again}
+    return sixsums.fit_groups(data, formula, by=by, **keywords) if by else sixsums.fit(data, formula, **keywords)
 
 
-def _from_sums(data: str | None, options: dict[str, Any]) -> Any:
-    if data is not None or among(options, shared.FITTING):
+def _at_level(fitted: Any, options: dict[str, Any]) -> Any:
+    return fitted.at_level(options["level"]) if "level" in options else fitted
+
+
+def _from_sums(sums: str, data: str | None, options: dict[str, Any]) -> Any:
+    if data is not None or among(options, declared.FitOptions):
         raise UsageError("--sums stands in for the data and the model, so it takes neither.")
-    return entry.explain_sums(options["sums"], **among(options, shared.SCENE), round_sums=options.get("round_sums"))
+    return sixsums.explain_sums(sums, **among(options, declared.SceneOptions))
 
 
 @app.command(
@@ -72,7 +97,7 @@ def _from_sums(data: str | None, options: dict[str, Any]) -> Any:
         'fit "sales/*.parquet" -y revenue -x price --by store --format csv',
     ),
 )
-@taking(shared.FITTING, shared.TESTS, shared.REPORT, shared.LABELS)
+@taking(*_FITTING, *_REPORTING)
 def fit(
     data: Data = None,
     formula: Formula = None,
@@ -82,7 +107,7 @@ def fit(
     **options: Any,
 ) -> None:
     """Fit a line or a linear model, and print its summary."""
-    check_outputs({**options, "data": data}, is_grouped=bool(by))
+    check_outputs(options, data, is_grouped=bool(by))
     report(
         _fitted(data, formula, options, by, again=bool(options.keys() & {"rows", "plot", "check", "against"})), options
     )
@@ -96,7 +121,7 @@ def fit(
         "explain --sums n=50,x=1240,y=655,xx=34288,xy=18884 --symbols m,b",
     ),
 )
-@taking(shared.FITTING, shared.SUMS, shared.SCENE)
+@taking(*_FITTING, ("Lesson and figures", declared.LessonOptions))
 def explain(
     data: Data = None,
     formula: Formula = None,
@@ -106,24 +131,18 @@ def explain(
             "-o", "--output", metavar="FILE", help="Write .md, .tex, .txt, or .html for the interactive page."
         ),
     ] = None,
-    round_sums: Annotated[
-        int | None,
-        typer.Option(metavar="DIGITS", help="Round the sums to this many decimal places, and show the cost."),
-    ] = None,
+    sums: Totals = None,
     no_points: Annotated[bool, typer.Option("--no-points", help="Leave every row of the data out.")] = False,
     **options: Any,
 ) -> None:
     """Work through the derivation with your own numbers."""
-    from ..fits.explanation import SUFFIXES
-
     if output is not None:
-        check_target(output, [data] if data else [])
-        suffix_of(output, SUFFIXES)
-    if "sums" in options:
-        explanation = _from_sums(data, {**options, "round_sums": round_sums})
+        check_output(output, "explanation", [data] if data else [])
+    if sums is not None:
+        explanation = _from_sums(sums, data, options)
     else:
         fitted = _fitted(data, formula, options, again=not no_points)
-        explanation = fitted.explain(points=not no_points, round_sums=round_sums, **among(options, shared.SCENE))
+        explanation = fitted.explain(points=not no_points, **among(options, declared.SceneOptions))
     if output is None:
         print(explanation.to_text())
     else:
@@ -138,7 +157,7 @@ def explain(
         "plot examples/cars.csv --kind sweep -o sweep.gif",
     ),
 )
-@taking(shared.FITTING, shared.SUMS, shared.SCENE)
+@taking(*_FITTING, ("Lesson and figures", declared.FigureOptions))
 def plot(
     data: Data = None,
     formula: Formula = None,
@@ -149,23 +168,20 @@ def plot(
     kind: Annotated[
         str, typer.Option(help="fit, surface, contour, slices or diagnostics; or the animations sweep and descent.")
     ] = "fit",
-    residuals: Annotated[bool, typer.Option("--residuals", help="Draw each point's vertical error.")] = False,
+    sums: Totals = None,
     **options: Any,
 ) -> None:
     """Draw the fit, its loss, its diagnostics, or the search for it."""
-    from ..render.figures import check_output, save
-
     if output is None:
         raise UsageError(
             f"Say where to write it, as in -o {'search.gif' if kind in ('sweep', 'descent') else 'figure.png'}."
         )
-    check_target(output, [data] if data else [])
-    check_output(kind, output)
-    if "sums" in options:
-        save(_from_sums(data, options)._scene, kind, output, ())
+    check_output(output, kind, [data] if data else [])
+    if sums is not None:
+        _from_sums(sums, data, options).save_plot(output, kind)
         return
     fitted = _fitted(data, formula, options, again=kind not in ("surface", "contour", "slices"))
-    fitted.save_plot(output, kind, residuals=residuals, **among(options, shared.SCENE))
+    fitted.save_plot(output, kind, **among(options, declared.SceneOptions))
     tell("note", fitted.notes)
     tell("warning", fitted.warnings)
 
@@ -177,7 +193,7 @@ def plot(
         "predict standards.json samples.csv --inverse --replicates sample",
     ),
 )
-@taking(shared.READING, shared.LEVEL)
+@taking(_READING, _LEVEL)
 def predict(
     model: Annotated[str, typer.Argument(help="A model written by fit --save.")],
     data: Annotated[str, typer.Argument(help="New rows, in the original units.")],
@@ -192,27 +208,20 @@ def predict(
     **options: Any,
 ) -> None:
     """Add predictions and their intervals to new rows."""
-    from ..fits.frame import write, write_csv
-    from ..fits.options import Source, check_layout
-    from ..read.sources import open_table
-
-    check_keywords(options, options)
-    fitted, reading = entry.load(model)._at_level(options.get("level")), reading_of({"totals": "keep", **options})
-    source = Source(open_table(data, reading), reading, options.get("threads"))
-    check_layout(source)
-    stream = fitted._new_rows(source, inverse, replicates)
-    if output is None:
-        write_csv(stream, sys.stdout.buffer)
-    else:
-        write(stream, output, [model, *source.table.inputs])
+    if output is not None:
+        check_output(output, "rows", [model])
+    fitted, keywords = _at_level(sixsums.load(model), options), among(options, declared.PredictOptions)
+    notes = fitted.save_predictions(
+        output or sys.stdout.buffer, data, inverse=inverse, replicates=replicates, **keywords
+    )
     sys.stdout.flush()
-    tell("note", [*source.table.notes, *stream.notes])
+    tell("note", notes)
 
 
 @app.command(
     cls=Command, epilog=_examples("merge january.json february.json", "merge all.json march.json --save all.json")
 )
-@taking(shared.LEVEL, shared.REPORT, shared.LABELS)
+@taking(_LEVEL, *_REPORTING, but=("against", "check"))
 def merge(
     models: Annotated[list[str], typer.Argument(help="Models written by fit --save.")],
     allow_repeats: Annotated[
@@ -226,8 +235,8 @@ def merge(
     """Combine saved models into the fit of all their rows."""
     # Windows' shells leave a pattern such as *.json to the program.
     models = [path for name in models for path in ([name] if Path(name).exists() else sorted(glob(name)) or [name])]  # noqa: PTH207
-    merged = entry.merge(map(entry.load, models), allow_repeats=allow_repeats)._at_level(options.get("level"))
-    check_outputs({**options, "data": data}, isinstance(merged, GroupedFits))
+    merged = _at_level(sixsums.merge(map(sixsums.load, models), allow_repeats=allow_repeats), options)
+    check_outputs(options, data, isinstance(merged, GroupedFits))
     report(merged, options, data, models)
 
 
@@ -239,17 +248,18 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    progress.set(ProgressBar() if sys.stderr.isatty() else None)
     try:
         try:
-            with warnings.catch_warnings():
+            with warnings.catch_warnings(), sixsums.progress_to(ProgressBar() if sys.stderr.isatty() else None):
+                # The summary has these among its own warnings.
+                warnings.simplefilter("ignore", DroppedTermWarning)
                 warnings.showwarning = _show_warning
                 # On Windows, Typer would expand *, ~ and %NAME% in every argument, quoted or not.
                 app(arguments, prog_name="sixsums", windows_expand_args=False)
         finally:
             sys.stdout.flush()
     except SixsumsError as error:
-        print(f"error: {error}", file=sys.stderr)
+        print(f"error: {error.for_command}", file=sys.stderr)
         sys.exit(2 if isinstance(error, UsageError) else 1)
     except KeyboardInterrupt:
         sys.exit(130)

@@ -8,8 +8,8 @@ from functools import partial
 import numpy as np
 
 from ..errors import DataError
-from ..exact.numbers import Numbers
-from ..exact.plan import Array
+from ..exact.sums.numbers import Numbers
+from ..exact.sums.plan import Array
 from ..wording import listed, quoted
 from .table import Batch, Column, Kind, Part, Request, Table
 

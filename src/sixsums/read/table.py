@@ -9,9 +9,9 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ..caching import cached_property
 from ..errors import DataError
-from ..exact.cells import Labels
-from ..exact.numbers import Numbers
-from ..exact.plan import Array
+from ..exact.sums.cells import Labels
+from ..exact.sums.numbers import Numbers
+from ..exact.sums.plan import Array
 from ..wording import listed, quoted
 
 Place: TypeAlias = Callable[[int], str]
@@ -45,6 +45,8 @@ class Column(NamedTuple):
     """Its names in the other lines of a header of several."""
     is_index: bool = False
     """Whether it is a frame's index, which a model takes only if it names it."""
+    stored: str = ""
+    """The type that a frame holds it in, where its levels do not show that: "float", "text" or "timestamp"."""
 
 
 def truth_column(name: str) -> Column:

@@ -3,9 +3,9 @@
 import numpy as np
 
 from ...errors import DataError
-from ...exact.cells import Labels
-from ...exact.numbers import Numbers
-from ...exact.plan import Array
+from ...exact.sums.cells import Labels
+from ...exact.sums.numbers import Numbers
+from ...exact.sums.plan import Array
 from ...wording import quoted
 from ..values.spelling import level_name
 

@@ -7,8 +7,8 @@ import pyarrow as pa
 from pyarrow import types
 
 from ...errors import DataError
-from ...exact.cells import Labels
-from ...exact.numbers import Numbers
+from ...exact.sums.cells import Labels
+from ...exact.sums.numbers import Numbers
 from ...wording import quoted
 from ..buffers import TICKS_A_DAY, nulls_of, single, values_of
 from ..table import DAY, Column, Kind, Reading, truth_column

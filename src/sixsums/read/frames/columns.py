@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...errors import DataError
-from ...exact.numbers import WHOLE_LIMIT
-from ...exact.plan import Array
+from ...exact.sums.numbers import WHOLE_LIMIT
+from ...exact.sums.plan import Array
 from ...wording import quoted
 from ..values.spelling import is_marked_number, without_mark
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...errors import DataError
-from ...exact.cells import Labels
-from ...exact.numbers import Numbers
+from ...exact.sums.cells import Labels
+from ...exact.sums.numbers import Numbers
 from ...wording import counted, quoted
 from ..table import Batch, Column, Kind, Part, Place, Reading, Request, Schema, Table, truth_column
 from ..values.conventions import Conventions, Evidence, Survey, without_coded_levels, without_codes

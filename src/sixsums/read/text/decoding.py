@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 
 from ...errors import DataError
-from ...exact.cells import Labels
-from ...exact.numbers import Numbers
-from ...exact.plan import Array
+from ...exact.sums.cells import Labels
+from ...exact.sums.numbers import Numbers
+from ...exact.sums.plan import Array
 from ..buffers import floats_of, nulls_of, values_of
 from ..byte_source import ByteSource
 from ..frames import arrays

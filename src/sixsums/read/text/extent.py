@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...errors import DataError
-from ...exact.plan import Array
+from ...exact.sums.plan import Array
 from ...wording import counted, in_shell, quoted
 from ..buffers import values_of
 from ..table import Kind

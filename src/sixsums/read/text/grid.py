@@ -9,7 +9,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from ...errors import DataError
-from ...exact.plan import Array
+from ...exact.sums.plan import Array
 from ..buffers import values_of
 from .chunks import count_lines
 from .head import Head

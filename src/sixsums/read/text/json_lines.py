@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.json
 
 from ...errors import DataError
-from ...exact.numbers import Numbers
+from ...exact.sums.numbers import Numbers
 from ..buffers import floats_of
 from ..byte_source import ByteSource
 from ..table import Batch, Kind, Part, Reading, Request, Schema, Table

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from ...errors import DataError
-from ...exact.plan import Array
+from ...exact.sums.plan import Array
 from ...wording import counted, quoted
 from ..buffers import single, values_of
 from ..table import Batch

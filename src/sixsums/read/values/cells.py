@@ -11,9 +11,9 @@ import numpy as np
 import pyarrow as pa
 
 from ...errors import DataError
-from ...exact.cells import Labels
-from ...exact.numbers import WHOLE_LIMIT, Numbers
-from ...exact.plan import Array
+from ...exact.sums.cells import Labels
+from ...exact.sums.numbers import WHOLE_LIMIT, Numbers
+from ...exact.sums.plan import Array
 from ...wording import in_shell, quoted
 from ..buffers import floats_of, nulls_of, single, true_rows, values_of
 from ..table import Column, Kind, Place

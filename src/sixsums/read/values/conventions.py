@@ -11,8 +11,8 @@ from typing import TypeAlias
 import numpy as np
 
 from ...errors import DataError
-from ...exact.cells import Labels
-from ...exact.numbers import Numbers
+from ...exact.sums.cells import Labels
+from ...exact.sums.numbers import Numbers
 from ...wording import quoted
 from ..table import Kind, Place, Reading
 from .calendars import ORDERS, Calendar, Locate, find_order, find_years, has_short_year, needs_order

@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...exact.numbers import Numbers
-from ...exact.plan import Array
+from ...exact.sums.numbers import Numbers
+from ...exact.sums.plan import Array
 from ..buffers import TICKS_A_DAY, nulls_of, true_rows, values_of
 from .calendars import NO_DAY, ORDERS, day_number, needs_order
 from .spelling import DATE, DURATION

@@ -1,0 +1,114 @@
+"""The library's functions."""
+
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import reduce
+from typing import TYPE_CHECKING, Any, TypeVar, Unpack
+
+from ..design.design import build_design
+from ..errors import DroppedTermWarning, UsageError
+from ..files import PathLike, check_target, suffix_of
+from ..inference.caveats import dropped_terms
+from ..options import FitOptions, SceneOptions, check_keywords, with_keywords
+from ..passes.revisit import Source
+from ..passes.scan import progress
+from .base import Fitted
+from .fit import Fit
+from .fitting import fit_record
+from .grouped import GroupedFits
+from .keywords import interpret
+from .record import Record
+
+if TYPE_CHECKING:
+    from .explanation import Explanation
+
+Kind = TypeVar("Kind", bound=Fitted)
+
+_SUFFIXES = {"model": (".json",), "rows": (".csv", ".parquet"), "explanation": (".md", ".tex", ".html", ".txt")}
+
+
+def fitted(data: Any, formula: str | None, by: Any, options: FitOptions) -> tuple[Record, Source]:
+    if formula is not None and not isinstance(formula, str):
+        raise UsageError("The second argument is a formula. Pass arrays by name: fit(x=xs, y=ys).")
+    source, spec, inference = interpret(data, formula, by, options)
+    design = build_design(spec, source.table.schema)
+    if options.get("keep_rows"):
+        source.table.keep()
+    return fit_record(design, source, inference, options.get("scheduler")), source
+
+
+@with_keywords(FitOptions)
+def fit(data: Any = None, formula: str | None = None, **options: Unpack[FitOptions]) -> Fit:
+    """Return the exact least-squares fit of a linear model, from one pass over the data.
+
+    `data` is a path, a pandas, Polars, Arrow or Dask frame, or a dict of columns. The model is a formula, or
+    names as `x=` and `y=`. Without `data`, `x` and `y` are arrays or lists.
+
+    >>> fit(x=[1, 2, 3], y=[2, 4.5, 6]).exact["x"]
+    Fraction(2, 1)
+    """
+    record, source = fitted(data, formula, None, options)
+    if record.estimate().dependences:
+        for message in dropped_terms(record.estimate()):
+            warnings.warn(message, DroppedTermWarning, stacklevel=2)
+    return Fit(record, source)
+
+
+@with_keywords(FitOptions)
+def fit_groups(data: Any = None, formula: str | None = None, *, by: Any, **options: Unpack[FitOptions]) -> GroupedFits:
+    """Fit the same model to each group of rows, in one pass. `by` names one column or several."""
+    if by is None or (isinstance(by, list | tuple) and not by):
+        raise UsageError("--by must name a column.")
+    return GroupedFits(*fitted(data, formula, by, options))
+
+
+def load(path: PathLike) -> Any:
+    """Return the `Fit` or `GroupedFits` that `.save()` wrote."""
+    from . import storage
+
+    record = storage.read(path)
+    return (GroupedFits if record.design.spec.by else Fit)(record, loaded=True)
+
+
+def merge(fits: Iterable[Kind], *, allow_repeats: bool = False) -> Kind:
+    """Return the fit of all their rows together. A part that is already in it is refused, unless that is allowed."""
+    parts = list(fits)
+    if not parts:
+        raise UsageError("There are no fits to merge.")
+    return reduce(lambda total, part: total._merged(part, allow_repeats), parts)
+
+
+@with_keywords(SceneOptions)
+def explain_sums(sums: Any, **options: Unpack[SceneOptions]) -> "Explanation":
+    """Return the derivation from totals alone: a dict, or text like "n=50,x=1240,y=655,xx=34288,xy=18884"."""
+    from ..lesson.scene import Scene
+    from ..lesson.six_sums import read_sums
+    from .explanation import Explanation
+
+    check_keywords(options, SceneOptions)
+    return Explanation(Scene(options, read_sums(sums)), ())
+
+
+def check_output(path: PathLike, kind: str, inputs: Iterable[PathLike] = ()) -> None:
+    """Refuse, before any long work, a name under which a "model", "rows", an "explanation" or a figure cannot be saved.
+
+    For a figure, `kind` is what `save_plot` takes. The name must not be that of any of the `inputs`.
+    """
+    check_target(path, inputs)
+    if kind in _SUFFIXES:
+        suffix_of(path, _SUFFIXES[kind])
+    else:
+        from ..lesson import figures
+
+        figures.check_output(kind, path)
+
+
+@contextmanager
+def progress_to(report: Callable[[int, int | None], None] | None) -> Iterator[None]:
+    """Within this block, tell `report` how much of each pass is done and of how much, and (0, 0) when it ends."""
+    token = progress.set(report)
+    try:
+        yield
+    finally:
+        progress.reset(token)

@@ -1,0 +1,363 @@
+"""One fitted model."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any, TypeVar, Unpack
+
+from ..caching import cached_property
+from ..covariance.classical import Classical
+from ..exact.sums.plan import Array
+from ..files import PathLike
+from ..options import Questions, SceneOptions, check_keywords, with_keywords
+from ..report.answers import ByTerm, Check, Comparison, Estimated, ExactStatistics, JointTest, Predictions
+from ..report.result import Result
+from .base import Fitted
+from .results import result_of, wording_of
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from ..inference.calibration import DetectionLimits
+    from ..inference.functions import Coefficients
+    from ..lesson.scene import Scene
+    from ..report.document import Block
+    from .explanation import Explanation, Page
+    from .frames import Frame
+
+
+Value = TypeVar("Value")
+
+
+class Fit(Fitted):
+    """The exact least-squares fit of a model. It holds sums and a reference to its source, never the rows.
+
+    A value that is undefined is None, and `warnings` says why. Every error, test and interval uses the one kind of
+    covariance that the fit was made with.
+    """
+
+    @cached_property
+    def _coefficients(self) -> "Coefficients":
+        from ..inference.functions import Coefficients
+
+        return Coefficients(self._record.estimate())
+
+    def _by_term(self, values: Any) -> ByTerm[Any]:
+        found = ByTerm(zip(self._record.estimate().names, values, strict=True))
+        found.name_of = lambda text: self._coefficients.name_of(text)
+        return found
+
+    def _field(self, name: str) -> ByTerm[float | None]:
+        return self._by_term(row[name] for row in self._record.summary().terms)
+
+    def _statistic(self, name: str) -> Any:
+        return self._record.summary().statistics[name]
+
+    def _number(self, name: str) -> float | None:
+        value: float | None = self._statistic(name)
+        return value
+
+    @property
+    def coef(self) -> ByTerm[float | None]:
+        """The coefficients, by term."""
+        return self._field("estimate")
+
+    @property
+    def std_error(self) -> ByTerm[float | None]:
+        """The standard errors of the coefficients."""
+        return self._field("std_error")
+
+    @property
+    def t(self) -> ByTerm[float | None]:
+        """Each coefficient over its standard error."""
+        return self._field("t")
+
+    @property
+    def p(self) -> ByTerm[float | None]:
+        """The two-sided p-value of each coefficient against zero."""
+        return self._field("p")
+
+    @property
+    def ci(self) -> ByTerm[tuple[float | None, float | None]]:
+        """The confidence interval of each coefficient."""
+        return self._by_term((row["ci_low"], row["ci_high"]) for row in self._record.summary().terms)
+
+    @property
+    def exact(self) -> ByTerm[Fraction | None]:
+        """The coefficients before rounding."""
+        return self._by_term(self._record.estimate().exact)
+
+    @property
+    def vcov(self) -> Array:
+        """The covariance matrix of the coefficients, in term order, with NaN for a term that has no error."""
+        from ..inference.hypotheses import covariance_matrix
+
+        return covariance_matrix(self._record.covariance())
+
+    @property
+    def slope(self) -> float | None:
+        """The slope of a line."""
+        if not self._record.design.line:
+            raise AttributeError(f"{self.formula} is not a line, so it has no one slope. Use .coef.")
+        slope: float | None = self._record.summary().terms[-1]["estimate"]
+        return slope
+
+    @property
+    def intercept(self) -> float | None:
+        """The intercept, which is 0 for a fit through the origin."""
+        return self._record.summary().terms[0]["estimate"] if self._record.design.formula.intercept else 0.0
+
+    @property
+    def n(self) -> int:
+        """The number of observations used."""
+        return int(self._statistic("n"))
+
+    @property
+    def dropped(self) -> int:
+        """The number of rows with a missing value or a weight of zero."""
+        return int(self._statistic("dropped"))
+
+    @property
+    def df_resid(self) -> int:
+        """The residual degrees of freedom, n − p."""
+        return int(self._statistic("df_resid"))
+
+    @property
+    def r(self) -> float | None:
+        """The correlation, for a line with an intercept."""
+        return self._number("r")
+
+    @property
+    def r2(self) -> float | None:
+        """R², which is uncentred if there is no intercept."""
+        return self._number("r2")
+
+    @property
+    def adj_r2(self) -> float | None:
+        """R² adjusted for the number of coefficients."""
+        return self._number("adj_r2")
+
+    @property
+    def rss(self) -> float | None:
+        """The weighted residual sum of squares."""
+        return self._number("rss")
+
+    @property
+    def sigma(self) -> float | None:
+        """The residual standard deviation."""
+        return self._number("sigma")
+
+    @property
+    def f(self) -> float | None:
+        """F for the hypothesis that all coefficients but the intercept are zero."""
+        return self._number("f")
+
+    @property
+    def f_p(self) -> float | None:
+        """The p-value of `f`."""
+        return self._number("f_p")
+
+    @property
+    def aic(self) -> float | None:
+        """Akaike's criterion, with sigma counted as a parameter."""
+        return self._number("aic")
+
+    @property
+    def bic(self) -> float | None:
+        """Schwarz's criterion, with sigma counted as a parameter."""
+        return self._number("bic")
+
+    @property
+    def warnings(self) -> list[str]:
+        """Why something is undefined, dropped or not to be trusted."""
+        return [*self._record.warnings, *self._record.summary().warnings]
+
+    @property
+    def residuals(self) -> Any:
+        """The residual of each input row, NaN if it was left out: a Series for pandas data, and otherwise an array."""
+        return self._of_rows("residual")
+
+    @property
+    def fitted(self) -> Any:
+        """The fitted value of each input row, NaN if it was left out: a Series for pandas data, or else an array."""
+        return self._of_rows("fitted")
+
+    def _of_rows(self, name: str) -> Any:
+        from .per_row import column_of_rows
+
+        return column_of_rows(self._record, self._rows_source(None), name)
+
+    def exact_statistics(self) -> ExactStatistics:
+        """Return RSS, R², and the classical F, σ² and variances of the coefficients, as fractions."""
+        e = self._record.estimate()
+        classical = Classical(e, self._record.inference, self._record.covariance().meat)
+        units = ([Fraction(i == k) for i in range(e.rank)] for k in range(e.rank))
+        variances = [classical.quadratic_form(unit, unit) if classical.is_defined else None for unit in units]
+        rss, r2, f, variance = (Fraction(*value) if value[1] else None for value in (e.rss, e.r2, e.f, e.variance))
+        return ExactStatistics(rss, r2, f, variance, dict(zip(e.kept_moments.names, variances, strict=True)))
+
+    def test(self, hypotheses: str) -> JointTest:
+        """Return the joint test of linear hypotheses about the coefficients, such as "a = b, 2*c = 1"."""
+        from ..inference.hypotheses import joint_test
+
+        return _with_reason(*joint_test(self._record.covariance(), hypotheses))
+
+    def derive(self, function: str) -> Estimated:
+        """Return a function of the coefficients, such as "Ea = -8.314*slope", with its error and interval."""
+        from ..inference.hypotheses import derived
+
+        return _with_reason(*derived(self._record.covariance(), function))
+
+    def at(self, values: Any) -> Predictions:
+        """Predict at one value or a list of them, each a number, a date, a dict, or text like "wt=3, hp=110"."""
+        from .queries import predictions_at
+
+        return predictions_at(self._record, values)
+
+    def anova(self) -> "Frame":
+        """Return the sequential analysis of variance: what each term adds to those before it."""
+        from ..inference.anova import sequential_anova
+        from .frames import Frame
+
+        return Frame.of_rows(*sequential_anova(self._record.covariance()))
+
+    def compare(self, smaller: "Fit | str") -> Comparison:
+        """Return the test against a model nested in this one: a fit of the same rows, or a formula."""
+        return _with_reason(*self._compared(smaller))
+
+    def _compared(self, smaller: "Fit | str") -> tuple[Comparison, str]:
+        from .comparison import compared
+
+        return compared(self._record, self._source, smaller if isinstance(smaller, str) else smaller._record)
+
+    def vif(self, by_term: bool = False) -> ByTerm[float | None]:
+        """Return the variance inflation factor of each coefficient; or the generalised one of each term."""
+        from ..inference.inflation import generalised_inflation, inflation_factors
+
+        return ByTerm((generalised_inflation if by_term else inflation_factors)(self._record.estimate()))
+
+    def check(self, data: Any = None) -> Check:
+        """Return tests on the residuals, what looks wrong in plain words, and what could not be checked."""
+        from .queries import checked
+
+        return checked(self._record, self._rows_source(data))
+
+    def detection_limits(self) -> "DetectionLimits":
+        """Return the limits of a calibration line: 3.3 σ and 10 σ over the slope, and which σ that is."""
+        from ..inference.calibration import Calibrator
+
+        return Calibrator(self._record.covariance()).limits()
+
+    @with_keywords(Questions)
+    def report(self, *, data: Any = None, **questions: Unpack[Questions]) -> Result:
+        """Return the summary with the answers to further questions, ready to be written in any format."""
+        check_keywords(questions, Questions)
+        result = result_of(self._record, (), questions)
+        answers, notes, reasons = result.answers, self.notes, result.model["warnings"]
+        if questions.get("at") is not None:
+            answers["at"] = self.at(questions["at"])
+            notes += answers["at"].notes
+        if questions.get("anova"):
+            from ..inference.anova import sequential_anova
+
+            answers["anova"], found = sequential_anova(self._record.covariance())
+            reasons += found
+        if questions.get("against") is not None:
+            answers["against"], reason = self._compared(questions["against"])
+            reasons += [reason] if reason else []
+        if questions.get("check"):
+            answers["check"] = self.check(data)
+        return replace(result, notes=notes, wording=wording_of(self._record, result.model))
+
+    def to_dict(self, exact: bool = False) -> dict[str, Any]:
+        """Return what `sixsums fit --format json` prints."""
+        return result_of(self._record, (), {"exact": exact}).to_dict()
+
+    @with_keywords(Questions)
+    def summary(self, format: str = "text", **questions: Unpack[Questions]) -> str:
+        """Return the summary as "text", "json", "csv", "markdown" or "latex"."""
+        return self.report(**questions).formatted(format)
+
+    def _blocks(self) -> "list[Block]":
+        return self.report()._blocks()
+
+    def _terms(self) -> "Frame":
+        from .frames import Frame
+
+        return Frame.of_rows(self._record.summary().terms)
+
+    def to_arrow(self) -> Any:
+        """Return the table of terms as an Arrow table."""
+        return self._terms().to_arrow()
+
+    def to_pandas(self) -> Any:
+        """Return the table of terms as a pandas frame."""
+        return self._terms().to_pandas()
+
+    def to_polars(self) -> Any:
+        """Return the table of terms as a Polars frame."""
+        return self._terms().to_polars()
+
+    def to_dicts(self) -> list[dict[str, Any]]:
+        """Return the table of terms, with a dict for each."""
+        return list(map(dict, self._record.summary().terms))
+
+    def _scene(self, data: Any, options: SceneOptions, points: bool = True) -> "Scene":
+        from ..lesson.scene import Scene
+        from ..lesson.six_sums import SixSums
+        from .sampling import sample
+
+        check_keywords(options, SceneOptions)
+        line = SixSums.of(self._record.estimate()) if self._record.design.line else None
+        result = replace(self.report(), notes=[])
+        if not points or (data is None and self._source is None):
+            return Scene(options, line, self._record.covariance(), result)
+        source = self._rows_source(data)
+        rows = (lambda: sample(self._record, source)), (lambda: self.check(source.table))
+        return Scene(options, line, self._record.covariance(), result, *rows, self.notes)
+
+    @with_keywords(SceneOptions)
+    def explain(self, *, data: Any = None, points: bool = True, **options: Unpack[SceneOptions]) -> "Explanation":
+        """Return the worked derivation with this fit's own numbers. Print it, or `.save()` it."""
+        from .explanation import Explanation
+
+        return Explanation(self._scene(data, options, points), self.inputs)
+
+    @with_keywords(SceneOptions)
+    def page(self, *, data: Any = None, points: bool = True, **options: Unpack[SceneOptions]) -> "Page":
+        """Return the interactive lesson as one HTML file. With `points=False` it holds no row of the data."""
+        from .explanation import Page
+
+        return Page(self._scene(data, options, points), self.inputs)
+
+    @with_keywords(SceneOptions)
+    def plot(
+        self,
+        kind: str = "fit",
+        *,
+        ax: "Axes | Sequence[Axes] | None" = None,
+        data: Any = None,
+        **options: Unpack[SceneOptions],
+    ) -> "Figure":
+        """Return a Matplotlib figure: "fit", "surface", "contour", "slices" or "diagnostics"."""
+        from ..lesson.figures import draw
+
+        return draw(self._scene(data, options), kind, ax)
+
+    @with_keywords(SceneOptions)
+    def save_plot(
+        self, path: PathLike, kind: str = "fit", *, data: Any = None, **options: Unpack[SceneOptions]
+    ) -> None:
+        """Write a figure as .png, .svg or .pdf, or the animation "sweep" or "descent" as .gif or .mp4."""
+        from ..lesson.figures import save
+
+        save(self._scene(data, options), kind, path, self.inputs)
+
+
+def _with_reason(answer: Value, reason: str) -> Value:
+    """Return an answer, after warning of why any of it is undefined."""
+    if reason:
+        warnings.warn(reason, stacklevel=3)
+    return answer

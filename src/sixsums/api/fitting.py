@@ -1,0 +1,51 @@
+"""From a design and its rows to the record of a fit."""
+
+from typing import Any
+
+from ..covariance import covariance_kind
+from ..covariance.base import Inference, Meat
+from ..design.design import Design
+from ..errors import ModelError
+from ..exact.sums.by_cell import Cell
+from ..passes.codes import without_real_values
+from ..passes.revisit import Source, gather
+from ..passes.scan import scan
+from ..passes.tally import review
+from .record import Record
+
+
+def fit_record(design: Design, source: Source, inference: Inference, scheduler: Any = None) -> Record:
+    """Sum the rows in one pass, and for robust errors gather their scores in a second."""
+    table, gatherer = source.table, covariance_kind(inference.se, len(design.clusterings)).gatherer
+    if gatherer:
+        table.keep()
+    if scheduler is not None or hasattr(table, "frame"):
+        from ..passes.dask import scan_on_cluster
+
+        tally = scan_on_cluster(design, table, scheduler)
+    else:
+        tally = scan(design, table, source.threads)
+    if source.reading.not_missing:
+        tally.spreads = without_real_values(tally.spreads, source.reading.not_missing)
+    notes, warnings = tuple(review(design, tally, table)), tuple(tally.warnings)
+    record = Record(design, tally.sums, inference, tally.readings, warnings, notes=notes, spreads=tally.spreads)
+    has_bases = not design.spec.by and any(category.base for category in design.categories)
+    if has_bases and (missing := record.estimate().columns.missing_bases()):
+        raise ModelError(missing[0])
+    return record.with_meats(_meats(record, source, gatherer)) if gatherer else record
+
+
+def _meats(record: Record, source: Source, gatherer: Any) -> dict[Cell, Meat]:
+    meats: dict[Cell, Meat] = {}
+
+    def make(group: Cell) -> Any:
+        e = record.estimate(group)
+        if e.rank and e.df_resid:
+            return gatherer(e, record.inference)
+        reason = "no residual degrees of freedom" if e.rank else "no term kept"
+        meats[group] = Meat(remark=f"With {reason}, {record.inference.se} errors are undefined.")
+        return None
+
+    for group, (own, total) in gather(record.design, record.sums, source, make).items():
+        meats[group] = own.meat(total)
+    return meats

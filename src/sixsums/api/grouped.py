@@ -1,0 +1,150 @@
+"""One model fitted to each group of rows."""
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+from typing import TYPE_CHECKING, Any, Unpack
+
+from ..caching import cached_property
+from ..design.rows import MISSING
+from ..errors import UsageError
+from ..exact.sums.by_cell import Cell
+from ..inference.caveats import look_alikes
+from ..inference.summary import named_counts
+from ..options import CoefficientQuestions, Questions, check_keywords, declared, with_keywords
+from ..report.result import GroupedResult
+from ..wording import counted
+from .base import Fitted
+from .fit import Fit
+from .groups import Groups, cell_of, groups_of, tabulate
+from .one_group import OneGroup
+from .record import Record
+from .results import design_conditions, result_of, settings_of
+
+if TYPE_CHECKING:
+    from ..report.document import Block
+    from .frames import Frame
+
+NO_ROWS = "No row of this group could be used."
+
+
+class GroupedFits(Fitted, Mapping[Any, Fit]):
+    """A mapping from each group to its `Fit`, as in `fits["north"]` or `fits["north", 2024]`.
+
+    A group with no usable row has no fit, but the tables show it.
+    """
+
+    @cached_property
+    def _groups(self) -> Groups:
+        return groups_of(self._record)
+
+    def __len__(self) -> int:
+        return len(self._record.sums.extents)
+
+    def __iter__(self) -> Iterator[Any]:
+        first, *others = self._groups.keys.values()
+        keys = zip(first, *others, strict=True) if others else first
+        fitted = self._record.sums.extents
+        return (key for key, cell in zip(keys, self._groups.cells, strict=True) if cell in fitted)
+
+    def __contains__(self, key: Any) -> bool:
+        return cell_of(key) in self._record.sums.extents
+
+    def __getitem__(self, key: Any) -> Fit:
+        record, source, cell = self._record, self._source, cell_of(key)
+        if cell not in record.sums.extents:
+            raise KeyError(f"{key!r} has no fit. {NO_ROWS}" if cell in self._groups.cells else key)
+        meats: dict[Cell, Any] = {(): record.meats[cell]} if cell in record.meats else {}
+        own = Record(record.design.ungrouped, record.sums.of_group(cell), record.inference, record.readings, (), meats)
+        if source is None:
+            return Fit(own)
+        table, index = OneGroup(source.table, record.design.spec.by, cell), source.row_index
+        return Fit(own, source._replace(table=table, row_index=index and cache(lambda: index()[table.mask()])))
+
+    @property
+    def warnings(self) -> list[str]:
+        """What is not to be trusted in the data as a whole. Each group has its own as well."""
+        ungrouped = sum(counts[MISSING] for cell, counts in self._record.sums.left_out.items() if not all(cell))
+        found = list(self._record.warnings)
+        for name, levels in self._groups.levels.items():
+            found += look_alikes(name, (level for level in levels if isinstance(level, str)))
+        if ungrouped:
+            found.append(f"Dropped {counted(ungrouped, 'row')} with no value of {' or '.join(self._groups.levels)}.")
+        return found
+
+    def _entry(self, row: int, questions: CoefficientQuestions) -> dict[str, Any]:
+        record, cell = self._record, self._groups.cells[row]
+        group = {"group": {name: levels[row] for name, levels in self._groups.levels.items()}}
+        if cell in record.sums.extents:
+            status = record.summary(cell).warnings[0] if record.estimate(cell).dependences else "ok"
+            return {**group, "status": status, **result_of(record, cell, questions).to_dict()}
+        like = result_of(record, next(iter(record.sums.extents)), {"exact": questions.get("exact", False)}).to_dict()
+        known = {
+            "formula": self.formula,
+            "centred": like["centred"],
+            "n": 0,
+            **named_counts(record.sums.left_out[cell]),
+        }
+        terms = [{**dict.fromkeys(term), "term": term["term"]} for term in like["terms"]]
+        return (
+            group
+            | {"status": NO_ROWS}
+            | dict.fromkeys(like)
+            | known
+            | settings_of(record)
+            | {"warnings": [NO_ROWS], "terms": terms}
+        )
+
+    @with_keywords(CoefficientQuestions)
+    def report(self, **questions: Unpack[CoefficientQuestions]) -> GroupedResult:
+        """Return the table of groups with the answers to further questions, ready to be written in any format."""
+        check_keywords(questions, Questions)
+        if refused := sorted(questions.keys() - declared(CoefficientQuestions).keys()):
+            raise UsageError(f"--{refused[0]} is for one fit, not for --by. Choose a group with --where.")
+        design, rows = self._record.design, range(len(self._groups.cells))
+        return GroupedResult(
+            f"{self.formula}, by {', '.join(design.spec.by)}",
+            lambda: [self._entry(row, questions) for row in rows],
+            lambda: tabulate(
+                self._record, self._groups, lambda row: self._entry(row, questions), any(questions.values())
+            ),
+            list(design_conditions(design)),
+            self.notes,
+            self.warnings,
+        )
+
+    def to_dict(self, exact: bool = False) -> dict[str, Any]:
+        """Return what `sixsums fit --by ... --format json` prints."""
+        return self.report(exact=exact).to_dict()
+
+    @with_keywords(CoefficientQuestions)
+    def summary(self, format: str = "text", **questions: Unpack[CoefficientQuestions]) -> str:
+        """Return the table of groups as "text", "json", "csv", "markdown" or "latex"."""
+        return self.report(**questions).formatted(format)
+
+    def _blocks(self) -> "list[Block]":
+        return self.report()._blocks()
+
+    def _table(self) -> "Frame":
+        import pyarrow as pa
+
+        from .frames import Frame
+
+        table = tabulate(self._record, self._groups, lambda row: self._entry(row, {}), False)
+        columns = table.columns() | self._groups.keys
+        return Frame(pa.table({name: pa.array(values, from_pandas=True) for name, values in columns.items()}))
+
+    def to_arrow(self) -> Any:
+        """Return a row for each group: its levels, status and statistics, and each term's estimate, error and test."""
+        return self._table().to_arrow()
+
+    def to_pandas(self) -> Any:
+        """Return the table of groups as a pandas frame."""
+        return self._table().to_pandas()
+
+    def to_polars(self) -> Any:
+        """Return the table of groups as a Polars frame."""
+        return self._table().to_polars()
+
+    def to_dicts(self) -> list[dict[str, Any]]:
+        """Return the table of groups, with a dict for each."""
+        return self._table().to_dicts()

@@ -1,0 +1,99 @@
+"""A fit's tidy tables, with the answers to any questions about its coefficients and the sentences that go with them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ..covariance.base import Covariance
+from ..design.design import Design
+from ..exact.algebra.rounding import fraction_text
+from ..exact.sums.by_cell import Cell
+from ..inference.distributions import defined
+from ..options import CoefficientQuestions
+from ..report.result import Result, Wording
+from ..wording import counted
+from .keywords import several
+from .record import Record
+
+_WEIGHTINGS = {
+    "weights": "The weights, {}, are inverse variances.",
+    "sigma": "Each row is weighted by 1/σ², with its standard deviation σ = {}.",
+    "counts": "Each row is repeated as often as its count, {}, says.",
+}
+_FLOATS = {
+    "decimal": "Numbers were read as typed: 0.1 is one tenth.",
+    "binary": "Floats were read as their binary values.",
+    "mixed": "Some numbers were read as typed decimals, and some floats as their binary values.",
+}
+
+
+def result_of(record: Record, group: Cell, questions: CoefficientQuestions) -> Result:
+    """Return the tables of one group, or of the whole fit if the group is ()."""
+    design, covariance, summary = record.design, record.covariance(group), record.summary(group)
+    terms, warnings = list(map(dict, summary.terms)), [*(() if group else record.warnings), *summary.warnings]
+    for term, value in zip(terms, covariance.estimate.exact, strict=True) if questions.get("exact") else ():
+        term["exact"] = None if value is None else fraction_text(value.numerator, value.denominator)
+    model = {"formula": design.spec.formula, **summary.statistics, **settings_of(record), "warnings": warnings}
+    if design.clusterings:
+        model["clusters"] = min(covariance.meat.clusters, default=None)
+    if covariance.meat.lags is not None:
+        model["lags"] = covariance.meat.lags
+    if design.units:
+        model["units"] = {name: unit.target for name, unit in design.units.items()}
+    is_asked = questions.get("vcov") or questions.get("test") or questions.get("derive")
+    return Result(terms, model, _answers(covariance, questions, warnings) if is_asked else {})
+
+
+def settings_of(record: Record) -> dict[str, Any]:
+    """Return how a result was reached."""
+    se = "cluster" if record.design.clusterings else record.inference.se or "classical"
+    return {"level": record.inference.level, "se": se, "floats": record.floats, "weighting": record.design.weighting}
+
+
+def _answers(covariance: Covariance, questions: CoefficientQuestions, warnings: list[str]) -> dict[str, Any]:
+    from ..inference.hypotheses import covariance_matrix, derived, joint_test
+
+    answers: dict[str, Any] = {}
+    if questions.get("vcov"):
+        answers["vcov"] = [list(map(defined, row)) for row in covariance_matrix(covariance).tolist()]
+    for key, texts, answer in (
+        ("tests", questions.get("test"), joint_test),
+        ("derived", questions.get("derive"), derived),
+    ):
+        for text in several(texts):
+            found, reason = answer(covariance, text)
+            answers.setdefault(key, []).append(found)
+            warnings += [reason] if reason else []
+    return answers
+
+
+def wording_of(record: Record, model: dict[str, Any]) -> Wording:
+    from ..lesson.equation import coefficient_texts, equation, slope_sentence
+
+    e = record.estimate()
+    estimates = dict(zip(e.kept_moments.names, coefficient_texts(e), strict=True))
+    return Wording(equation(e), estimates, list(_conditions(record, model)), slope_sentence(e))
+
+
+def _conditions(record: Record, model: dict[str, Any]) -> Iterator[str]:
+    used = f"{counted(record.sums.rows, 'row')} used"
+    if model["weighting"] == "counts":
+        used += f" for {counted(model['n'], 'observation')}"
+    counts = [used, f"{model['dropped'] - model['zero_weight']:,} dropped for a missing value"]
+    reasons = {"zero_weight": "of zero weight", "excluded": "excluded by --where"}
+    yield ", ".join([*counts, *(f"{model[key]:,} {why}" for key, why in reasons.items() if model[key])]) + "."
+    yield from design_conditions(record.design)
+    if "absolute_sigma" in model and not record.inference.se:
+        yield (
+            "The errors take σ as given."
+            if model["absolute_sigma"]
+            else "The errors are rescaled by √(χ²/df), as in R."
+        )
+    yield record.covariance().description
+    yield _FLOATS[model["floats"]]
+
+
+def design_conditions(design: Design) -> Iterator[str]:
+    if design.spec.weighting:
+        yield _WEIGHTINGS[design.spec.weighting[0]].format(design.spec.weighting[1])
+    for name, unit in design.conversions.items():
+        yield f"{name} was converted from {unit.source} to {unit.target}."

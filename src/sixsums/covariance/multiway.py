@@ -1,0 +1,110 @@
+"""Errors clustered several ways, after Cameron, Gelbach and Miller: for two, the meat of A + that of B − that of A:B.
+
+A:B may have a cluster for nearly every row, so the scores are summed in float64, in whitened columns.
+"""
+
+from dataclasses import dataclass
+from functools import reduce
+from itertools import combinations
+from operator import add
+
+import numpy as np
+
+from ..caching import cached_property
+from ..design.limits import MOST_CLUSTER_SCORES
+from ..design.rows import Rows
+from ..errors import DataError
+from ..estimators.rowwise.arithmetic import floats_of_balls
+from ..estimators.rowwise.influence import Influence
+from ..estimators.rowwise.whitening import Whitening
+from ..exact.algebra.blas import single_threaded
+from ..exact.algebra.large import precision, product
+from ..exact.sums.cells import Labels, cell_codes
+from ..exact.sums.plan import Array
+from ..moments.moments import Moments
+from .base import Meat
+from .clustered import Clustered, adjustment, single_cluster
+from .sandwich import ScoreGatherer
+
+
+@dataclass(frozen=True)
+class _Scores:
+    """Sums of scores, with a column for each cell of some labels."""
+
+    labels: dict[str, Labels]
+    sums: Array
+
+    @property
+    def cells(self) -> int:
+        return int(self.sums.shape[1])
+
+    def within(self, names: list[str]) -> "_Scores":
+        """Return the sums within the cells of these columns."""
+        codes, size = cell_codes([self.labels[name] for name in names])
+        members = np.full(size, -1)
+        members[codes] = np.arange(len(codes))
+        used = members >= 0
+        sums = np.array([np.bincount(codes, row, size)[used] for row in self.sums])
+        return _Scores({name: self.labels[name].take(members[used]) for name in names}, sums)
+
+    def __add__(self, other: "_Scores") -> "_Scores":
+        labels = {name: _joined(own, other.labels[name]) for name, own in self.labels.items()}
+        total = _Scores(labels, np.hstack([self.sums, other.sums])).within(list(labels))
+        if total.sums.size > MOST_CLUSTER_SCORES:
+            raise DataError(
+                f"The combined clusters times the coefficients exceed the limit of {MOST_CLUSTER_SCORES:,}."
+            )
+        return total
+
+
+def _joined(first: Labels, second: Labels) -> Labels:
+    names = [*first.names, *second.names]
+    return Labels(np.r_[first.codes, second.codes.astype(np.int64) + len(first.names)], []).renamed(names)
+
+
+class _Gatherer(ScoreGatherer):
+    @cached_property
+    def _whitening(self) -> Whitening:
+        return Whitening(self.estimate)
+
+    def gathered(self, rows: Rows, multipliers: Array, influence: Influence) -> _Scores:
+        names, multipliers = (
+            [name for way in self.estimate.design.clusterings for name in way],
+            multipliers * influence.counts,
+        )
+        lots = (
+            _Scores({name: rows.labels[name].take(part) for name in names}, columns * multipliers[part])
+            for part, columns in self._whitening.lots(rows)
+        )
+        return reduce(add, (lot.within(list(lot.labels)) for lot in lots))
+
+    def meat(self, total: _Scores) -> Meat:
+        e, ways = self.estimate, self.estimate.design.clusterings
+        products, counts = np.zeros((e.rank, e.rank)), []
+        for chosen in (chosen for size in range(1, len(ways) + 1) for chosen in combinations(ways, size)):
+            names = list(dict.fromkeys(name for way in chosen for name in way))
+            scores = total if len(names) == len(total.labels) else total.within(names)
+            counts.append(scores.cells)
+            with single_threaded():
+                products -= (-1) ** len(chosen) * scores.sums @ scores.sums.T
+        clusters = tuple(counts[: len(ways)])
+        if min(clusters) < 2:
+            return single_cluster(e.design.spec.cluster[clusters.index(1)])
+        moments = self._whitening.unwhitened(products, self.unit * adjustment(e, self.inference, min(clusters)))
+        values = np.linalg.eigvalsh(products)
+        if values[0] >= -1e-12 * values[-1]:
+            return Meat(moments, clusters=clusters)
+        remark = "The clustered covariance had a negative variance in some direction, which was raised to zero."
+        return Meat(moments - self._negative_part(moments), remark, clusters)
+
+    def _negative_part(self, meat: Moments) -> Moments:
+        """Return the part of the meat that gives the covariance its negative eigenvalues, as fixest finds it."""
+        bread, bits = self.estimate.bread(self._whitening.bits)
+        with precision(bits):
+            values, vectors = np.linalg.eigh(floats_of_balls(product(product(bread, meat.balls()), bread)))
+            directions = product(self.estimate.kept_moments.balls(), vectors)
+            return Moments.of_balls(meat.names, product(directions * np.minimum(values, 0), directions.T))
+
+
+class Multiway(Clustered):
+    gatherer = _Gatherer

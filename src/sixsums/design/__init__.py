@@ -1,0 +1,1 @@
+"""A formula as terms, and rows as the columns that those need."""

@@ -1,0 +1,300 @@
+"""A design: what the user asked for, resolved against the columns of a table into terms and their roles."""
+
+import shlex
+from collections.abc import Iterable
+from dataclasses import replace
+from fractions import Fraction
+from functools import lru_cache
+from typing import NamedTuple
+
+from ..caching import cached_property
+from ..errors import DataError, ModelError, UsageError
+from ..read.table import DAY, Column, Kind, Request, Schema
+from ..wording import counted, listed, quoted
+from .checks import check_dates, check_sigma
+from .expression import Call, Chain, Expression, Name, Number, Text, label
+from .formula import Category, Formula, Term, formula_of_columns, read_formula, with_degree
+from .layout import Block, Layout
+from .limits import HIGHEST_DEGREE, MOST_PRODUCTS, MOST_TERMS
+from .parser import parse
+from .polynomial import ONE, Atoms, product_of, too_many_products
+from .units import Unit
+from .uses import needed_names, uses
+
+WEIGHTINGS = ("weights", "sigma", "counts")
+
+
+class Spec(NamedTuple):
+    """All that decides which sums are taken and how they are solved."""
+
+    formula: str | None = None
+    x: tuple[str, ...] = ()
+    y: str | None = None
+    degree: int = 1
+    intercept: bool = True
+    weighting: tuple[str, str] | None = None
+    """One of WEIGHTINGS, and its expression."""
+    where: str | None = None
+    units: tuple[Unit, ...] = ()
+    by: tuple[str, ...] = ()
+    cluster: tuple[str, ...] = ()
+    """For each way of clustering, a column or several joined by colons."""
+    floats: str | None = None
+    keep_all: bool = False
+    required: tuple[str, ...] = ()
+    """Further columns that a row must have, so that models to be compared use the same rows."""
+
+
+@lru_cache(maxsize=32)
+def build_design(spec: Spec, schema: Schema) -> "Design":
+    """Return the model of a new fit. Raises ModelError if it would not do what was meant."""
+    design = Design(spec, schema)
+    response = design.formula.response
+
+    def is_response(term: Term) -> bool:
+        if len(term) > 1:
+            return False
+        own = Name(term[0].column) if isinstance(term[0], Category) else term[0]
+        if isinstance(own, Name) and isinstance(response, Name):
+            return schema.position(own.name) == schema.position(response.name)
+        return own == response
+
+    if any(map(is_response, design.formula.terms)):
+        terms = tuple(term for term in design.formula.written if not is_response(term))
+        design = Design(design.spec._replace(formula=replace(design.formula, written=terms).spelled()), schema)
+        design.notes.append(f"{label(response)} is the response, so it was left out of the predictors.")
+    check_dates([*design.numeric, response, *filter(None, [design.where, design.given_weight])], schema)
+    if design.weighting == "sigma" and design.given_weight:
+        products = design.layout.blocks[-1].polynomial
+        is_linear = all(
+            len(product) < 2 and all(isinstance(design.atoms[k], Name) for k in product) for product in products
+        )
+        check_sigma(response, design.given_weight, is_linear)
+    return design
+
+
+def column_or_expression(text: str, schema: Schema) -> Expression:
+    return Name(text) if schema.matches(text) else parse(text)
+
+
+class Design:
+    def __init__(self, spec: Spec, schema: Schema) -> None:
+        self.notes: list[str] = []
+        self.where = None if spec.where is None else column_or_expression(spec.where, schema)
+        if isinstance(self.where, Name) and schema[self.where.name].kind is Kind.TEXT:
+            self.where = Chain((self.where, Number(Fraction(1), "TRUE")), ("==",))
+        self.weighting = spec.weighting and spec.weighting[0]
+        self.given_weight = None if spec.weighting is None else column_or_expression(spec.weighting[1], schema)
+        self.clusterings = [[way] if schema.matches(way) else [*map(str.strip, way.split(":"))] for way in spec.cluster]
+        self.groupings = (*spec.by, *(name for way in self.clusterings for name in way))
+        self.formula = self._formula(spec, schema, [*self.groupings, *_names([self.given_weight])])
+        variables = self.formula.variables
+        self.categories = [variable for variable in variables if isinstance(variable, Category)]
+        self.numeric = [variable for variable in variables if isinstance(variable, Expression)]
+
+        self.predictor_request = _request(self.numeric, [category.column for category in self.categories], schema)
+        text = [name for name in spec.required if schema[name].kind is Kind.TEXT]
+        self.request = _request(
+            [
+                *self.numeric,
+                self.formula.response,
+                self.given_weight,
+                self.where,
+                *(Name(name) for name in spec.required if name not in text),
+            ],
+            [*(category.column for category in self.categories), *self.groupings, *text],
+            schema,
+        )
+        known_levels = (node.value for node in (self.where.walk() if self.where else ()) if isinstance(node, Text))
+        self.request = self.request._replace(known_levels=tuple(known_levels))
+        computed = filter(None, [*self.numeric, self.formula.response, self.given_weight])
+        needed = [*(name for node in computed for name in needed_names(node)), *(c.column for c in self.categories)]
+        self.needed = tuple(dict.fromkeys([*needed, *self.groupings, *spec.required]))
+        """The columns in which a row must have a value in order to be fitted."""
+        used = dict.fromkeys(self.request.numbers + self.request.labels)
+        self.schema = Schema(schema.source, tuple(schema[name]._replace(name=name) for name in used))
+        self.units = self._units(spec.units)
+        self.conversions = {name: unit for name, unit in self.units.items() if unit.scale != 1 or unit.offset}
+        self.spec = spec._replace(
+            formula=self.formula.spelled(),
+            x=(),
+            y=None,
+            degree=1,
+            intercept=True,
+            weighting=spec.weighting and (spec.weighting[0], str(self.given_weight)),
+            where=None if self.where is None else str(self.where),
+            units=tuple(sorted(self.units.values())),
+        )
+        self._lay_out()
+
+    def _formula(self, spec: Spec, schema: Schema, reserved: list[str]) -> Formula:
+        if not 1 <= spec.degree <= HIGHEST_DEGREE:
+            raise (UsageError if spec.degree < 1 else ModelError)(
+                f"The degree must be from 1 to the limit of {HIGHEST_DEGREE}, not {spec.degree}."
+            )
+        if spec.formula is not None:
+            if spec.x or spec.y is not None:
+                raise UsageError("Give the model as a formula or with -x and -y, not both.")
+            formula = read_formula(spec.formula, schema, reserved)
+        elif spec.x and spec.y is not None:
+            formula = formula_of_columns(spec.y, spec.x, schema)
+        else:
+            formula = self._implied_formula(spec, schema, reserved)
+        formula = replace(with_degree(formula, spec.degree), intercept=formula.intercept and spec.intercept)
+        if not formula.terms and not formula.intercept:
+            raise ModelError("The model has no terms and no intercept, so there is nothing to fit.")
+        if len(formula.terms) > MOST_TERMS:
+            raise ModelError(f"The model has {len(formula.terms):,} terms; the limit is {MOST_TERMS:,}.")
+        if not formula.response.names():
+            raise formula.response.error("The response must use a column.")
+        return formula
+
+    def _implied_formula(self, spec: Spec, schema: Schema, reserved: list[str]) -> Formula:
+        """With two usable columns, the second on the first; or whichever was named, with the other."""
+        given = [*spec.x, *([] if spec.y is None else [spec.y])]
+        taken = {schema.position(name) for name in (*(reserved if len(schema.names) > 2 else ()), *given)}
+        free = [column for k, column in enumerate(schema.columns) if column.name and k not in taken]
+        if len(free) + len(given) > 2:
+            free = [column for column in free if column.kind is not Kind.EMPTY and not column.is_index]
+        if len(free) + len(given) != 2 or not free:
+            raise _no_model_error(schema)
+        x, y = [*spec.x, *(column.name for column in free), *given[len(spec.x) :]]
+        if not given and (x.lower(), y.lower()) == ("y", "x"):
+            x, y = y, x
+        if (x, y) != ("x", "y"):
+            self.notes.append(f"No full model was given, so {quoted(y)} is fitted on {quoted(x)}.")
+        return formula_of_columns(y, [x], schema)
+
+    def _units(self, units: tuple[Unit, ...]) -> dict[str, Unit]:
+        found: dict[str, Unit] = {}
+        for unit in units:
+            names = [self.schema.columns[k].name for k in self.schema.matches(unit.column)]
+            if not set(names) & set(self.request.numbers):
+                raise ModelError(f"--unit names {quoted(unit.column)}, which the model does not use as a number.")
+            if names[0] in found:
+                raise UsageError(f"--unit names {quoted(unit.column)} twice.")
+            found[names[0]] = unit._replace(column=names[0])
+        return found
+
+    def _lay_out(self) -> None:
+        atoms, weight, extra = Atoms(self.conversions), ONE, {}
+        self.weight = self.given_weight
+        if self.weight is not None:
+            if self.weighting == "sigma":
+                square = Chain((self.weight, self.weight), ("*",))
+                self.weight = Chain((Number(Fraction(1), "1"), square), ("/",))
+            if not self.weight.names():
+                raise self.weight.error(f"--{self.weighting} must use a column.")
+            weight = atoms.polynomial(self.weight)
+        blocks = [Block(ONE)]
+        for term, contrasts in zip(self.formula.terms, _contrasts(self.formula), strict=True):
+            factors = sorted((self.categories.index(v), contrasts[v]) for v in term if isinstance(v, Category))
+            polynomial = product_of([atoms.polynomial(v) for v in term if isinstance(v, Expression)])
+            blocks.append(Block(polynomial, tuple(k for k, _ in factors), tuple(flag for _, flag in factors)))
+        blocks.append(Block(atoms.polynomial(self.formula.response)))
+        if sum(len(block.polynomial) for block in blocks) * len(weight) > MOST_PRODUCTS:
+            raise too_many_products()
+        if self.weight is not None and self.weighting != "counts":
+            # The likelihood needs Σ log w.
+            extra = atoms.variable(Call("log", (self.weight,)))
+        # Every column is an atom, even if only its range is wanted.
+        for name in _request([*self.numeric, self.formula.response], [], self.schema).numbers:
+            if name in self.needed:
+                atoms.variable(Name(name))
+        self.atoms, self.atom_position = list(atoms.positions), atoms.positions
+        self.layout = Layout(blocks, weight, tuple(extra))
+        are_columns = all(isinstance(atom, Name) for atom in self.atoms)
+        self.has_plain_terms = are_columns and all(len(b.polynomial) == 1 and not b.factors for b in blocks)
+        self.noise_shares: dict[tuple[float, ...], list[float]] = {}
+
+    @cached_property
+    def line(self) -> Expression | None:
+        """The predictor, if there is just one and it is numeric."""
+        return self.numeric[0] if len(self.formula.terms) == 1 == len(self.numeric) and not self.categories else None
+
+    @cached_property
+    def is_direct(self) -> bool:
+        """Whether the columns of numbers go to the kernel as they are, all of them."""
+        return not (self.weight or self.where) and set(self.atoms) == set(map(Name, self.request.numbers))
+
+    @cached_property
+    def plain_columns(self) -> list[tuple[str, int]]:
+        """The columns of numbers, other than dates and durations, and their positions among the atoms."""
+        columns = ((atom.name, k) for k, atom in enumerate(self.atoms) if isinstance(atom, Name))
+        return [(name, k) for name, k in columns if not self.is_date(Name(name)) and self.schema[name].sign != ":"]
+
+    @cached_property
+    def ungrouped(self) -> "Design":
+        return Design(self.spec._replace(by=()), self.schema)
+
+    def unit(self, node: Expression) -> str:
+        """Known only for a bare column."""
+        if not isinstance(node, Name):
+            return ""
+        if node.name in self.units:
+            return self.units[node.name].target
+        return DAY if self.is_date(node) else self.schema[node.name].unit
+
+    def is_date(self, node: Expression) -> bool:
+        return isinstance(node, Name) and self.schema[node.name].kind is Kind.DATE
+
+    def check_columns(self, schema: Schema, request: Request) -> None:
+        """That another table has the units of this model's, and dates just where that had."""
+        for name in request.numbers:
+            fitted, given = self.units[name].source if name in self.units else self.schema[name].unit, schema[name].unit
+            if given and fitted and given not in (fitted, self.schema[name].unit):
+                raise DataError(
+                    f"Column {quoted(name)} is in {quoted(given)} in {schema.source}, but the model takes "
+                    f"{quoted(fitted)}."
+                )
+            kinds = {self.schema[name].kind, schema[name].kind}
+            if kinds == {Kind.DATE, Kind.NUMBER}:
+                raise DataError(
+                    f"Column {quoted(name)} holds {schema[name].kind}s in {schema.source}, "
+                    f"but the model was fitted on {self.schema[name].kind}s."
+                )
+
+
+def term_label(term: Term) -> str:
+    return ":".join(v.column if isinstance(v, Category) else label(v) for v in term)
+
+
+def _names(nodes: Iterable[Expression | None]) -> list[str]:
+    return [name for node in nodes if node for name in node.names()]
+
+
+def _request(nodes: Iterable[Expression | None], labels: list[str], schema: Schema) -> Request:
+    found = [use for node in nodes if node for use in uses(node, schema)]
+    numbers = dict.fromkeys(name for name, as_labels in found if not as_labels)
+    return Request(tuple(numbers), tuple(dict.fromkeys([*labels, *(name for name, as_labels in found if as_labels)])))
+
+
+def _contrasts(formula: Formula) -> list[dict[Category, bool]]:
+    """R's rule: a factor loses its base level if the term without it lies within an earlier term."""
+    coding, spans_constant = [], formula.intercept
+    for position, term in enumerate(formula.terms):
+        flags = {}
+        for variable in term:
+            if isinstance(variable, Category):
+                rest = set(term) - {variable}
+                flags[variable] = not rest or any(rest <= set(earlier) for earlier in formula.terms[:position])
+                if flags[variable] and not spans_constant:
+                    flags[variable], spans_constant = False, True
+        coding.append(flags)
+    return coding
+
+
+def _no_model_error(schema: Schema) -> DataError:
+    columns = [column for column in schema.columns if column.name]
+    numeric: list[Column] = [column for column in columns if column.kind in (Kind.NUMBER, Kind.DATE)]
+    example = [*numeric, *(column for column in columns if column not in numeric)]
+    message = f"{schema.source} has {counted(len(columns), 'column')}: {listed([quoted(c.name) for c in columns], 30)}."
+    if len(example) < 2:
+        return DataError(f"{message} A fit needs two.")
+    x, y = example[:2] if len(numeric) > 1 else example[1::-1]
+    if not schema.arguments:
+        return DataError(
+            f"{message} Say which to fit, with a formula such as {quoted(f'{Name(y.name)} ~ {Name(x.name)}')}."
+        )
+    command = shlex.join(["sixsums", "fit", *schema.arguments, "-y", y.name, "-x", x.name])
+    return DataError(f"{message} Say which to fit, for example:\n\n    {command}")

@@ -1,0 +1,197 @@
+"""The terms that a formula stands for, by R's rules."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeAlias
+
+from ..caching import cached_property
+from ..errors import ModelError
+from ..read.table import Kind, Schema
+from .bases import BASES
+from .expression import Call, Chain, Dot, Expression, Name, Number, Text, Unary, power
+from .limits import MOST_TERMS
+from .parser import parse
+
+
+@dataclass(frozen=True)
+class Category:
+    column: str
+    base: str | None = None
+    inferred: bool = field(default=False, compare=False)
+    """Whether it is a category because its column is one, without C()."""
+
+    def __str__(self) -> str:
+        if self.inferred:
+            return str(Name(self.column))
+        return f"C({Name(self.column)}{'' if self.base is None else f', base={Text(self.base)}'})"
+
+
+Variable: TypeAlias = Expression | Category
+Term: TypeAlias = tuple[Variable, ...]
+
+
+@dataclass(frozen=True)
+class Formula:
+    response: Expression
+    written: tuple[Term, ...]
+    """In the order of writing, which decides the order of the variables within a term."""
+    intercept: bool
+
+    @cached_property
+    def variables(self) -> list[Variable]:
+        return _variables(self.written)
+
+    @cached_property
+    def terms(self) -> list[Term]:
+        """Main effects first, then interactions by their order."""
+        rank = {variable: position for position, variable in enumerate(self.variables)}
+        return [tuple(sorted(term, key=rank.__getitem__)) for term in sorted(self.written, key=len)]
+
+    def spelled(self, explicit: bool = False) -> str:
+        """If `explicit`, with C() around every category."""
+
+        def spelled(variable: Variable) -> str:
+            if isinstance(variable, Category):
+                return str(replace(variable, inferred=variable.inferred and not explicit))
+            return f"I({variable})" if isinstance(variable, Chain | Unary | Number) else str(variable)
+
+        shown = self.terms if _variables(self.terms) == self.variables else self.written
+        terms = [":".join(map(spelled, term)) for term in shown]
+        return f"{spelled(self.response)} ~ {' + '.join(['0'] * (not self.intercept) + terms) or '1'}"
+
+
+def _variables(terms: Iterable[Term]) -> list[Variable]:
+    return list(dict.fromkeys(variable for term in terms for variable in term))
+
+
+def read_formula(text: str, schema: Schema, reserved: Iterable[str]) -> Formula:
+    """`reserved` columns, such as the weights, are not among those that "." stands for."""
+    tree = parse(text)
+    if not isinstance(tree, Chain) or tree.operators != ("~",):
+        raise tree.error('A formula is the response, one ~, and the predictors, as in "dist ~ speed".')
+    response = _unwrapped(tree.operands[0])
+    taken = {position for name in (*response.names(), *reserved) for position in schema.matches(name)}
+    others = [
+        column.name for k, column in enumerate(schema.columns) if column.name and not column.is_index and k not in taken
+    ]
+    expansion = _Expansion(schema, others)
+    terms = expansion.terms(tree.operands[1])
+    order = list(expansion.variables)
+    ordered = (tuple(order[k] for k in sorted(term)) for term in terms)
+    return Formula(response, tuple(ordered), expansion.intercept)
+
+
+def formula_of_columns(y: str, xs: Sequence[str], schema: Schema) -> Formula:
+    return Formula(Name(y), tuple((variable_of(Name(x), schema),) for x in dict.fromkeys(xs)), True)
+
+
+def with_degree(formula: Formula, degree: int) -> Formula:
+    """Each numeric main effect, followed by its powers."""
+    terms: list[Term] = []
+    for term in formula.written:
+        match term:
+            case (Expression() as variable,):
+                terms += [(power(variable, exponent),) for exponent in range(1, degree + 1)]
+            case _:
+                terms.append(term)
+    if degree > 1 and len(terms) == len(formula.terms):
+        raise ModelError("--degree needs a predictor that holds numbers.")
+    return replace(formula, written=tuple(dict.fromkeys(terms)))
+
+
+def _unwrapped(node: Expression) -> Expression:
+    while isinstance(node, Call) and node.function == "I" and len(node.arguments) == 1:
+        node = node.arguments[0]
+    return node
+
+
+def variable_of(node: Expression, schema: Schema) -> Variable:
+    node = _unwrapped(node)
+    if isinstance(node, Name) and schema[node.name].kind is Kind.TEXT:
+        return Category(node.name, inferred=True)
+    if not (isinstance(node, Call) and node.function in ("C", "relevel")):
+        return node
+    inner = variable_of(node.arguments[0], schema) if node.arguments else node
+    if not isinstance(inner, Name | Category):
+        raise node.error(f"{node.function}() takes the name of a column.")
+    column = inner.name if isinstance(inner, Name) else inner.column
+    return Category(column, _base_level(node, node.arguments[1:]))
+
+
+def _base_level(call: Call, positional: Sequence[Expression]) -> str | None:
+    """From C(g, "b"), C(g, base="b"), C(g, Treatment(reference="b")) or relevel(g, ref="b")."""
+    named = [value for key, value in call.keywords if key in ("base", "ref", "reference")]
+    match [*positional, *named], len(call.keywords) - len(named):
+        case ([], 0) | ([Name("Treatment" | "contr.treatment")], 0):
+            return None
+        case [Call("Treatment") as inner], 0:
+            return _base_level(inner, inner.arguments)
+        case [Text(level)], 0:
+            return level
+        case [Number() | Unary() as number], 0:
+            return str(number)
+    raise call.error('A category takes only a base level, as in C(site, base="north").')
+
+
+class _Expansion:
+    """A term is a set of variables, by their order of first appearance."""
+
+    def __init__(self, schema: Schema, others: list[str]) -> None:
+        self._schema, self._others = schema, others
+        self.variables: dict[Variable, int] = {}
+        self.intercept = True
+
+    def _main_effects(self, nodes: Iterable[Expression]) -> list[frozenset[int]]:
+        variables = (variable_of(node, self._schema) for node in nodes)
+        return [frozenset([self.variables.setdefault(variable, len(self.variables))]) for variable in variables]
+
+    def terms(self, node: Expression, adding: bool = True) -> list[frozenset[int]]:
+        match node:
+            case Number(value) if value in (0, 1):
+                self.intercept = (value == 1) == adding
+                return []
+            case Dot():
+                return self._main_effects(map(Name, self._others))
+            case Unary("+" | "-" as sign, operand):
+                terms = self.terms(operand, adding == (sign == "+"))
+                return terms if sign == "+" else []
+            case Call(function) if function in BASES:
+                return self._main_effects(BASES[function](node))
+            case Name() | Call():
+                return self._main_effects([node])
+            case Chain(operands, ("^",)):
+                return self._crossed(node, operands[0], operands[1])
+            case Chain(operands, operators) if operators[0] in ("+", "-", "*", "/", ":"):
+                if operators[0] not in "+-" and any(isinstance(operand, Number) for operand in operands):
+                    raise node.error(f"Arithmetic in a formula goes inside I(): write I({node}).")
+                terms = self.terms(operands[0], adding)
+                for operator, operand in zip(operators, operands[1:], strict=True):
+                    terms = _combined(terms, operator, self.terms(operand, adding == (operator != "-")))
+                return terms
+        raise node.error(f"This is not a term. If it is arithmetic, write I({node}).")
+
+    def _crossed(self, node: Expression, base: Expression, exponent: Expression) -> list[frozenset[int]]:
+        terms = singles = self.terms(base)
+        if len(singles) < 2 or not isinstance(exponent, Number) or exponent.value.denominator != 1:
+            text, start, stop = node.span
+            raise node.error(
+                f"Outside I(), a power crosses terms and would leave {base} as it is. Write I({text[start:stop]})."
+            )
+        for _ in range(min(int(exponent.value), len(singles)) - 1):
+            terms = _combined(singles, ":", terms)
+        return terms
+
+
+def _combined(left: list[frozenset[int]], operator: str, right: list[frozenset[int]]) -> list[frozenset[int]]:
+    if operator == "-":
+        return [term for term in left if term not in right]
+    if operator == "/":
+        terms = [*left, *(term.union(*left) for term in right)]
+    else:
+        crossed = () if operator == "+" else (a | b for a in left for b in right)
+        terms = [] if operator == ":" else [*left, *right]
+        terms += crossed
+    terms = list(dict.fromkeys(terms))
+    if len(terms) > MOST_TERMS:
+        raise ModelError(f"The formula expands to more than {MOST_TERMS:,} terms, which is the limit.")
+    return terms

@@ -1,0 +1,12 @@
+"""A file for each way of estimating. `ESTIMATORS` registers them."""
+
+from ..design.design import Design
+from .estimate import Estimate
+from .ordinary import Ordinary
+
+ESTIMATORS: tuple[type[Estimate], ...] = (Ordinary,)
+"""The first that suits a design estimates it."""
+
+
+def estimator_for(design: Design) -> type[Estimate]:
+    return next(estimator for estimator in ESTIMATORS if estimator.suits(design))

@@ -1,0 +1,93 @@
+"""What every estimator returns: coefficients, the bread of their covariance, and the means to score a row."""
+
+from abc import ABC, abstractmethod
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from ..caching import cached_property
+from ..design.columns import Columns
+from ..design.design import Design
+from ..exact.sums.sums import Sums
+from ..moments.moments import Ratio
+from ..moments.products import Products
+from ..moments.regression import Regression
+
+if TYPE_CHECKING:
+    from .rowwise.influence import Residuals
+
+
+class Estimate(Regression, ABC):
+    """An estimator is a subclass that builds its moments from a design's sums, and regresses them."""
+
+    is_exact: ClassVar[bool]
+    """Whether its coefficients are exact values, rounded once."""
+    merges: ClassVar[bool]
+    """Whether the sums of some rows and of others add up to those that all the rows need."""
+    design: Design
+    sums: Sums
+    columns: Columns
+    moments: Products
+    n: Any
+    """The observations: the rows, or with --counts the rows that they stand for."""
+
+    @abstractmethod
+    def __init__(self, design: Design, sums: Sums) -> None: ...
+
+    @staticmethod
+    @abstractmethod
+    def suits(design: Design) -> bool: ...
+
+    def residuals(self, leverage: bool = True) -> "Residuals":
+        """Return what gives any row its residual, and with that its score w·e·x."""
+        from .rowwise.influence import Residuals
+
+        return Residuals(self, leverage)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.columns.names
+
+    @property
+    def df_model(self) -> int:
+        return self.rank - self.centred
+
+    @cached_property
+    def df_resid(self) -> Any:
+        return self.n - self.rank
+
+    @cached_property
+    def variance(self) -> Ratio:
+        """s² = RSS / (n − p)."""
+        return self.rss[0], self.rss[1] * self.df_resid
+
+    @cached_property
+    def r2(self) -> Ratio:
+        """1 − RSS / TSS."""
+        residual, total = self.unexplained
+        return total - residual, total
+
+    @property
+    def adj_r2(self) -> Ratio:
+        """1 − (RSS / (n − p)) / (TSS / (n − 1))."""
+        residual, total = self.unexplained[0], self.unexplained[1] * self.df_resid
+        return total - residual * (self.n - self.centred), total
+
+    @property
+    def f(self) -> Ratio:
+        """The classical ((TSS − RSS) / (p − 1)) / s²."""
+        return self.r2[0] * self.df_resid, self.unexplained[0] * self.df_model
+
+    @cached_property
+    def exact(self) -> list[Fraction | None]:
+        """A coefficient for each column; None for one that was dropped."""
+        found = {column: Fraction(*self.coefficient(k)) for k, column in enumerate(self.kept)}
+        return [found.get(column) for column in range(len(self.names))]
+
+    def inflated_columns(self, threshold: float) -> dict[int, float]:
+        """Return the columns with a larger inflation factor, unless they are one column's powers or interactions."""
+        if self.df_model < 2:
+            return {}
+        factors = ((column, self.inflation(k)) for k, column in enumerate(self.kept))
+        inflated = {column: factor for column, factor in factors if factor > threshold}
+        sources = [self.columns.sources(column) for column in inflated]
+        return {} if set().union(*sources) in sources else inflated

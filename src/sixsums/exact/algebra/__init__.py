@@ -1,0 +1,1 @@
+"""Gram matrices of whole numbers: solving them, and rounding the results once."""

@@ -1,0 +1,93 @@
+"""An exact result on its way out: rounded once to the nearest float64, or written in full."""
+
+import math
+from fractions import Fraction
+from operator import floordiv, lshift
+from typing import Any
+
+import numpy as np
+
+from ..sums.plan import Array
+
+_SQUARE_BITS = 116
+
+
+def ratio(numerator: int, denominator: int) -> float:
+    """Python divides integers of any size with correct rounding."""
+    try:
+        return numerator / denominator
+    except OverflowError:
+        return math.inf if (numerator < 0) == (denominator < 0) else -math.inf
+
+
+def nearest(value: Fraction) -> float:
+    return ratio(value.numerator, value.denominator)
+
+
+def root(numerator: int, denominator: int) -> float:
+    """√(numerator / denominator)."""
+    shift = max(0, (_SQUARE_BITS - numerator.bit_length() + denominator.bit_length()) >> 1)
+    square, remainder = divmod(numerator << 2 * shift, denominator)
+    whole = math.isqrt(square)
+    # With 58 bits or more in hand, a further 1 bit stands for any remainder without changing the rounding.
+    return ratio(2 * whole + (bool(remainder) or whole * whole != square), 2 << shift)
+
+
+def ratios(numerators: Any, denominators: Any) -> Array:
+    """`ratio` over arrays of Python integers; NaN where the denominator is zero."""
+    try:
+        return np.asarray(numerators / denominators, float)
+    except ArithmeticError:
+        pairs = zip(*(side.tolist() for side in np.broadcast_arrays(numerators, denominators)), strict=True)
+        return np.array([ratio(a, b) if b else math.nan for a, b in pairs])
+
+
+def roots(numerators: Array, denominators: Array) -> Array:
+    """`root` over arrays of Python integers; NaN where either is not positive."""
+    valid = (numerators > 0) & (denominators > 0)
+    tops, bottoms = (np.where(valid, side, 1).tolist() for side in (numerators, denominators))
+    lengths = [np.fromiter(map(int.bit_length, side), np.int64, len(side)) for side in (tops, bottoms)]
+    # Each ratio is scaled to lie between 2⁶⁰ and 2⁶³, and rounded down.
+    shifts = (62 - lengths[0] + lengths[1]) >> 1
+    scaled_tops = map(lshift, tops, np.maximum(2 * shifts, 0).tolist())
+    scaled_bottoms = map(lshift, bottoms, np.maximum(-2 * shifts, 0).tolist()) if (shifts < 0).any() else bottoms
+    squares = np.fromiter(map(floordiv, scaled_tops, scaled_bottoms), np.int64, len(tops))
+    # One Newton step from a whole number. The remainder is small, so it is exact though its terms wrap around.
+    starts = np.sqrt(squares) * 2.0**22
+    steps = ((squares << 44) - starts.astype(np.int64) ** 2) / (2 * starts)
+    # What was rounded off adds less than 2⁻⁹ to a root.
+    lows, highs = starts + (steps - 2.0**-20), starts + (steps + 2.0**-8)
+    found = np.ldexp(lows, -22 - shifts.clip(-900, 900))
+    for k in np.flatnonzero((lows != highs) | (np.abs(shifts) > 900)).tolist():
+        found[k] = root(tops[k], bottoms[k])
+    return np.where(valid, found, np.nan)
+
+
+def rounded(value: tuple[Any, Any]) -> Any:
+    """Round a numerator over a denominator, or arrays of them; NaN where the denominator is zero."""
+    if type(value[0]) is not int or type(value[1]) is not int:
+        return ratios(*value)
+    return ratio(*value) if value[1] else math.nan
+
+
+def rounded_root(square: tuple[Any, Any]) -> Any:
+    """Round the root of a numerator over a denominator, or of arrays of them; NaN where the denominator is zero."""
+    if type(square[0]) is not int or type(square[1]) is not int:
+        return roots(*square)
+    return root(max(square[0], 0), square[1]) if square[1] else math.nan
+
+
+def logarithm(numerator: int, denominator: int) -> float:
+    """The logarithm of a positive ratio, also beyond the range of float64."""
+    rounded = ratio(numerator, denominator)
+    if 1e-300 < rounded < math.inf:
+        return math.log(rounded)
+    reduced = Fraction(numerator, denominator)
+    return math.log(reduced.numerator) - math.log(reduced.denominator)
+
+
+def fraction_text(numerator: int, denominator: int) -> str:
+    """In lowest terms. Python itself refuses to print integers of more than 4,300 digits."""
+    import flint
+
+    return str(flint.fmpq(numerator, denominator))

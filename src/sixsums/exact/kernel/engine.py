@@ -1,0 +1,77 @@
+"""The engine for large inputs: the compiled kernel, as Python calls it."""
+
+from array import array
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..sums.cells import Runs
+from ..sums.places import TENS
+from ..sums.plan import Array, NotFiniteError, Plan, RawSums
+from . import fields as f
+from .loader import load
+
+_KINDS = {np.dtype("f8"): f.FLOAT64, np.dtype("f4"): f.FLOAT32, np.dtype("i8"): f.INT64}
+_LINE_PAIRS = [(1, 0), (2, 0), (1, 1), (1, 2), (2, 2)]
+_FIRST_TRY_BYTES = 1 << 19
+_POOLED_BYTES = 1 << 23
+_run_job, _scale_all, _write_in_full = load()
+
+
+def _memory(size: int) -> Array:
+    """Fresh pages can take longer to get than to use, and Arrow's pool keeps a freed block for the next batch."""
+    if size < _POOLED_BYTES:
+        return np.empty(size, np.uint8)
+    import pyarrow as pa
+
+    return np.frombuffer(pa.allocate_buffer(size), np.uint8)
+
+
+def sum_products(arrays: Sequence[Array], plan: Plan, runs: Runs) -> RawSums:
+    products, pairs, depths = plan.tables
+    described = [
+        len(arrays),
+        len(depths),
+        len(plan.pairs),
+        2 * max(depths),
+        sum(depths),
+        products.buffer_info()[0],
+        pairs.buffer_info()[0],
+    ]
+    described += plan.pairs == _LINE_PAIRS and len(arrays) == 2, len(runs.cells)
+    described += (
+        (0, 0, 0) if runs.codes is None else (runs.codes.ctypes.data, len(runs.starts), runs.starts.ctypes.data)
+    )
+    described += [0] * (f.JOB_FIELDS - f.MEMORY)
+    for values in arrays:
+        described += values.ctypes.data, values.strides[0], _KINDS[values.dtype], 0, 0
+    outcome = _FIRST_TRY_BYTES
+    while outcome != f.DONE:
+        job, memory = array("q", described + runs.bounds), _memory(outcome)
+        job[f.MEMORY], job[f.MEMORY_BYTES] = memory.ctypes.data, outcome
+        outcome = _run_job(job.buffer_info()[0])
+        if outcome == f.NOT_FINITE:
+            raise NotFiniteError
+    count, read = len(runs.cells), int.from_bytes
+    totals = np.frombuffer(memory, f"V{4 * job[f.TOTAL_DIGITS]}", count * (len(plan.pairs) + 1), job[f.TOTALS])
+    return RawSums(
+        [read(total, "little", signed=True) for total in totals.tolist()],
+        job[f.JOB_FIELDS + f.FINEST :: f.COLUMN_FIELDS][: len(arrays)].tolist(),
+        np.frombuffer(memory, np.float64, 3 * len(arrays) * count, job[f.EXTENTS]).tolist(),
+    )
+
+
+def with_places(values: Array, places: int) -> Array | None:
+    values, digits = np.require(values, np.float64, ["C", "A"]), np.empty(len(values))
+    right = _scale_all(values.ctypes.data, len(values), digits.ctypes.data, TENS[places:].ctypes.data)
+    return digits if right == len(values) else None
+
+
+def with_all_places(values: Array) -> tuple[Array, Array]:
+    values, digits, places = (
+        np.require(values, np.float64, ["C", "A"]),
+        np.empty(len(values)),
+        np.empty(len(values), np.int64),
+    )
+    _write_in_full(values.ctypes.data, len(values), digits.ctypes.data, places.ctypes.data)
+    return digits, places

@@ -1,0 +1,83 @@
+"""The choice between plain Python and the compiled kernel, which give the same results."""
+
+import os
+import textwrap
+import threading
+import warnings
+from collections.abc import Sequence
+from typing import Protocol
+
+from . import plain
+from .cells import Runs
+from .plan import Array, Plan, RawSums
+
+# Work is counted in rows times sums. Plain integers do about 15 million of those a second.
+_ALWAYS_PLAIN = 250
+_SMALL = 25_000
+_WORTH_LOADING, _WORTH_COMPILING = 200_000, 4_000_000
+
+
+class Engine(Protocol):
+    def sum_products(self, arrays: Sequence[Array], plan: Plan, runs: Runs) -> RawSums:
+        """Sum the plan's pairs over each run of rows. No run is empty."""
+
+    def with_places(self, values: Array, places: int) -> Array | None:
+        """The digits of `places.scaled`, if all are right."""
+
+    def with_all_places(self, values: Array) -> tuple[Array, Array]:
+        """What `places.in_full` gives."""
+
+
+_kernel: Engine | None = None
+"""What serves large inputs, once that is settled: the kernel, or plain Python if it cannot be had."""
+_plain_work = 0
+_lock = threading.Lock()
+
+
+def _renew_lock() -> None:
+    global _lock
+    _lock = threading.Lock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_renew_lock)
+
+
+def engine(work: int) -> Engine:
+    """Plain Python until it has cost about as much as loading the kernel would, or compiling it."""
+    global _plain_work
+    if _kernel:
+        return _kernel if work > _ALWAYS_PLAIN else plain
+    _plain_work += work
+    if _plain_work > _WORTH_LOADING:
+        with _lock:
+            if _kernel is None:
+                _load_kernel(may_compile=work > _SMALL and _plain_work > _WORTH_COMPILING)
+    return _kernel or plain
+
+
+def _load_kernel(may_compile: bool) -> None:
+    """Load the kernel if it is worth it. After a failure, warn, and let plain Python serve from then on."""
+    global _kernel
+    try:
+        from ..kernel.loader import was_compiled
+
+        if may_compile or was_compiled():
+            from ..kernel import engine as kernel
+
+            _kernel = kernel
+    except Exception as error:  # A compiler can fail in any way, and the results do not depend on it.
+        _kernel = plain
+        warnings.warn(
+            f"The compiled kernel cannot be used, so large fits are far slower, with the same results. {_cause(error)}",
+            RuntimeWarning,
+            stacklevel=1,
+        )
+
+
+def _cause(error: Exception) -> str:
+    if os.environ.get("NUMBA_DISABLE_JIT", "0") not in ("", "0") and not isinstance(error, ImportError):
+        return "NUMBA_DISABLE_JIT is set. Unset it for one large fit, which builds the kernel and keeps it."
+    # Numba's messages run to pages.
+    start = textwrap.shorten(str(error), 200, placeholder=" ...")
+    return f"Check the installation of numba and llvmlite, which gave {type(error).__name__}: {start}"

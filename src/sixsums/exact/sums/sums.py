@@ -1,0 +1,117 @@
+"""The sums of a model: an immutable value whose `+` serves streaming, threads, merging and clusters alike."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from operator import add
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ...caching import cached_property
+from .by_cell import NO_CELLS, ByCell, Cell
+from .plan import Monomial
+
+Factors: TypeAlias = tuple[int, ...]
+"""Some of the categorical columns, by position."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sums:
+    """Every cell starts with the levels of its group; without grouping, the one group is ()."""
+
+    monomials: Mapping[Factors, tuple[Monomial, ...]]
+    """What is summed within the cells of each set of factors. The first monomial is (), which counts rows."""
+    denominators: tuple[int, ...]
+    """Column c is counted in units of 1 / denominators[c], which makes every total a whole number."""
+    totals: Mapping[Factors, ByCell]
+    extents: ByCell = field(default_factory=lambda: NO_CELLS)
+    """For each group and column in turn: minus the least value, the greatest value, and the noise."""
+    left_out: ByCell = field(default_factory=lambda: NO_CELLS)
+    """For each group, the rows not summed, counted by reason."""
+
+    @classmethod
+    def empty(cls, monomials: Mapping[Factors, tuple[Monomial, ...]], columns: int) -> "Sums":
+        return cls(monomials, (1,) * columns, dict.fromkeys(monomials, NO_CELLS))
+
+    @property
+    def cells(self) -> int:
+        """How many groups have rows. Ungrouped rows count as one."""
+        return len(self.totals[()])
+
+    @property
+    def rows(self) -> Any:
+        """How many rows ungrouped sums have."""
+        return self.totals[()][()][0]
+
+    def __add__(self, other: "Sums") -> "Sums":
+        common = tuple(map(math.lcm, self.denominators, other.denominators))
+        totals = {
+            factors: self._counted_in(common, factors).merged(other._counted_in(common, factors), add)
+            for factors in self.monomials
+        }
+        extents, left_out = self.extents.merged(other.extents, max), self.left_out.merged(other.left_out, add)
+        return Sums(self.monomials, common, totals, extents, left_out)
+
+    def __sub__(self, other: "Sums") -> "Sums":
+        """Without some of its own rows. The extents stay, as bounds."""
+        negated = {factors: cells.times([-1]) for factors, cells in other.totals.items()}
+        return self + Sums(self.monomials, other.denominators, negated)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Sums) or self.monomials != other.monomials:
+            return False
+        common = tuple(map(math.lcm, self.denominators, other.denominators))
+        return all(self._counted_in(common, key) == other._counted_in(common, key) for key in self.monomials)
+
+    def _counted_in(self, denominators: tuple[int, ...], factors: Factors) -> ByCell:
+        if denominators == self.denominators or not self.totals[factors]:
+            return self.totals[factors]
+        ratios = [new // old for new, old in zip(denominators, self.denominators, strict=True)]
+        scales = [math.prod(map(ratios.__getitem__, monomial)) for monomial in self.monomials[factors]]
+        return self.totals[factors].times(scales)
+
+    def leaving_out(self, left_out: Mapping[Cell, list[int]]) -> "Sums":
+        return Sums(self.monomials, self.denominators, self.totals, self.extents, ByCell.of(left_out))
+
+    def rows_left_out(self) -> list[int]:
+        """By reason, over all groups."""
+        return [sum(self.left_out.column(reason)) for reason in range(3)] if self.left_out.cells else [0, 0, 0]
+
+    def denominator(self, monomial: Monomial) -> int:
+        return math.prod(map(self.denominators.__getitem__, monomial))
+
+    def total(self, monomial: Monomial) -> Fraction:
+        """The sum of a monomial over all rows."""
+        index = self.monomials[()].index(monomial)
+        return Fraction(sum(self.totals[()].column(index)), self.denominator(monomial))
+
+    def extent(self, column: int) -> tuple[float, float, float]:
+        """The least value, the greatest value and the noise of a column, in ungrouped sums."""
+        low, high, noise = self.extents[()][3 * column : 3 * column + 3]
+        return 0.0 - low, high, noise
+
+    def of_group(self, group: Cell) -> "Sums":
+        """As if its rows had been summed alone."""
+        totals = {factors: ByCell.of(cells.get(group, {})) for factors, cells in self._within_groups.items()}
+        totals[()] = ByCell([()], self.totals[()][group])
+        left_out = ByCell([()], self.left_out[group]) if group in self.left_out else NO_CELLS
+        return Sums(self.monomials, self.denominators, totals, ByCell([()], self.extents[group]), left_out)
+
+    def stacked(self, most: int) -> Iterator["Sums"]:
+        """Yield batches of groups without factors, each as one group with arrays for totals and the widest extents."""
+        table = np.array(self.totals[()].flat, object).reshape(self.cells, -1)
+        widest = ByCell([()], [max(self.extents.column(k)) for k in range(self.extents.width)])
+        for start in range(0, len(table), most):
+            yield Sums(
+                self.monomials, self.denominators, {(): ByCell([()], list(table[start : start + most].T))}, widest
+            )
+
+    @cached_property
+    def _within_groups(self) -> dict[Factors, dict[Cell, dict[Cell, list[int]]]]:
+        found: dict[Factors, dict[Cell, dict[Cell, list[int]]]] = {factors: {} for factors in self.totals}
+        for factors, cells in self.totals.items():
+            for cell, row in cells.rows.items() if factors else ():
+                found[factors].setdefault(cell[: -len(factors)], {})[cell[-len(factors) :]] = row
+        return found

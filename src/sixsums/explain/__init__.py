@@ -1,1 +1,0 @@
-"""The derivation and the geometry of its figures, as data that the renderers only format."""

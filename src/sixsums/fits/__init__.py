@@ -1,1 +1,0 @@
-"""The objects that users hold, and the passes over their data."""

@@ -1,0 +1,101 @@
+"""Why something is undefined, dropped or not to be trusted."""
+
+from collections.abc import Iterable
+
+from ..design.expression import label
+from ..estimators.estimate import Estimate
+from ..read.table import loosely
+from ..wording import counted, listed, quoted, short_number
+
+NEAR_DEPENDENCE = 1000
+"""The variance inflation factor from which a warning is given."""
+_MOST_DEPENDENCIES = 20
+
+
+def caveats(e: Estimate, is_sigma_known: bool) -> list[str]:
+    found = [*(e.columns.missing_bases() if e.columns.levels else ()), *dropped_terms(e)]
+    for category, levels in zip(e.design.categories, e.columns.levels, strict=True):
+        found += look_alikes(category.column, levels)
+        if len(levels) == 1:
+            found.append(f"{category.column} has only the level {quoted(levels[0])}, so no levels can be compared.")
+    return found + _response_caveats(e, is_sigma_known) + _near_dependence(e)
+
+
+def dropped_terms(e: Estimate) -> list[str]:
+    """Say why each dropped term was dropped."""
+    columns = list(e.dependences)
+    found = [_dropped(e, column) for column in columns[:_MOST_DEPENDENCIES]]
+    if rest := [e.names[column] for column in columns[_MOST_DEPENDENCIES:]]:
+        found.append(f"Also dropped, since they depend on earlier terms: {listed(rest, len(rest))}.")
+    return found
+
+
+def unidentified(e: Estimate) -> dict[int, str]:
+    """Return a note for each kept column whose coefficient has taken in that of a dropped one."""
+    taken_in: dict[int, list[str]] = {}
+    for column, dependence in e.dependences.items():
+        for part in dependence.parts:
+            taken_in.setdefault(part, []).append(e.names[column])
+    return {part: f"not identified apart from {listed(names, 2)}" for part, names in taken_in.items()}
+
+
+def look_alikes(column: str, levels: Iterable[str]) -> list[str]:
+    """Warn of levels such as "North" and "north.", which may be one typed twice, or like "Aa" and "aa" be two."""
+    seen: dict[str, str] = {}
+    for level in levels:
+        first = seen.setdefault(loosely(level).rstrip(".,;"), level)
+        if first != level:
+            return [f"{column} has both {quoted(first)} and {quoted(level)}, which count as different levels."]
+    return []
+
+
+def _dropped(e: Estimate, column: int) -> str:
+    name, dependence = e.names[column], e.dependences[column]
+    if dependence.is_zero and dependence.is_exact:
+        return f"{name} is zero in every row, so its coefficient is undefined."
+    if e.sums.rows == 1:
+        return f"There is only one row, so the coefficient of {name} is undefined."
+    if dependence.is_zero:
+        return f"{name} is zero up to rounding, so its coefficient is undefined."
+    parts, how = dependence.weights, "" if dependence.is_exact else " up to rounding"
+    if e.centred and list(parts) == [0]:
+        return f"{name} is constant{how} (always {short_number(parts[0])}), so its coefficient is undefined."
+    terms = []
+    for i, value in list(parts.items())[:8]:
+        size = short_number(abs(value))
+        term = size if e.centred and not i else e.names[i] if size == "1" else f"{size}*{e.names[i]}"
+        terms.append(f"{'-' if value < 0 else '+'} {term}")
+    equation = " ".join(terms).removeprefix("+ ") + " + ..." * (len(parts) > 8)
+    return f"{name} was dropped, since it depends on earlier terms: {name} = {equation or 0}{how}."
+
+
+def _response_caveats(e: Estimate, is_sigma_known: bool) -> list[str]:
+    response, found = e.design.formula.response, []
+    if not e.df_resid:
+        undefined = "sigma is" if is_sigma_known else "the standard errors, sigma and F are"
+        found.append(
+            f"With {counted(e.n, 'row')} for {counted(e.rank, 'coefficient')}, the fit is exact and {undefined} "
+            "undefined."
+        )
+    if not e.tss[0]:
+        state = "constant" if e.centred else "zero in every row"
+        found.append(f"{label(response)} is {state}, so R² and F are undefined.")
+    elif e.df_resid and not e.rss[0]:
+        found.append(
+            "The fit is perfect: every residual is zero, so t, F and the likelihood are infinite or undefined."
+        )
+    if e.df_resid and not e.df_model and e.tss[0] and not e.dependences:
+        found.append("The model has no predictor, so F is undefined.")
+    if e.is_response_lost_in_noise:
+        found.append(f"{label(response)} is constant up to rounding, so the fit describes only rounding errors.")
+    return found
+
+
+def _near_dependence(e: Estimate) -> list[str]:
+    inflated = e.inflated_columns(NEAR_DEPENDENCE)
+    if not inflated:
+        return []
+    return [
+        f"{listed([e.names[column] for column in inflated])} are nearly dependent (variance inflation up to "
+        f"{max(inflated.values()):.3g}), so small changes in the data can change their coefficients greatly."
+    ]

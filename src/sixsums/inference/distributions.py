@@ -1,0 +1,80 @@
+"""Tail probabilities and quantiles. SciPy is imported on first use."""
+
+import math
+from functools import cache, lru_cache
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from ..exact.sums.plan import Array
+
+
+@cache
+def _special() -> Any:
+    return import_module("scipy.special")
+
+
+def two_sided_p(t: Any, df: Any) -> Any:
+    return 2 * _special().stdtr(df, -abs(t))
+
+
+def t_quantile(level: float, df: Any) -> Any:
+    """Return half the width of an interval, in standard errors, for one number of degrees of freedom or an array."""
+    if not isinstance(df, np.ndarray):
+        return _t_quantile(level, float(df))
+    distinct, position = np.unique(df, return_inverse=True)
+    return np.array([_t_quantile(level, each) for each in distinct.tolist()])[position]
+
+
+@lru_cache(maxsize=4096)
+def _t_quantile(level: float, df: float) -> float:
+    return float(-_special().stdtrit(df, (1 - level) / 2))
+
+
+def f_tail(f: Any, df_model: Any, df_resid: Any) -> Any:
+    if type(df_resid) is float and math.isinf(df_resid):
+        return _special().chdtrc(df_model, f * df_model)
+    return _special().fdtrc(df_model, df_resid, f)
+
+
+def chi_square_tail(statistic: float, df: int) -> float:
+    return float(_special().chdtrc(df, statistic))
+
+
+def normal_quantiles(values: Array) -> Array:
+    """Return where each value would lie among as many normal ones. The plotting positions are R's."""
+    count = int(np.isfinite(values).sum())
+    shift = 3 / 8 if count <= 10 else 1 / 2
+    ranks = np.argsort(np.argsort(values)) + 1
+    return np.where(
+        np.isfinite(values), _special().ndtri(np.minimum((ranks - shift) / max(count + 1 - 2 * shift, 1), 1)), np.nan
+    )
+
+
+def defined(value: Any) -> float | None:
+    """Return a number as a float, or None if it is undefined or infinite."""
+    return float(value) if value is not None and math.isfinite(value) else None
+
+
+def normal_below(z: float) -> float:
+    return float(_special().ndtr(z))
+
+
+def weighted_squares_below_zero(weights: Array) -> float:
+    """Return the chance that Σ weight · z² < 0 for independent normal z, to full relative accuracy in the tail.
+
+    The generating function is inverted along a line through its saddle point, where the integrand does not cancel.
+    """
+    if weights.min() >= 0 or weights.max() <= 0:
+        return float(weights.min() < 0)
+    low, high = 0.5 / weights.min(), 0.0
+    for _ in range(60):
+        saddle = (low + high) / 2
+        low, high = (saddle, high) if np.sum(weights / (1 - 2 * saddle * weights)) < 1 / saddle else (low, saddle)
+    width = (np.sum(2 * (weights / (1 - 2 * saddle * weights)) ** 2) + saddle**-2) ** -0.5
+    step = 1 / 32
+    angles = np.arange(step / 2, 60, step)
+    points = saddle + 1j * width * np.sinh(angles)
+    integrand = np.exp(-np.log(1 - 2 * np.outer(points, weights)).sum(axis=1) / 2) / -points
+    return min(float(np.sum(integrand.real * np.cosh(angles)) * width * step / np.pi), 1.0)

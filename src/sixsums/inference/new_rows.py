@@ -1,0 +1,60 @@
+"""New rows put to a fit: which of their columns are read, and which of them can be used."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from ..design.design import Design
+from ..design.rows import Rows
+from ..design.uses import uses
+from ..exact.sums.by_cell import Cell
+from ..exact.sums.plan import Array
+from ..passes.revisit import by_group
+from ..read.table import Batch, Request, Schema
+
+
+class NewRows:
+    def __init__(self, design: Design, schema: Schema, request: Request, known: Sequence[str] = ()) -> None:
+        """`known` columns need not be there for a row to have a weight."""
+        self.design, request = design, request._replace(labels=tuple(dict.fromkeys(request.labels + design.spec.by)))
+        may_lack = set(design.predictor_request.numbers + design.predictor_request.labels) - set(design.needed)
+        self._needed = [name for name in request.numbers + request.labels if name not in may_lack]
+        is_weighted = design.weight is not None and design.weighting != "counts"
+        wanted = (
+            [use for use in uses(design.weight, design.schema) if use[0] not in known]
+            if design.weight and is_weighted
+            else []
+        )
+        self.has_weights = all(schema.matches(name) for name, _ in wanted)
+        if self.has_weights:
+            numbers = (*request.numbers, *(name for name, as_labels in wanted if not as_labels))
+            labels = (*request.labels, *(name for name, as_labels in wanted if as_labels))
+            request = request._replace(numbers=tuple(dict.fromkeys(numbers)), labels=tuple(dict.fromkeys(labels)))
+        self.request = request
+        design.check_columns(schema, request)
+
+    def usable(self, batch: Batch) -> Rows:
+        rows = Rows.of(self.design, batch)
+        rows = rows.where(rows.present(self._needed))
+        rows.check_finite()
+        return rows
+
+
+def new_weights(rows: Rows) -> Array:
+    """Return the weight of each new row, or NaN where it has no positive one."""
+    design = rows.design
+    if design.weight is None or design.weighting == "counts":
+        return np.ones(len(rows))
+    if not all(name in rows.numbers or name in rows.labels for name in design.weight.names()):
+        return np.full(len(rows), np.nan)
+    weights = rows.scope.number(design.weight)
+    return np.where(np.isfinite(weights) & (weights > 0), weights, np.nan)
+
+
+def scattered(rows: Rows, names: Sequence[str], work: Callable[[Cell, Rows], dict[str, Array]]) -> dict[str, Array]:
+    """Work on each group's rows, and return columns as long as the batch, with NaN in the rows that were left out."""
+    columns = {name: np.full(rows.batch.rows, np.nan) for name in names}
+    for group, part in by_group(rows):
+        for name, values in work(group, part).items():
+            columns[name][slice(None) if part.positions is None else part.positions] = values
+    return columns

@@ -1,0 +1,116 @@
+"""Predictions, with confidence and prediction intervals."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from ..covariance.base import Covariance
+from ..design.design import Design
+from ..design.expression import Call, Name, label
+from ..design.rows import Rows
+from ..estimators.estimate import Estimate
+from ..estimators.rowwise.forms import RowForms
+from ..exact.algebra.rounding import rounded_root
+from ..exact.sums.by_cell import Cell
+from ..exact.sums.plan import Array
+from ..read.table import Batch, Schema
+from ..wording import counted, listed, short_date, short_number
+from .distributions import t_quantile
+from .estimability import dependences_of_categories, inestimable
+from .new_rows import NewRows, new_weights, scattered
+
+COLUMNS = ("fit", "ci_low", "ci_high", "pi_low", "pi_high")
+NO_CELL = ""
+
+
+class Predictor:
+    def __init__(self, covariance: Covariance) -> None:
+        e, level = covariance.estimate, covariance.inference.level
+        self.covariance, self._estimate, self._has_empty_cells = covariance, e, bool(dependences_of_categories(e))
+        self._sigma, self._error_unit = rounded_root(covariance.row_variance), rounded_root(covariance.scale)
+        self._quantile = t_quantile(level, covariance.df) if covariance.is_defined else math.nan
+        self._forms = RowForms(e, False, covariance.shape if covariance.is_defined else e.bread)
+
+    def __call__(self, rows: Rows) -> dict[str, Array]:
+        linear, quadratic = self._forms(rows)
+        with np.errstate(over="ignore", invalid="ignore"):
+            fit = np.ldexp(linear, self._forms.linear_exponent)
+            if self._has_empty_cells:
+                fit[inestimable(self._estimate, rows)] = np.nan
+            error = np.ldexp(self._error_unit * np.sqrt(quadratic), self._forms.quadratic_exponent)
+            of_mean = self._quantile * error
+            of_new = self._quantile * np.hypot(error, self._sigma / np.sqrt(new_weights(rows)))
+            return dict(zip(COLUMNS, (fit, fit - of_mean, fit + of_mean, fit - of_new, fit + of_new), strict=True))
+
+    def doubts(self, rows: Rows) -> dict[str, int]:
+        """Count the rows beyond each predictor's fitted range, and under NO_CELL those without a prediction."""
+        design = self._estimate.design
+        counts = {NO_CELL: int(inestimable(self._estimate, rows).sum())} if self._has_empty_cells else {}
+        for name in (name for name in design.predictor_request.numbers if name in design.needed):
+            low, high, _ = self._estimate.sums.extent(design.atom_position[Name(name)])
+            values = rows.numbers[name].floats()
+            counts[name] = int(np.count_nonzero((values < low) | (values > high)))
+        return counts
+
+
+def value_range(e: Estimate, name: str) -> str:
+    low, high, _ = e.sums.extent(e.design.atom_position[Name(name)])
+    show = short_date if e.design.is_date(Name(name)) else short_number
+    return f"{show(low)} to {show(high)}"
+
+
+class Forecasts(NewRows):
+    """The one route from new rows to their predictions. `predictor_of` is given a group and its rows."""
+
+    def __init__(self, design: Design, schema: Schema, predictor_of: Callable[[Cell, Rows | None], Predictor]) -> None:
+        super().__init__(design, schema, design.predictor_request)
+        self._predictor_of = predictor_of
+
+    def of_batch(self, batch: Batch) -> tuple[dict[str, Array], Counter[str], int]:
+        """Return the predictions, the count of each of their doubts, and the number of rows with a missing value."""
+        rows, doubts = self.usable(batch), Counter[str]()
+
+        def of_group(group: Cell, part: Rows) -> dict[str, Array]:
+            predictor = self._predictor_of(group, part)
+            doubts.update(predictor.doubts(part))
+            return predictor(part)
+
+        return scattered(rows, COLUMNS, of_group), doubts, batch.rows - len(rows)
+
+    def notes(self, doubts: Mapping[str, int], incomplete: int) -> list[str]:
+        covariance = None if self.design.spec.by else self._predictor_of((), None).covariance
+        notes = _notes(self.design, covariance.estimate if covariance else None, doubts, self.has_weights)
+        if covariance and covariance.meat.remark:
+            notes.append(covariance.meat.remark)
+        if incomplete:
+            notes.append(f"No prediction for {counted(incomplete, 'row')} with a missing value.")
+        return notes
+
+
+def _notes(design: Design, e: Estimate | None, outside: Mapping[str, int], has_weights: bool) -> list[str]:
+    """Say what is to be known of some predictions. `e` is None for grouped fits, which have no one range."""
+    notes = [
+        f"Extrapolation in {counted(count, 'row')}: {name} lies outside the fitted range"
+        + (f", {value_range(e, name)}." if e else " of its group.")
+        for name, count in outside.items()
+        if count and name != NO_CELL
+    ]
+    if count := outside.get(NO_CELL):
+        notes.append(
+            f"No prediction in {counted(count, 'row')}: the data had no such combination of levels and values, and "
+            "the terms that it needs were dropped."
+        )
+    response = design.formula.response
+    if isinstance(response, Call) and response.function.startswith("log"):
+        notes.append(f"The predictions are on the log scale: they are of {response}, not of {response.arguments[0]}.")
+    elif not isinstance(response, Name):
+        notes.append(f"The predictions are of {response}.")
+    elif response.name in design.conversions:
+        notes.append(f"The predictions of {label(response)} are in {design.unit(response)}.")
+    if not has_weights and design.weight is not None:
+        notes.append(f"A prediction interval needs the row's weight, so it needs {listed(design.weight.names())} too.")
+    if e and len(e.dependences) > len(dependences_of_categories(e)):
+        notes.append("Dropped terms count as zero, which is right only for rows in which their dependence holds.")
+    return notes

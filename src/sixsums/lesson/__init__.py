@@ -1,0 +1,1 @@
+"""The worked derivation, the figures and the interactive page."""

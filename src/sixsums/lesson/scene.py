@@ -1,0 +1,242 @@
+"""All that an explanation or a figure is made from: the sums, the names, a guess, and some points."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from ..caching import cached_property
+from ..covariance.base import Covariance
+from ..design.expression import Expression, label
+from ..errors import ModelError, UsageError
+from ..exact.algebra.rounding import nearest
+from ..exact.sums.plan import Array
+from ..options import SceneOptions
+from ..report.answers import Check
+from ..report.result import Result
+from ..wording import nice, printable, short_date, short_number, square_root
+from .choices import read_guess, read_range, read_symbols, read_terms
+from .curves import Band, Curve, band_of, curves, line_curve
+from .loss import Loss, Point, Range, Slice, Surface
+from .sample import Sample, abscissa
+from .six_sums import SixSums
+
+
+@dataclass(frozen=True)
+class Scene:
+    options: SceneOptions
+    line: SixSums | None
+    covariance: Covariance | None = None
+    """None if there are only totals, and no fit."""
+    result: Result | None = None
+    take_sample: Callable[[], Sample] | None = None
+    take_check: Callable[[], Check] | None = None
+    notes: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        places = self.options.get("round_sums")
+        if places is not None and (not isinstance(places, int) or abs(places) > 100):
+            raise UsageError("--round-sums takes a number of decimal places, from -100 to 100.")
+        if not self.line and any(self.options.get(name) is not None for name in ("guess", "symbols", "round_sums")):
+            raise UsageError("--guess, --symbols and --round-sums are for a line, with one numeric predictor.")
+        _ = self.symbols, self.ranges, self.given_guess
+
+    @cached_property
+    def sample(self) -> Sample | None:
+        return self.take_sample() if self.take_sample else None
+
+    def points(self) -> Sample:
+        if self.sample is None:
+            raise UsageError(
+                "This figure needs the rows, which totals or a loaded or merged fit do not have. Pass data=."
+            )
+        return self.sample
+
+    @cached_property
+    def abscissa(self) -> Expression | None:
+        return abscissa(self.covariance.estimate.design) if self.covariance else None
+
+    def name(self, axis: str) -> str:
+        """Of "x" or "y", with its unit."""
+        if given := self.options.get("x_label") if axis == "x" else self.options.get("y_label"):
+            return printable(given)
+        if self.covariance is None:
+            return axis
+        node = self.abscissa if axis == "x" else self.covariance.estimate.design.formula.response
+        if node is None:
+            return axis
+        unit = "" if axis == "x" and self.x_is_date else self.covariance.estimate.design.unit(node)
+        return printable(label(node) + f" ({unit})" * bool(unit))
+
+    @property
+    def x_is_date(self) -> bool:
+        return bool(self.covariance and self.abscissa and self.covariance.estimate.design.is_date(self.abscissa))
+
+    @property
+    def days_per_x(self) -> Fraction:
+        assert self.covariance
+        assert self.abscissa
+        unit = self.covariance.estimate.design.conversions.get(label(self.abscissa))
+        return 1 / unit.scale if unit else Fraction(1)
+
+    @property
+    def title(self) -> str:
+        return printable(self.options.get("title") or "") or f"{self.name('y')} against {self.name('x')}"
+
+    @property
+    def is_weighted(self) -> bool:
+        return bool(self.covariance and self.covariance.estimate.design.weighting)
+
+    @cached_property
+    def symbols(self) -> tuple[str, str]:
+        return read_symbols(self.options.get("symbols"))
+
+    @cached_property
+    def ranges(self) -> tuple[Range | None, Range | None]:
+        slopes = read_range(self.options.get("slope_range"), "--slope-range")
+        return slopes, read_range(self.options.get("intercept_range"), "--intercept-range")
+
+    @cached_property
+    def given_guess(self) -> Point | None:
+        if (given := self.options.get("guess")) is None or not self.line:
+            return None
+        return read_guess(given, self.line.has_intercept)
+
+    @cached_property
+    def guess(self) -> Point:
+        """The user's, or a round line that is plainly near the best and plainly not the best."""
+        line = self.line
+        assert line
+        if self.given_guess:
+            return self.given_guess
+        slope, spread = line.best[0], square_root(self._spread / line.n)
+        if line.determinant:
+            step = spread / 4 / square_root(line.determinant / line.n ** (1 + line.has_intercept))
+            slope = nice(slope - step * (1 if slope >= 0 else -1), step / 2)
+        height = (line.y - slope * line.x) / line.n + spread / 4
+        return slope, nice(height, spread / 5) if line.has_intercept else Fraction(0)
+
+    @cached_property
+    def _spread(self) -> Fraction:
+        """Σ(y − ȳ)², or something of its size if that is zero or unknown."""
+        if not self.line:
+            assert self.covariance
+            return Fraction(*self.covariance.estimate.tss) or self.covariance.estimate.moments.total_weight
+        line = self.line
+        level = line.loss(Fraction(0), line.y / line.n * line.has_intercept)
+        return (level - line.loss(*line.best) if line.yy is None else level) or line.y**2 / line.n / 100 or line.n
+
+    @property
+    def has_slope(self) -> bool:
+        """False also where x varies only by its rounding."""
+        return bool(
+            self.line
+            and self.line.determinant
+            and (not self.covariance or self.covariance.estimate.exact[-1] is not None)
+        )
+
+    @property
+    def has_bowl(self) -> bool:
+        if self.line:
+            return self.has_slope and self.line.has_intercept
+        return bool(self.covariance and self.covariance.estimate.rank > 1)
+
+    @cached_property
+    def chosen_terms(self) -> tuple[int, int]:
+        """The positions, among the kept coefficients, of the two that the loss is drawn over."""
+        assert self.covariance
+        e = self.covariance.estimate
+        if (given := self.options.get("terms")) is None:
+            return (1, 0) if e.rank == 2 and e.centred else (int(e.centred), e.centred + 1)
+        return read_terms(given, [e.names[column] for column in e.kept])
+
+    def loss_over(self, terms: tuple[int, int] | None = None) -> Loss:
+        """Over a line's slope and intercept, or over two coefficients with the rest at their best."""
+        if not self.has_bowl:
+            raise ModelError(
+                "The loss has a bowl only over two coefficients that are both defined. For one, try --kind slices."
+            )
+        if line := self.line:
+            return Loss(line.best, (line.xx, line.x, line.n), Fraction(0) if line.yy is None else line.loss(*line.best))
+        assert self.covariance
+        e, (i, j) = self.covariance.estimate, terms or self.chosen_terms
+        (a, b), c = map(e.bread_column(i).__getitem__, (i, j)), e.bread_column(j)[j]
+        determinant = a * c - b * b
+        best = Fraction(*e.coefficient(i)), Fraction(*e.coefficient(j))
+        return Loss(best, (c / determinant, -b / determinant, a / determinant), Fraction(*e.rss))
+
+    @property
+    def loss_name(self) -> str:
+        return "S above its minimum" if self.line and self.line.yy is None else "S"
+
+    def coefficient_names(self, terms: tuple[int, int] | None = None) -> tuple[str, str]:
+        if self.line:
+            return f"slope {self.symbols[0]}", f"intercept {self.symbols[1]}"
+        assert self.covariance
+        e = self.covariance.estimate
+        first, second = (printable(e.names[e.kept[k]]) for k in terms or self.chosen_terms)
+        return first, second
+
+    def rise(self, loss: Loss) -> Fraction:
+        """How far above its floor the loss is shown."""
+        guessed = 2 * (loss(self.guess) - loss.floor) if self.line else Fraction(0)
+        return max(loss.floor, self._spread / 3 if self.line else self._spread / 20, guessed)
+
+    def surface(self, terms: tuple[int, int] | None = None) -> Surface:
+        loss, (first, second) = self.loss_over(terms), self.coefficient_names(terms)
+        pivot = Fraction(0) if self.ranges[1] else loss.pivot
+        if pivot and self.line:
+            second = f"height of the line at {self.x_text(pivot)}"
+        elif pivot:
+            second = f"{second} {'+' if pivot > 0 else '−'} {short_number(abs(pivot), 20)} × {first}"
+        return Surface.of(loss, self.rise(loss), (first, second, self.loss_name), pivot, self.ranges)
+
+    def x_text(self, x: Fraction) -> str:
+        return short_date(nearest(x * self.days_per_x)) if self.x_is_date else f"x = {short_number(x, 20)}"
+
+    def slices(self) -> list[tuple[Loss, Point, Slice]]:
+        """Each with its loss and the point that it passes through."""
+        line = self.line
+        if line and not line.has_intercept and self.has_slope:
+            loss, count = Loss(line.best, (line.xx, Fraction(0), Fraction(1)), line.loss(*line.best)), 1
+        else:
+            loss, count = self.loss_over(), 2
+        through, names = self.guess if line else loss.best, self.coefficient_names()
+        return [
+            (loss, through, Slice.of(loss, k, through, self.rise(loss), (names[k], self.loss_name), self.ranges[k]))
+            for k in range(count)
+        ]
+
+    @cached_property
+    def x_range(self) -> Range:
+        """Of a line. Without the rows, where its sums put most of them."""
+        line = self.line
+        assert line
+        low = high = mean = line.x / line.n
+        if self.sample:
+            low, high = Fraction(self.sample.columns["x"].min()), Fraction(self.sample.columns["x"].max())
+        elif (variance := line.xx / line.n - mean**2) > 0:
+            low, high = (mean + sign * 2 * square_root(variance) for sign in (-1, 1))
+        return (low, high) if low < high else (low - (abs(low) / 10 or 1), high + (abs(low) / 10 or 1))
+
+    def line_at(self, point: Point, x: Array) -> Array:
+        """Worked from the middle of the data, where a large intercept does not cancel."""
+        middle = nearest((self.x_range[0] + self.x_range[1]) / 2)
+        with np.errstate(all="ignore"):
+            return nearest(point[0] * Fraction(middle) + point[1]) + nearest(point[0]) * (x - middle)
+
+    @cached_property
+    def band(self) -> Band | None:
+        """Of a line whose errors are defined."""
+        return band_of(self.covariance) if self.covariance and self.has_slope else None
+
+    @cached_property
+    def curves(self) -> list[Curve]:
+        line = self.line
+        if not line:
+            assert self.covariance
+            return [curve.within(self.sample) if self.sample else curve for curve in curves(self.covariance)]
+        x = np.linspace(nearest(self.x_range[0]), nearest(self.x_range[1]), 200)
+        fit = self.line_at(line.best if self.has_slope else (Fraction(0), line.y / line.n * line.has_intercept), x)
+        return [line_curve(x, fit, self.band)]

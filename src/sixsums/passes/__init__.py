@@ -1,0 +1,1 @@
+"""One fold over the rows, on threads or a Dask cluster."""

@@ -1,0 +1,81 @@
+"""Later passes over a fit's rows, which check that they are the same rows."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import pairwise
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from ..design.design import Design
+from ..design.rows import Rows
+from ..errors import DataError
+from ..exact.sums.by_cell import Cell
+from ..exact.sums.cells import sort_into_cells
+from ..exact.sums.running import RunningTotal
+from ..exact.sums.sums import Sums
+from ..read.table import Batch, Reading, Table
+from .scan import each_batch, sum_usable
+
+Result = TypeVar("Result")
+
+
+class Source(NamedTuple):
+    """Where a fit's rows can be read again."""
+
+    table: Table
+    reading: Reading
+    threads: int | None
+    row_index: Callable[[], Any] | None = None
+    """Gives the index of the rows, if they are those of a pandas object."""
+
+
+def revisit(
+    design: Design,
+    sums: Sums,
+    source: Source,
+    work: Callable[[Rows], Result],
+    verbatim: Literal["text", "typed"] | None = None,
+) -> Iterator[Result]:
+    """Yield what `work` makes of each batch's usable rows. Fails at the end if they do not add up to the sums."""
+    running, request = RunningTotal[Sums](), design.request._replace(verbatim=verbatim)
+    design.check_columns(source.table.schema, request)
+
+    def summed_and_worked(batch: Batch) -> tuple[Sums, Result]:
+        rows, part = sum_usable(Rows.of(design, batch))
+        if not all(group in sums.extents for group in part.extents):
+            raise DataError("The data have a group that the fit does not have. Fit them again.")
+        return part, work(rows)
+
+    for part, result in each_batch(source.table, request, summed_and_worked, source.threads):
+        running.take_in(part)
+        yield result
+    if running.whole() != sums:
+        raise DataError(
+            f"The rows of {source.table.schema.source} no longer match the sums of the fit: they have changed, "
+            "or are other data. Fit them again."
+        )
+
+
+def by_group(rows: Rows) -> Iterator[tuple[Cell, Rows]]:
+    if not len(rows):
+        return
+    runs = sort_into_cells(rows.groups, len(rows))
+    order = runs.order()
+    for cell, (start, stop) in zip(runs.cells, pairwise(runs.bounds), strict=True):
+        yield cell, rows if isinstance(order, slice) else rows.take(order[start:stop])
+
+
+def gather(design: Design, sums: Sums, source: Source, make: Callable[[Cell], Any]) -> dict[Cell, tuple[Any, Any]]:
+    """Return each group's gatherer, which `make` builds or declines with None, and the sum of what that gathers."""
+    gatherer = cache(make)
+    if not design.spec.by:
+        gatherer(())
+
+    def work(rows: Rows) -> dict[Cell, Any]:
+        return {group: gatherer(group)(part) for group, part in by_group(rows) if gatherer(group)}
+
+    totals: dict[Cell, RunningTotal[Any]] = defaultdict(RunningTotal)
+    for found in revisit(design, sums, source, work):
+        for group, part in found.items():
+            totals[group].take_in(part)
+    return {group: (gatherer(group), total.whole()) for group, total in totals.items()}

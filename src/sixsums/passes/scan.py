@@ -1,0 +1,146 @@
+"""One pass over a table: rows in, sums out."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from contextvars import ContextVar
+from functools import reduce
+from operator import add
+from typing import TypeVar
+
+import numpy as np
+
+from ..design.columns import check_width
+from ..design.design import Design
+from ..design.rows import MISSING, Rows, count_gaps, usable_rows
+from ..exact.sums.cells import cell_codes
+from ..exact.sums.plan import Array, NotFiniteError
+from ..exact.sums.summing import sum_columns
+from ..exact.sums.sums import Sums
+from ..read.frames.memory import MemoryTable
+from ..read.table import Batch, Request, Table
+from .codes import spreads_in
+from .tally import Tally, total
+from .threads import in_order, thread_count
+
+Result = TypeVar("Result")
+
+_CACHED_ROWS = 1 << 18
+
+progress: ContextVar[Callable[[int, int | None], None] | None] = ContextVar("progress", default=None)
+"""Told how much of a pass is done, and of how much; and told (0, 0) when it ends."""
+
+
+def each_batch(
+    table: Table, request: Request, work: Callable[[Batch], Result], threads: int | None
+) -> Iterator[Result]:
+    def decode_and_work(part: Callable[[], Batch]) -> tuple[int, Result]:
+        batch = part()
+        return batch.size, work(batch)
+
+    report, done = progress.get(), 0
+    try:
+        with closing(in_order(decode_and_work, table.parts(request), thread_count(threads))) as results:
+            for size, result in results:
+                done += size
+                if report:
+                    report(done, table.size)
+                yield result
+    finally:
+        if report:
+            report(0, 0)
+
+
+def sum_rows(rows: Rows) -> Sums:
+    design = rows.design
+    if design.categories:
+        check_width(design, [int(np.count_nonzero(np.bincount(factor.codes))) for factor in rows.factors])
+    return sum_columns(rows.atoms, rows.groups, rows.factors, design.layout.monomials)
+
+
+def _sum_if_complete(rows: Rows) -> Sums | None:
+    """The kernel notices a missing value for free, so complete data are never searched for one."""
+    if rows.design.is_direct and len(rows) and all(labels.codes.min() >= 0 for labels in rows.labels.values()):
+        try:
+            return sum_rows(rows)
+        except NotFiniteError:
+            pass
+    return None
+
+
+def _sum_filtered(rows: Rows) -> tuple[Rows, Sums]:
+    usable, left_out = usable_rows(rows)
+    return usable, sum_rows(usable).leaving_out(left_out)
+
+
+def sum_usable(rows: Rows) -> tuple[Rows, Sums]:
+    sums = _sum_if_complete(rows)
+    return _sum_filtered(rows) if sums is None else (rows, sums)
+
+
+def _sum_around_gaps(rows: Rows) -> Sums:
+    """Sums have no order, so the last complete rows move into the gaps. That is far quicker than closing them up."""
+    if rows.design.is_direct and not rows.labels:
+        present = rows.present()
+        count = int(np.count_nonzero(present))
+        gaps, spares = np.flatnonzero(~present[:count]), count + np.flatnonzero(present[count:])
+
+        def filled(values: Array) -> Array:
+            kept = values[:count].copy()
+            kept[gaps] = values[spares]
+            return kept
+
+        numbers = {name: column.rearranged(filled) for name, column in rows.numbers.items()}
+        if sums := _sum_if_complete(Rows(rows.design, Batch(count, numbers, {}, rows.place), numbers, {})):
+            return sums.leaving_out({(): [len(rows) - count, 0, 0]})
+    return _sum_filtered(rows)[1]
+
+
+def _sum_any(rows: Rows) -> Sums:
+    if rows.design.spec.by:
+        return sum_usable(rows)[1]
+    stretches = (rows.stretch(start, start + _CACHED_ROWS) for start in range(0, len(rows) or 1, _CACHED_ROWS))
+    return _sum_if_complete(rows) or reduce(add, map(_sum_around_gaps, stretches))
+
+
+def tally_batch(design: Design, batch: Batch) -> Tally:
+    rows = Rows.of(design, batch)
+    readings = frozenset(filter(None, (column.reading for column in rows.numbers.values())))
+    names = frozenset((*rows.numbers, *rows.labels))
+    sums = _sum_any(rows)
+    filled = names if sums.extents.cells else frozenset(name for name in names if rows.present([name]).any())
+    gaps = count_gaps(rows) if sums.left_out.cells and sums.rows_left_out()[MISSING] else None
+    spread = spreads_in(design, sums, lambda name: usable_rows(rows)[0].numbers[name].values)
+    return Tally(sums, readings, filled, spread, gaps, batch.notes, batch.warnings)
+
+
+def batch_request(design: Design, table: Table, threads: int | None) -> Request:
+    """Long batches save calls and work on each group; short ones keep temporary arrays in the cache."""
+    request = design.request
+    columns = len(request.numbers) + len(request.labels)
+    if not table.size or table.size * columns**2 < 1 << 19:
+        return request
+    threads = thread_count(threads)
+    if design.spec.by:
+        longest = (1 << 24) // columns
+        threads = 1 if _has_many_groups(design, table) else threads
+    elif design.is_direct and not request.labels and design.spec.floats != "decimal":
+        longest = 1 << 23
+    else:
+        longest = min(max((1 << 22) // columns, 1 << 12), _CACHED_ROWS)
+    batches = -(-table.size // (longest * threads)) * threads
+    return request._replace(batch_rows=-(-table.size // batches))
+
+
+def _has_many_groups(design: Design, table: Table) -> bool:
+    """So many that a second thread, with totals of its own to merge, would cost more than it saves."""
+    if not isinstance(table, MemoryTable):
+        return False
+    first = next(table.parts(Request((), design.spec.by, batch_rows=4096)))()
+    return len(np.unique(cell_codes(list(first.labels.values()))[0])) > 0.75 * first.rows
+
+
+def scan(design: Design, table: Table, threads: int | None) -> Tally:
+    request = batch_request(design, table, threads)
+    if isinstance(table, MemoryTable) and (table.size or 0) <= request.batch_rows and not design.spec.by:
+        return tally_batch(design, table.whole(request))
+    return total(design, each_batch(table, request, lambda batch: tally_batch(design, batch), threads))

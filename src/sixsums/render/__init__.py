@@ -1,1 +1,0 @@
-"""Documents and scenes as text, Markdown, LaTeX, HTML and pictures."""

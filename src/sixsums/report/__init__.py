@@ -1,0 +1,1 @@
+"""Tidy tables, the document made from them, and its formats."""

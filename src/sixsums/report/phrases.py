@@ -1,0 +1,46 @@
+"""Numbers, intervals and tests as a summary writes them."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from ..wording import short_number
+from .document import Paragraph
+
+UNDEFINED = "NA"
+
+
+def number_text(value: Any, digits: int = 6) -> str:
+    if value is None or (isinstance(value, float) and not math.isfinite(value)):
+        return UNDEFINED if value is None or value != value else str(value)
+    return short_number(value, digits, zeros=True) if isinstance(value, float) else str(value)
+
+
+def p_text(value: float | None) -> str:
+    return UNDEFINED if value is None else f"{value:.3g}" if value > 1e-300 else "<1e-300"
+
+
+def p_phrase(value: float | None) -> str:
+    return f"p = {p_text(value)}".replace("= <", "< ")
+
+
+def interval(low: float | None, high: float | None) -> list[str]:
+    """Write the ends of an interval with digits enough to tell them apart."""
+    digits = 4
+    if low is not None and high is not None and 0 < high - low < math.inf:
+        digits = min(17, max(4, 3 + math.ceil(math.log10(max(abs(low), abs(high)) / (high - low)))))
+    return [number_text(low, digits), number_text(high, digits)]
+
+
+def estimate_cells(row: Mapping[str, Any]) -> list[str]:
+    """Write what follows an estimate in its row: the error, t, p and the interval."""
+    numbers = number_text(row["std_error"], 4), number_text(row["t"], 4), p_text(row["p"])
+    return [*numbers, *interval(row["ci_low"], row["ci_high"])]
+
+
+def f_test(df: int, df_error: int | None, f: float | None, p: float | None) -> str:
+    return f"F({df}, {'∞' if df_error is None else df_error}) = {number_text(f, 4)}, {p_phrase(p)}."
+
+
+def said(*sentences: str | None) -> Paragraph:
+    return Paragraph([" ".join(filter(None, sentences))])

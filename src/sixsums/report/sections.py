@@ -1,0 +1,102 @@
+"""The answers to further questions, as parts of a document."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..exact.sums.plan import Array
+from ..wording import counted, listed
+from .answers import Answer, Check, Comparison, Estimated, Finding, JointTest, Predictions
+from .document import Block, Heading, Table
+from .phrases import estimate_cells, f_test, interval, number_text, p_text, said
+
+
+def vcov_blocks(matrix: Sequence[Sequence[float | None]], names: Sequence[str]) -> list[Block]:
+    rows = [[name, *(number_text(value, 4) for value in row)] for name, row in zip(names, matrix, strict=True)]
+    return [Heading("Covariance of the coefficients"), Table(["term", *names], rows)]
+
+
+def test_blocks(tests: Sequence[JointTest]) -> list[Block]:
+    return [Heading("Tests"), *(said(f"{t.hypothesis}:", f_test(t.df, t.df_resid, t.f, t.p)) for t in tests)]
+
+
+def estimate_table(rows: Sequence[Mapping[str, Any]], header: Sequence[str]) -> Table:
+    return Table(header, [[row["term"], number_text(row["estimate"]), *estimate_cells(row)] for row in rows])
+
+
+def prediction_blocks(found: Predictions) -> list[Block]:
+    level, rows = f"{100 * found.level:.6g}%", []
+    for entry in found.predictions:
+        values = (
+            f"{name} = {number_text(v, 15)} {entry.units.get(name, '')}".strip() for name, v in entry.values.items()
+        )
+        of_mean, of_new = interval(entry.ci_low, entry.ci_high), interval(entry.pi_low, entry.pi_high)
+        fit = number_text(entry.fit, max(6, *map(len, of_mean)))
+        rows.append([", ".join(values), fit, " to ".join(of_mean), " to ".join(of_new)])
+    return [Heading("Predictions"), Table(["at", "fit", f"{level} for the mean", f"{level} for a new row"], rows)]
+
+
+def anova_blocks(rows: Sequence[Mapping[str, Any]]) -> list[Block]:
+    cells = [[row["term"], str(row["df"]), number_text(row["ss"]), number_text(row["ms"])] for row in rows]
+    for own, row in zip(cells, rows, strict=True):
+        own += ["", ""] if row is rows[-1] else [number_text(row["f"], 4), p_text(row["p"])]
+    return [
+        Heading("Analysis of variance, each term after those above it"),
+        Table(["term", "df", "sum of squares", "mean square", "F", "p"], cells),
+    ]
+
+
+def comparison_blocks(test: Comparison) -> list[Block]:
+    fall = f"by {number_text(test.ss)} from {number_text(test.rss)}"
+    gain = f"With {counted(test.df, 'more coefficient')}, the residual sum of squares falls {fall}:"
+    return [Heading(f"Against {test.formula}"), said(gain, f_test(test.df, test.df_error, test.f, test.p))]
+
+
+def finding_blocks(check: Check) -> list[Block]:
+    blocks: list[Block] = [said(finding.message) for finding in check.findings]
+    if check.unchecked:
+        return [*blocks, said(f"Could not be checked: {'; '.join(check.unchecked)}.")]
+    kinds = ["curve", "outlier", "dominant point", "unequal spread", "serial pattern"]
+    return blocks or [said(f"Nothing looks wrong: the residuals show no {listed(kinds, joiner='or')}.")]
+
+
+def check_blocks(check: Check) -> list[Block]:
+    tests = {"Breusch-Pagan": check.breusch_pagan, "curvature (F)": check.curvature}
+    if number_text(check.breusch_pagan_lmtest.statistic, 4) != number_text(check.breusch_pagan.statistic, 4):
+        tests["Breusch-Pagan, as in lmtest"] = check.breusch_pagan_lmtest
+    rows = [["PRESS", number_text(check.press), ""]]
+    rows += [["Durbin-Watson", number_text(check.durbin_watson, 4), p_text(check.durbin_watson_p)]]
+    rows += [[name, number_text(test.statistic, 4), p_text(test.p)] for name, test in tests.items()]
+    if len(check.gvif) > 1:
+        rows += [[f"VIF of {name}", number_text(value, 4), ""] for name, value in check.gvif.items()]
+    return [Heading("Check"), *finding_blocks(check), Table(["statistic", "value", "p"], rows)]
+
+
+def influence_blocks(columns: Mapping[str, Array]) -> list[Block]:
+    """Return the table of the rows that move the fit most, from a sample's columns."""
+    order = np.lexsort((-columns["leverage"], -np.nan_to_num(columns["cooks_distance"], nan=np.inf)))[:5]
+    names = [name for name in ("x", "y", "residual", "leverage", "cooks_distance") if name in columns]
+    rows = [
+        [f"{columns['row'][k]:,}", *(number_text(float(columns[name][k]), 10 if name in "xy" else 3) for name in names)]
+        for k in order
+    ]
+    header = ["row", *(name.replace("cooks_distance", "Cook's distance") for name in names)]
+    return [said("Of the points drawn, these move the fit most:"), Table(header, rows)]
+
+
+_ALONE: dict[type, Callable[[Any], list[Block]]] = {
+    Estimated: lambda row: [estimate_table([row], ["term", "estimate", "std. error", "t", "p", "low", "high"])],
+    JointTest: lambda test: test_blocks([test])[1:],
+    Predictions: lambda found: [*prediction_blocks(found)[1:], *(said("Note:", note) for note in found.notes)],
+    Comparison: comparison_blocks,
+    Check: check_blocks,
+    Finding: lambda finding: [said(finding.message)],
+}
+
+
+def blocks_of(answer: Answer) -> list[Block]:
+    """Return an answer as it is shown by itself."""
+    if type(answer) in _ALONE:
+        return _ALONE[type(answer)](answer)
+    return [said(", ".join(f"{key} = {number_text(value)}" for key, value in answer.items()))]

@@ -1,1 +1,0 @@
-"""From the solution to what is reported: errors, tests, diagnostics and predictions."""
