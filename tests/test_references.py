@@ -166,3 +166,19 @@ def test_untidy_file(reference, run, write, case):
         outcomes.append(run(*command, *case["then"]))
     for result in (outcome.json for outcome in outcomes):
         assert (result["n"], result["terms"][1]["exact"]) == (case["n"], case["slope"])
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["few clusters", "two-way clusters", "joint test", "robust joint test", "Newey-West", "a ratio of coefficients"],
+)
+def test_the_family_of_least_squares(reference, run, name):
+    case = next(case for case in json.loads((reference / "family/cases.json").read_text()) if case["name"] == name)
+    result = run(case["command"], reference / "family" / case["data"], *case["args"], "--format", "json").json
+    for path, expected in case["expect"].items():
+        key, _, field = path.partition(".")
+        found = [row[field] for row in result[key]] if field else result[key]
+        if isinstance(expected, dict):
+            assert [row["term"] for row in result[key]] == [*expected]
+            expected = [*expected.values()]
+        np.testing.assert_allclose(found, expected, rtol=case["tol"])

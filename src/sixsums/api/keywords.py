@@ -216,7 +216,7 @@ def _inference(spec: Spec, options: Mapping[str, Any]) -> Inference:
     if se not in (None, *KINDS):
         raise UsageError(f"--se must be {listed([kind for kind in KINDS if kind.isupper()], joiner='or')}, not {se!r}.")
     if spec.cluster and se not in (None, "HC0", "HC1"):
-        raise UsageError("Clustered errors come as HC1, the default, or HC0.")
+        raise UsageError("With --cluster, the errors are HC1, the default, or HC0.")
     if len(spec.cluster) > MOST_CLUSTERINGS:
         raise UsageError(f"--cluster takes up to {MOST_CLUSTERINGS} ways of clustering, which is the limit.")
     if lags is not None and (se != "HAC" or lags > MOST_LAGS):

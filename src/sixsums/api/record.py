@@ -152,12 +152,12 @@ def _defining(record: Record) -> dict[str, str]:
     return {
         "their formula": record.design.formula.spelled(explicit=True),
         "their weights": " ".join(spec.weighting or ("none",)),
-        "--where": spec.where or "none",
+        "their conditions": spec.where or "none",
         "their units": ", ".join(f"{u.column}: {u.source} -> {u.target}" for u in spec.units) or "none",
-        "--by": ", ".join(spec.by) or "none",
-        "--keep-all": str(spec.keep_all),
+        "their groups": ", ".join(spec.by) or "none",
+        "which terms they keep": "all" if spec.keep_all else "the usual",
         "their errors": inference.se or ("absolute" if inference.absolute_sigma else "classical"),
-        "--cluster": ", ".join(spec.cluster) or "none",
+        "their clusters": ", ".join(spec.cluster) or "none",
         "what they sum": ", ".join(map(str, record.design.atoms)),
     }
 

@@ -27,7 +27,7 @@ from .record import Record
 FORMAT, VERSION = "sixsums model", 2
 _RESOLVED = ("x", "y", "degree", "intercept", "required")
 """The parts of a `Spec` that its formula has taken in, or that only a comparison uses."""
-_COLUMN_KEYS = ("name", "kind", "unit", "levels", "declared")
+_COLUMN_KEYS = ("name", "kind", "unit", "levels", "declared", "stored")
 
 
 def _text(value: Fraction | int) -> str:

@@ -21,7 +21,7 @@ from ..wording import counted, listed, quoted
 from .base import Inference, Meat
 from .sandwich import Sandwich, ScoreGatherer
 
-FEW_CLUSTERS = 30
+FEW_CLUSTERS = 50
 
 
 @dataclass(frozen=True)

@@ -19,8 +19,6 @@ if TYPE_CHECKING:
 class Estimate(Regression, ABC):
     """An estimator is a subclass that builds its moments from a design's sums, and regresses them."""
 
-    is_exact: ClassVar[bool]
-    """Whether its coefficients are exact values, rounded once."""
     merges: ClassVar[bool]
     """Whether the sums of some rows and of others add up to those that all the rows need."""
     design: Design

@@ -10,7 +10,7 @@ from .estimate import Estimate
 
 
 class Ordinary(Estimate):
-    is_exact = merges = True
+    merges = True
 
     def __init__(self, design: Design, sums: Sums) -> None:
         self.design, self.sums, self.columns = design, sums, Columns(design, sums)
