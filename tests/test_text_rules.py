@@ -68,6 +68,37 @@ def test_years_are_names(write):
     assert sixsums.fit(write(named().replace("id,x,y", "land,1990,2000")), "`2000` ~ `1990`").slope == SLOPE
 
 
+def test_the_columns_of_a_plate_are_names(write):
+    rows = "".join(f"{well},{row},0.3\n" for well, row in zip("ABCD", RIGHT.split(), strict=True))
+    fit = sixsums.fit(write("Well,1,2,3\n" + rows), "`2` ~ `1`")
+    assert (fit.n, fit.slope, noted(fit, "--header 0")) == (4, SLOPE, True)
+
+
+def test_a_first_line_of_years_alone_is_asked_about(write):
+    path = write("1990,2000\n" + RIGHT)
+    assert "say --header 0; if this one does, --header 1" in stop_of(path)
+    assert [sixsums.fit(path, header=line).n for line in (0, 1)] == [5, 4]
+
+
+@pytest.mark.parametrize("header", ["", "x y a b c\n", "x y a b c\n mg kg\n", "x y a b c\n mg kg s\n"])
+@pytest.mark.parametrize("first", ["--- 1 1", "--- --- 1", "--- --- ---"])
+def test_first_rows_with_placeholders_in_other_columns_are_fitted(write, header, first):
+    rests = [first] * 2 + ["1 1 1"] * 14
+    rows = "".join(f"{row.replace(',', ' ')} {rest}\n" for row, rest in zip(RIGHT.split() * 4, rests, strict=True))
+    fit = sixsums.fit(write(header + rows), "y ~ x", names="x,y,a,b,c")
+    assert (fit.n, fit.slope) == (16, SLOPE)
+
+
+def test_a_poor_row_before_the_header_comes_again_is_counted(write):
+    fit = sixsums.fit(write("x,y\n9,NA\nx,y\n" + RIGHT))
+    assert (fit.slope, fit.dropped) == (SLOPE, 1)
+
+
+def test_a_heading_in_an_unused_column_stops_tidy_rows_too(write):
+    rows = "".join(f"7,{row}\n" for row in RIGHT.split())
+    assert "--range 1:5 " in stop_of(write("day,x,y\n" + rows + "Second run,,\n" + rows))
+
+
 def test_a_first_row_is_not_taken_for_part_of_the_header(write):
     assert '"ND" is not a number' in stop_of(write("g,y\na,1\nb,ND\na,3\nb,4\n"), "y ~ g")
     assert sixsums.fit(write("g,y\na,1\ng,y\nb,2\na,3\nb,4\n"), "y ~ g").n == 4

@@ -25,7 +25,9 @@ class Stacked(Table):
         others = tuple(column for k, column in enumerate(table.schema.columns) if k not in self._positions)
         if any(column.name == response for column in others):
             raise DataError(f"The stacked response cannot be called {quoted(response)}, since another column is.")
-        self.schema = replace(table.schema, columns=(*others, Column(response, Kind.NUMBER, "".join(units))))
+        self._note = f"{self._named} were stacked as {quoted(response)}."
+        stacked = Column(response, Kind.NUMBER, "".join(units))
+        self.schema = replace(table.schema, columns=(*others, stacked), hint=f" {self._note}{table.schema.hint}")
         self.size, self.is_file, self.has_lines = table.size, table.is_file, table.has_lines
 
     @property
@@ -34,7 +36,7 @@ class Stacked(Table):
 
     @property
     def notes(self) -> Sequence[str]:  # type: ignore[override]
-        return [*self._table.notes, f"{self._named} were stacked as {quoted(self._response)}."]
+        return [*self._table.notes, self._note]
 
     @property
     def inputs(self) -> Sequence[str]:

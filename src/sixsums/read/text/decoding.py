@@ -220,11 +220,12 @@ class Decoder:
 
         numbers = {name: self._parsed_numbers(name, table[str(positions[name])], place) for name in request.numbers}
         labels = {name: self._cells(name, texts[str(positions[name])], place).typed_labels() for name in request.labels}
-        empty = _empty_rows(list(numbers.values()), list(labels.values()))
-        if len(empty) and (
-            (chunk.is_last and empty[-1] + 1 == table.num_rows) or head.syntax.has_blank_cells_alone(data)
-        ):
-            return None
+        if len(empty := _empty_rows(list(numbers.values()), list(labels.values()))):
+            may_be_footer = chunk.is_last and empty[-1] + 1 == table.num_rows
+            firsts = texts["0"].take(empty).unique().to_pylist() if 0 in as_text else []
+            has_heading = any(head.shape.words([cell.strip()]) for cell in firsts)
+            if may_be_footer or has_heading or head.syntax.has_blank_cells_alone(data):
+                return None
         if any(may_hold_long_integers(n.values) for n in numbers.values() if n.decimal and n.wholes is None):
             return None
         return Batch(table.num_rows, numbers, labels, place, spellings=spellings), found

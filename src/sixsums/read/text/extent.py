@@ -24,7 +24,7 @@ from .syntax import is_blank
 from .totals import is_statistic, is_total
 
 _LIKE_A_VALUE = {Kind.NUMBER: r"^[^\pL#]*[0-9]", Kind.DATE: "^[^#]*[0-9][0-9]"}
-_is_remark = re.compile(r"[*†].*|.*: .*").fullmatch
+_is_remark = re.compile(r"[*†].*|.*:( .*)?").fullmatch
 
 
 class Role(Enum):
@@ -92,7 +92,7 @@ class Extent:
             return Role.TEXT if is_set_off else Role.HEADER
         if not shape.fits(cells):
             starts_as_row = is_value(cells[0]) if 0 in shape.valued else any(map(is_value, cells)) or cells[0].isalnum()
-            if starts_as_row and not is_set_off:
+            if starts_as_row and not is_set_off and not _is_remark(cells[0]):
                 return Role.DAMAGED
             return Role.FIGURES if holds_numbers(cells) else Role.TEXT
         values, words = shape.values(cells), shape.words(cells)
@@ -159,11 +159,17 @@ class Extent:
         return footer[::-1] if has_text else []
 
     def _damage(self, row: int) -> DataError:
-        count, width, line = len(self._cells[row]), self._head.shape.width, self._grid.lines[row]
+        count, width = len(self._cells[row]), self._head.shape.width
+        above = self._head.origin.range(self._head.top, self._grid.lines[row] - 1)
+        if count > width:
+            cause = "Quote a cell that holds the separator."
+        elif self._head.syntax.is_aligned:
+            cause = "Is the file truncated? Between spaces, an empty cell needs a mark such as NA."
+        else:
+            cause = "Is the file truncated?"
         return DataError(
             f"{self._place(row)} has {counted(count, 'cell')}, but the table has {width} columns: {self._text(row)}. "
-            + ("Is the file truncated?" if count < width else "Quote a cell that holds the separator.")
-            + f" If the table ends above this line, say --range {self._head.origin.range(self._head.top, line - 1)}."
+            f"{cause} If the table ends above this line, say --range {above}."
         )
 
     def _blocks(self, stray: int) -> DataError:

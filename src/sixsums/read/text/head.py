@@ -1,8 +1,9 @@
 """The top of a text table: where its rows start, and what they look like."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from ...errors import DataError
@@ -10,7 +11,7 @@ from ...wording import quoted
 from ..table import Column, Kind, Reading
 from ..values.conventions import missing_spellings
 from ..values.spelling import describe, is_value
-from .header import HeaderSearch
+from .header import MOST_HEADER_LINES, HeaderSearch
 from .origin import Origin
 from .shape import Shape, holds_numbers
 from .syntax import Record, Syntax, find_syntax
@@ -50,9 +51,8 @@ def read_head(lines: Sequence[bytes], first_line: int, origin: Origin, reading: 
     if reading.header and (not body or body[0].line != reading.header):
         raise DataError(f"{origin.at(reading.header)} holds no header.")
     if not body:
-        raise DataError(
-            f"{origin.source} is empty{' in that range' * bool(reading.range)}.{LIMIT_HINT * bool(records)}"
-        )
+        within = " in that range" if reading.range else ""
+        raise DataError(f"{origin.source} is empty{within}.{LIMIT_HINT if records else ''}")
     shape = _rough_shape([cells for _, cells in body if len(cells) == width], width, reading)
     start = _first_row(body, shape, reading.header)
     above, rows = body[:start], body[start:]
@@ -64,6 +64,8 @@ def read_head(lines: Sequence[bytes], first_line: int, origin: Origin, reading: 
     after = max([first_line - 1, *(line for line, _ in above + header)]) + 1
     if header and after > top + 1 and above and above[-1].line > top:
         notes.append(f"{origin.at(above[-1].line)} was read as part of the header.")
+    if header and not reading.header and shape.values(header[-1].cells):
+        notes.append(_note_of_values_as_names(header[-1], origin))
 
     columns = search.columns(header, notes)
     sample = [r for r in rows[: max(_SAMPLE_CELLS // len(columns), 50)] if shape.fits(r.cells[: shape.width])]
@@ -86,7 +88,7 @@ def _split(
 ) -> tuple[Syntax, int, list[Record]]:
     """Return the syntax, the usual number of cells, and the lines split into cells."""
     separator = "," if origin.letters else ""
-    if lines and (declared := re.fullmatch(rb'"?sep=(.)"?[,;\t]*[\r\n]*', lines[0])):
+    if lines and (declared := re.fullmatch(rb'"?sep=([^"\'])"?[,;\t]*[\r\n]*', lines[0])):
         separator, lines = declared[1].decode(), [b"\n", *lines[1:]]
     # Colours and ticket numbers start with the usual comment sign.
     starts = [line.strip()[:2] for line in lines if line.strip()]
@@ -126,14 +128,18 @@ def _first_row(records: list[Record], shape: Shape, header_line: int | None) -> 
             start = k
             if k + 1 == len(lines) or not _is_detail(records[: k + 2], shape):
                 break
-    while start > 1 and _is_poor_row(lines[start - 1], shape) and any(map(shape.is_full, lines[: start - 1])):
+    shape = replace(shape, missing=shape.missing | _placeholders(lines[: start + 100], shape))
+    while start and _is_poor_row(lines[start - 1], lines[: start - 1], shape):
         start -= 1
-    while (
-        start and shape.fits(lines[start - 1]) and shape.values(lines[start - 1]) and not shape.words(lines[start - 1])
-    ):
-        start -= 1
-    has_names = start and shape.could_be_names(lines[start - 1])
-    return start + (header_line is None and not has_names and _counts_on(lines[start : start + 6], shape))
+    has_names = any(map(shape.could_be_names, lines[:start][-MOST_HEADER_LINES:]))
+    return start + (header_line is None and not has_names and _starts_with_names(lines[start : start + 6], shape))
+
+
+def _placeholders(lines: list[list[str]], shape: Shape) -> set[str]:
+    """Return the words, such as "---", that several rows have in place of a number."""
+    rows = (cells for cells in lines if shape.fits(cells) and shape.values(cells))
+    counts = Counter(word for cells in rows for word in shape.words(cells))
+    return {word for word, count in counts.items() if count > 1}
 
 
 def _is_detail(records: list[Record], shape: Shape) -> bool:
@@ -148,25 +154,42 @@ def _is_detail(records: list[Record], shape: Shape) -> bool:
     return bool(shape.words(cells)) or not shape.is_full(cells) or (len(shape.valued) == 1 and below.line > line + 1)
 
 
-def _is_poor_row(cells: list[str], shape: Shape) -> bool:
-    """Return whether a line is a row with gaps, or with one word in place of its numbers."""
-    words = shape.words(cells)
-    if shape.values(cells):
-        return shape.fits(cells) and len(words) <= len(shape.values(cells))
-    return shape.fits(cells) and (not words or len(set(words)) == 1 < len(words))
+def _is_poor_row(cells: list[str], above: list[list[str]], shape: Shape) -> bool:
+    """Return whether a line above the first good row is a row too: with gaps, words for numbers, or stray cells."""
+    values, words = shape.values(cells), shape.words(cells)
+    if not shape.fits(cells):
+        return bool(values) and not words and any(map(shape.could_be_names, above))
+    # The header may come again after one poor row, as where files were joined.
+    if (values and not words) or (shape.could_be_names(cells) and cells in above[:-1]):
+        return True
+    is_one_placeholder = len(set(words)) == 1 < len(words)
+    return (len(words) <= len(values) or is_one_placeholder) and any(map(shape.is_full, above))
 
 
-def _counts_on(lines: list[list[str]], shape: Shape) -> bool:
-    """Return whether the first of some lines, and only that, has years or pandas' 0, 1, 2 for names."""
+def _starts_with_names(lines: list[list[str]], shape: Shape) -> bool:
+    """Return whether the first of some lines that look like rows has words, or alone counts the columns."""
 
     def is_counting(cells: list[str]) -> bool:
         values = shape.values(cells)
         are_years = all(re.fullmatch(r"(19|20)\d\d", value) for value in values) and values == sorted(set(values))
-        return len(values) > 1 and (are_years or cells == ["", *map(str, range(len(cells) - 1))])
+        is_pandas = cells == ["", *map(str, range(len(cells) - 1))]
+        is_plate = len(cells) > 3 and cells[1:] == list(map(str, range(1, len(cells)))) and not is_value(cells[0])
+        return len(values) > 1 and (are_years or is_pandas or is_plate)
 
-    return (
-        bool(lines) and (is_counting(lines[0]) or bool(shape.words(lines[0]))) and not any(map(is_counting, lines[1:]))
-    )
+    if not lines or any(map(is_counting, lines[1:])):
+        return False
+    return is_counting(lines[0]) or bool(shape.words(lines[0]))
+
+
+def _note_of_values_as_names(header: Record, origin: Origin) -> str:
+    """Return the note for a header that holds numbers or dates. Raises DataError if it holds nothing else."""
+    place, advice = origin.at(header.line), "If no line names the columns, say --header 0"
+    if all(map(is_value, header.cells)):
+        raise DataError(
+            f"{place} could be names or a row: {quoted(' '.join(header.cells))}. "
+            f"{advice}; if this one does, --header {header.line}."
+        )
+    return f"{place} was read as the header, though it holds values. {advice}."
 
 
 def _refuse_to_skip_numbers(skipped: list[Record], top: int, origin: Origin) -> None:

@@ -16,7 +16,7 @@ _UNIT = (
     r"pp[mb]|AU|OD|dB|min|h|hr|yr|sec|(?i:(second|minute|meter|metre|gram|volt|amp|pound|dollar)s?))\d?"
 )
 _is_unit = re.compile(rf"{_UNIT}([/*· ]{_UNIT})*|[\W\d].*").fullmatch
-_MOST_LINES = 4
+MOST_HEADER_LINES = 4
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,10 @@ class HeaderSearch:
         first_row = self.rows[0].line if self.rows else 0
         # NumPy and gnuplot write the names as the last comment.
         comments = [record for record in comments if (above[-1].line if above else 0) < record.line < first_row]
-        for candidates, may_skip_units in ((above[-_MOST_LINES:], True), (comments[-2:], False)):
+        for candidates, may_skip_units in ((above[-MOST_HEADER_LINES:], True), (comments[-2:], False)):
             header: list[Record] = []
             for line, cells in reversed(candidates):
-                names = self._lined_up(line, cells, is_heading=bool(header))
+                names = self._lined_up(Record(line, cells), is_heading=bool(header))
                 if names and (not header or (line + 1 == header[0].line and not self.shape.values(names))):
                     header.insert(0, Record(line, names))
                 elif header or not may_skip_units or (len(cells) > self.shape.width and not _are_units(cells)):
@@ -63,57 +63,67 @@ class HeaderSearch:
         is_wide = len(names) > 1 and 2 * len(names) >= self.shape.filled
         return is_wide and record.line + 1 == first_row and not any(map(is_value, names))
 
-    def _lined_up(self, line: int, cells: list[str], is_heading: bool) -> list[str]:
+    def _lined_up(self, record: Record, is_heading: bool) -> list[str]:
         """Return a name for each cell of the rows, or none if this line has no such names."""
-        text, width, splits = self.lines[line], self.shape.width, [cells]
-        # A sign before the names is no name, except as in "#,x,y" or "# of items,y".
-        if self.syntax.is_aligned or not re.match(rb"\s*#(\s*[,;|\t]| of )", text):
-            bare = re.sub(rb"^\s*(#+|//|[%!;] )\s*", b"", text) if not self.origin.letters else text
-            separators = (self.syntax.separator, GAPS, ",") if self.syntax.is_aligned else (self.syntax.separator,)
-            found = [r.cells for sign in separators for r in replace(self.syntax, separator=sign).records([bare])]
-            splits = (splits if bare == text else []) + found
-            splits = [[name.rstrip(",") for name in names] for names in splits] if self.syntax.is_aligned else splits
+        width, splits = self.shape.width, self._splits(record)
         for names in splits:
             if len(names) == width + 1 and names[0].endswith(":"):
                 return names[1:]
-            if self.shape.is_full(names) or (is_heading and any(names[1:]) and width > 2):
-                if len(names) >= width and not any(names[width:]):
-                    return names[:width]
-                # Rows may leave off empty remarks, but then some row has one.
-                if (
-                    len(names) > width
-                    and not self.syntax.is_aligned
-                    and any(len(r.cells) == len(names) for r in self.rows)
-                ):
-                    return names
-        return [] if is_heading or not splits else self._completed(splits[0])
+            if not self.shape.is_full(names) and not (is_heading and any(names[1:]) and width > 2):
+                continue
+            if len(names) >= width and not any(names[width:]):
+                return names[:width]
+            # Rows may leave off empty remarks, but then some row has one.
+            if len(names) > width and not self.syntax.is_aligned and any(len(r.cells) == len(names) for r in self.rows):
+                return names
+        return self._completed(splits[0]) if splits else []
+
+    def _splits(self, record: Record) -> list[list[str]]:
+        """Return the ways in which a line can be read as names, the likeliest first."""
+        text, syntax = self.lines[record.line], self.syntax
+        bare = re.sub(rb"^\s*(#+|//|[%!;] )\s*", b"", text)
+        splits = [record.cells] if bare == text else []
+        if syntax.is_aligned:
+            for separator in (syntax.separator, GAPS, ","):
+                splits += [cells for _, cells in replace(syntax, separator=separator).records([bare])]
+            return [[name.rstrip(",") for name in names] for names in splits]
+        # A sign before the names is no name, except in a sheet, or as in "#,x,y" and "# of items,y".
+        if self.origin.letters or re.match(rb"\s*#(\s*[,;|\t]| of )", text):
+            return [record.cells]
+        return splits or [cells for _, cells in syntax.records([bare])]
 
     def _completed(self, names: list[str]) -> list[str]:
         """Return too few names with blanks for the columns that need none, or no names if that is not so."""
-        width, rows = self.shape.width, [record for record in self.rows if len(record.cells) == self.shape.width]
-        if len(names) >= width or not self.shape.is_full(names):
+        shape, count = self.shape, len(names)
+        if count >= shape.width or not shape.is_full(names):
             return []
-        # R writes no name for its row names. Between commas and unquoted, they could as well be half a number.
+        rows = [row for row in self.rows if len(row.cells) == shape.width or shape.could_be_row(row.cells)]
+        have_more = [any(cells[count:]) for _, cells in rows]
+        may_be_remarks = shape.valued[-1:] == (count - 1,) and not all(have_more)
+        if any(have_more) and count == shape.width - 1 and self._have_row_names(rows):
+            return [] if may_be_remarks else ["", *names]
+        return names + [""] * (shape.width - count) if may_be_remarks or not any(have_more) else []
+
+    def _have_row_names(self, rows: list[Record]) -> bool:
+        """Return whether some rows start as those do that R writes, whose first column has no name."""
         firsts = [cells[0] for _, cells in rows]
-        are_quoted = all(self.lines[line].lstrip().startswith(b'"') for line, _ in rows)
+        if len(set(firsts)) < len(rows) or any(len(cells) < self.shape.width for _, cells in rows):
+            return False
+        if all(self.lines[line].lstrip().startswith(b'"') for line, _ in rows):
+            return True
+        # Between commas and unquoted, they could as well be half a number.
         are_plain = not any(map(is_value, firsts)) or firsts == list(map(str, range(1, len(rows) + 1)))
-        are_row_names = len(set(firsts)) == len(rows) and (are_quoted or (are_plain and self.syntax.separator != ","))
-        has_more = any(cell for _, cells in rows for cell in cells[len(names) :])
-        if has_more and len(names) == width - 1 and are_row_names and self.shape.valued[-1:] != (len(names) - 1,):
-            return ["", *names]
-        is_remark = self.shape.valued[-1:] == (len(names) - 1,)
-        return names + [""] * (width - len(names)) if is_remark or not has_more else []
+        return are_plain and self.syntax.separator != ","
 
     def columns(self, header: list[Record], notes: list[str]) -> list[Column]:
         """Return the named columns. Each also answers to what the other lines of the header call it."""
         width, given = max([self.shape.width, *(len(cells) for _, cells in header)]), self.reading.names
-        if given and not self.shape.fewest_cells <= len(given) <= max(
-            [self.shape.width, *(len(r.cells) for r in self.rows[:50])]
-        ):
-            raise DataError(
-                f"--names gives {len(given)}, but the rows of {self.origin.source} have {self.shape.width} cells."
-            )
         if given:
+            most = max([self.shape.width, *(len(cells) for _, cells in self.rows[:50])])
+            if not self.shape.fewest_cells <= len(given) <= most:
+                raise DataError(
+                    f"--names gives {len(given)}, but the rows of {self.origin.source} have {self.shape.width} cells."
+                )
             return [Column(name, Kind.EMPTY) for name in (*given, *[""] * (self.shape.width - len(given)))]
         if not header:
             notes.append(

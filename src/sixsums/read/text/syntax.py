@@ -150,16 +150,18 @@ def _tried(syntax: Syntax, lines: Sequence[bytes], needs_values: bool) -> _Trial
     width = max(widths, key=lambda width: (widths[width], width))
     body = [k for k, row in enumerate(rows) if len(row) == width and values[k] >= needs_values]
     middle = body[len(body) // 2]
-    gaps = [abs(len(rows[k]) - width) for k in range(middle + 1) if not values[k]]
+    # A separator at the end of every row needs no name.
+    needed = {width, width - (not any(rows[k][-1] for k in body))}
+    gaps = [abs(len(rows[k]) - count) for k in range(middle + 1) if not values[k] for count in needed]
     return _Trial(max(2 - min(gaps, default=2), 0), all(values[k] == len(filled[k]) for k in body), width, len(body))
 
 
 def find_syntax(lines: Sequence[bytes], given: Syntax) -> tuple[Syntax, int]:
     """Return the syntax and the usual number of cells. Of separators that split most rows alike, the header chooses."""
-    if len(lines) > 250:
-        lines = [*lines[:50], *lines[50 :: len(lines) // 200]]
     if given.quote and re.search(rf"[,;|\t] +{re.escape(given.quote)}".encode(), b"".join(lines)):
         given = replace(given, has_spaced_quotes=True)
+    if len(lines) > 250:
+        lines = [*lines[:50], *lines[50 :: len(lines) // 200]]
     filled = sum(bool(line.strip()) and not given.is_comment(line.decode()) for line in lines[len(lines) // 2 :])
     # Words with spaces between them are one column of text, unless numbers stand beside them.
     for needs_values, separators in ((True, _SEPARATORS), (False, _SEPARATORS[:-2])):

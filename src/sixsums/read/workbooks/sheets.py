@@ -72,7 +72,7 @@ class _Workbook:
                         table.notes = [*table.notes, f"Read sheet {quoted(name)} of {source}; --sheet chooses another."]
                     return table
         if not first:
-            raise DataError(f"{source} is empty.")
+            raise DataError(f"{source} is empty{' in that range' if self._reading.range else ''}.")
         return self._table(*first)
 
     def _rows(self, name: str) -> tuple[list[list[Any]], Position, list[str]]:
