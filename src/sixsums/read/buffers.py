@@ -11,14 +11,14 @@ TICKS_A_DAY = {"s": 86_400, "ms": 86_400 * 10**3, "us": 86_400 * 10**6, "ns": 86
 
 
 def single(array: Any) -> Any:
-    """One contiguous array, without a copy if it is that already."""
+    """Return one contiguous array, without a copy if it is that already."""
     if not isinstance(array, pa.ChunkedArray):
         return array
     return array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
 
 
 def values_of(array: Any) -> Array:
-    """The values of a fixed-width array. Those in place of nulls are arbitrary."""
+    """Return the values of a fixed-width array. Those in place of nulls are arbitrary."""
     array, kind = single(array), array.type
     if pa.types.is_boolean(kind):
         return _bits(array, 1)
@@ -38,7 +38,7 @@ def _bits(array: Any, buffer: int) -> Array:
 
 
 def floats_of(array: Any) -> Array:
-    """With NaN for null."""
+    """Return the values of an array of floats, with NaN for null."""
     array = single(array)
     nulls = nulls_of(array)
     return values_of(array) if nulls is None else np.where(nulls, np.nan, values_of(array))

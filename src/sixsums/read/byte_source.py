@@ -53,8 +53,9 @@ class ByteSource:
     head: bytes = b""
     pipe: IO[bytes] | None = None
     encoding: str | None = None
-    """None while all has been ASCII."""
-    _is_used_up: bool = False
+    """The encoding of the text, or None while all of it has been ASCII."""
+    can_be_read: bool = True
+    """False once a pipe has been read without being kept."""
 
     @classmethod
     def of_pipe(cls, source: str, pipe: IO[bytes]) -> "ByteSource":
@@ -64,10 +65,6 @@ class ByteSource:
     @property
     def size(self) -> int | None:
         return Path(self.path).stat().st_size if self.path else None if self.pipe else len(self.head)
-
-    @property
-    def can_be_read(self) -> bool:
-        return not self._is_used_up
 
     def keep(self, on_disk: bool = False) -> None:
         """Copy an unread pipe to a temporary file, so that it can be read again; with `on_disk`, bytes too."""
@@ -100,9 +97,9 @@ class ByteSource:
         """Yield the stream of stored bytes, and the stream of the text that they hold, from its byte `start` on."""
         stored: Any = Path(self.path).open("rb") if self.path else io.BytesIO(self.head)  # noqa: SIM115
         if self.pipe and not peeking:
-            if self._is_used_up:
+            if not self.can_be_read:
                 raise DataError(f"This needs the rows again, but {self.source} can be read only once.")
-            stored, self._is_used_up = _Resumed(self.head, self.pipe), True
+            stored, self.can_be_read = _Resumed(self.head, self.pipe), False
         try:
             with stored:
                 text = pa.CompressedInputStream(stored, self.compression) if self.compression else stored

@@ -162,9 +162,9 @@ class Batch:
     labels: dict[str, Labels]
     place: Place
     verbatim: Any = None
-    """An Arrow table."""
+    """Every column as it came, in an Arrow table, if the request asked for that."""
     size: int = 0
-    """Its share of `Table.size`."""
+    """The share of `Table.size` that these rows took up."""
     spellings: Spellings | None = None
     """None if the source stores missing values, and does not spell them."""
     notes: list[str] = field(default_factory=list)
@@ -191,7 +191,7 @@ Part: TypeAlias = Callable[[], Batch]
 class Table(ABC):
     schema: Schema
     size: int | None = None
-    """In whatever unit the batches count, for a progress bar."""
+    """The size of the source, in whatever unit its batches count, for a progress bar."""
     notes: Sequence[str] = ()
     """What was assumed in reading it."""
     paths: Sequence[str] = ()

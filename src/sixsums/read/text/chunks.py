@@ -21,7 +21,7 @@ class Span(NamedTuple):
     first_line: int = 1
     stop: int | None = None
     is_last: bool = True
-    """Whether the table ends where this does."""
+    """Whether the table ends with this span."""
 
 
 class Chunk(NamedTuple):
@@ -29,7 +29,7 @@ class Chunk(NamedTuple):
     first_line: int
     lines: int
     size: int = 0
-    """The stored bytes that it took."""
+    """How many stored bytes the chunk took up, for a progress bar."""
     is_last: bool = False
     line_above: bytes = b""
 
@@ -83,12 +83,14 @@ def first_lines(content: ByteSource, span: Span, size: int) -> list[bytes]:
         if len(data) < size:
             return lines
         if len(lines) > 50 or size >= (CHUNK_BYTES if content.pipe else LONGEST_LINE):
-            return lines[:-1] or _refuse_long_line(content)
+            if len(lines) == 1:
+                raise _too_long(content)
+            return lines[:-1]
         size *= 4
 
 
-def _refuse_long_line(content: ByteSource) -> list[bytes]:
-    raise DataError(f"{content.source} has a line of more than {LONGEST_LINE >> 20} MB. Is it a table?")
+def _too_long(content: ByteSource) -> DataError:
+    return DataError(f"{content.source} has a line of more than {LONGEST_LINE >> 20} MB. Is it a table?")
 
 
 def chunks(
@@ -121,8 +123,10 @@ def chunks(
                 data += more
             elif cut := end_of_rows(data) or (len(data) > LONGEST_LINE and after_last_line(data)):
                 data, more = data[:cut], data[cut:] + more
+            elif len(data) > LONGEST_LINE:
+                raise _too_long(content)
             else:
-                data += more if len(data) <= LONGEST_LINE else b"".join(_refuse_long_line(content))
+                data += more
                 continue
             count, taken = count_lines(data), stored.tell()
             yield Chunk(data, span.first_line + lines, count, taken - counted, is_last and span.is_last, above)

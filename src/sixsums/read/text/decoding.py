@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +18,7 @@ from ..buffers import floats_of, nulls_of, values_of
 from ..byte_source import ByteSource
 from ..frames import arrays
 from ..table import Batch, Kind, Part, Place, Request
-from ..values.cells import MARKED, Cells, count_spellings, evidence_in, may_hold_long_integers
+from ..values.cells import MARKED, Cells, count_spellings, evidence_in, rows_of_long_integers
 from ..values.conventions import Conventions, Evidence, without_codes
 from ..values.spelling import is_date
 from .chunks import Chunk
@@ -25,49 +26,41 @@ from .grid import parse, split
 from .head import Head
 from .totals import Label, Sifted, ends_far_out, find_labels, has_afterthoughts, sift, sift_last_row
 
+if TYPE_CHECKING:
+    from .extent import Text
+
 _LABELS = pa.dictionary(pa.int32(), pa.string())
 _is_marked = re.compile(MARKED).match
 
 
-class Text(NamedTuple):
-    """The rows of a chunk, with every cell as it was written."""
-
-    cells: Any
-    lines: Array
-    notes: list[str]
-    warnings: list[str]
-
-
-def text_of(head: Head, content: ByteSource, chunk: Chunk, used: Collection[int]) -> Text:
+def text_of(head: Head, content: ByteSource, chunk: Chunk, used: Collection[int]) -> "Text":
+    """Return the rows of a chunk as text, without the lines that are no rows."""
+    # Arrow's functions take longer to import than a small tidy file takes to fit.
     from .extent import Extent
 
     grid = split(head.syntax.regular(content.as_utf8(chunk.data)), chunk.first_line, head)
-    extent = Extent(head, chunk, grid, used)
-    rows = extent.rows()
-    cells = grid.cells if len(rows) == len(grid.lines) else grid.cells.take(rows)
-    return Text(cells, grid.lines[rows], extent.notes, extent.warnings)
+    return Extent(head, chunk, grid, used).text()
 
 
+@dataclass
 class Decoder:
-    is_piece = False
+    head: Head
+    content: ByteSource
+    request: Request
+    positions: Mapping[str, int]
+    all_chunks: Callable[[], Iterator[Chunk]]
+    stored: Collection[int]
+    """The columns of a sheet whose numbers were stored, and so have a decimal point."""
+    is_piece: bool
     """Whether the pass reads only a piece of the table, and knows neither the lines nor the rows before it."""
 
-    def __init__(
-        self,
-        head: Head,
-        content: ByteSource,
-        request: Request,
-        positions: Mapping[str, int],
-        all_chunks: Callable[[], Iterator[Chunk]],
-        stored: Collection[int],
-    ) -> None:
-        self._head, self._content, self._request, self._positions = head, content, request, positions
-        self._all_chunks, self._stored = all_chunks, stored
-        self._used = [positions[name] for name in request.numbers]
+    def __post_init__(self) -> None:
+        head = self.head
+        self._used = [self.positions[name] for name in self.request.numbers]
         separator = None if head.origin.letters else head.syntax.separator
         self._conventions = Conventions(head.reading, head.origin.source, self._survey, separator)
         self._gaps: frozenset[str] = frozenset()
-        """The spellings of a missing value so far. Checking for them costs a tenth of the time."""
+        """The spellings of a missing value met so far. Checking for all of them would cost a tenth of the time."""
         self._sifted: list[Chunk | Sifted] = []
         """For each chunk so far, its totals, or itself while a thread is still at work on it."""
         self._texts = [k for k, column in enumerate(head.columns) if column.kind is Kind.TEXT]
@@ -83,27 +76,35 @@ class Decoder:
             )
             if head.columns[k].kind is Kind.DATE:
                 self._conventions.calendar(_days(cells), where)
-            elif k not in stored and not self._conventions.decimal and (marked := next(filter(_is_marked, cells), "")):
+            elif (
+                k not in self.stored
+                and not self._conventions.decimal
+                and (marked := next(filter(_is_marked, cells), ""))
+            ):
                 self._conventions.settle_decimal({}, marked, where)
 
     def _survey(self, kind: Kind) -> Iterator[Evidence]:
-        head, is_dates = self._head, kind is Kind.DATE
+        """Yield what the used columns of one kind hold: in the first rows, and then chunk by chunk."""
+        head, is_dates = self.head, kind is Kind.DATE
         surveyed = [k for k in self._used if (head.columns[k].kind is Kind.DATE) == is_dates]
-        surveyed = [k for k in surveyed if is_dates or k not in self._stored]
+        surveyed = [k for k in surveyed if is_dates or k not in self.stored]
         yield {head.columns[k].name: _days(self._sample[k]) if is_dates else self._sample[k] for k in surveyed}
-        self._content.keep()
-        for chunk in self._all_chunks() if self._content.can_be_read else ():
+        self.content.keep()
+        for chunk in self.all_chunks() if self.content.can_be_read else ():
             cells = self._texts_of(chunk, surveyed)
             yield {head.columns[k].name: evidence_in(cells[str(k)], kind) for k in surveyed}
 
     def _texts_of(self, chunk: Chunk, positions: list[int]) -> Any:
         """Return some columns as text, the quick way unless a line could be something other than a row."""
-        head = self._head
+        head = self.head
         if not chunk.is_last and not head.syntax.has_comment(chunk.data):
             with suppress(pa.ArrowInvalid):
-                data = head.syntax.regular(self._content.as_utf8(chunk.data))
+                data = head.syntax.regular(self.content.as_utf8(chunk.data))
                 return parse(data, head, dict.fromkeys(positions, pa.string()))
-        return text_of(head, self._content, chunk, self._used).cells
+        return self._text(chunk).cells
+
+    def _text(self, chunk: Chunk) -> "Text":
+        return text_of(self.head, self.content, chunk, self._used)
 
     def part(self, chunk: Chunk) -> Part:
         self._sifted.append(chunk)
@@ -113,23 +114,24 @@ class Decoder:
         decoded = None
         # The slower way finds any fault again, and knows whether its line is a row at all.
         with suppress(pa.ArrowInvalid, DataError):
-            decoded = None if self._request.verbatim else self._tidy(chunk)
+            decoded = None if self.request.verbatim else self._tidy(chunk)
         batch, labels = decoded or self._untidy(chunk)
-        batch.numbers = {name: without_codes(numbers, self._head.reading) for name, numbers in batch.numbers.items()}
+        batch.numbers = {name: without_codes(numbers, self.head.reading) for name, numbers in batch.numbers.items()}
         batch.size, batch.notes = chunk.size, self._conventions.notes + batch.notes
         sifted = self._sifted[number] = self._sift(batch, labels, number, chunk)
         if self.is_piece and (batch.warnings or labels or (chunk.is_last and ends_far_out(batch))):
-            raise DataError(f"{self._head.origin.source} cannot be read in pieces.")
+            raise DataError(f"{self.head.origin.source} cannot be read in pieces.")
         return batch.take(np.delete(np.arange(batch.rows), sifted.totals)) if sifted.totals else batch
 
     def _sift(self, batch: Batch, labels: dict[int, Label], number: int, chunk: Chunk) -> Sifted:
-        choice = self._head.reading.totals
+        """Find the totals among a batch's rows. Raises DataError for a row that may or may not be one."""
+        choice = self.head.reading.totals
         if choice == "keep":
             return Sifted([], [])
         earlier = cache(lambda: [self._sifted_of(before) for before in range(number)])
         sifted = sift(batch, labels, choice, lambda: [block for each in earlier() for block in each.blocks])
         if chunk.is_last and choice is None and has_afterthoughts(batch, labels, sifted):
-            head, line = self._head, text_of(self._head, self._content, chunk, self._used).lines[sifted.totals[-1]]
+            head, line = self.head, self._text(chunk).lines[sifted.totals[-1]]
             raise DataError(
                 f"{batch.place(sifted.totals[-1] + 1)} comes after the table's totals. If such rows hold statistics, "
                 f"say --range {head.origin.range(head.top, line)}; if they are data, --totals drop."
@@ -146,11 +148,11 @@ class Decoder:
         return entry
 
     def _cells(self, name: str, text: Any, place: Place) -> Cells:
-        return Cells(self._head.columns[self._positions[name]]._replace(name=name), text, place, self._conventions)
+        return Cells(self.head.columns[self.positions[name]]._replace(name=name), text, place, self._conventions)
 
     def _untidy(self, chunk: Chunk) -> tuple[Batch, dict[int, Label]]:
-        head, request, positions = self._head, self._request, self._positions
-        table, lines, notes, warnings = text_of(head, self._content, chunk, self._used)
+        head, request, positions = self.head, self.request, self.positions
+        table, lines, notes, warnings = self._text(chunk)
 
         def place(row: int) -> str:
             return head.origin.at(lines[row])
@@ -171,21 +173,23 @@ class Decoder:
 
     def _tidy(self, chunk: Chunk) -> tuple[Batch, dict[int, Label]] | None:
         """Return the batch if every line is plainly a row, and Arrow can read its numbers."""
-        head, request, positions = self._head, self._request, self._positions
-        data = head.syntax.regular(chunk.data)
-        mark = "." if set(self._used) <= set(self._stored) else self._conventions.decimal
-        if mark == "," and not set(self._used).isdisjoint(self._stored):
+        head, request, positions = self.head, self.request, self.positions
+        mark = "." if set(self._used) <= set(self.stored) else self._conventions.decimal
+        if mark == "," and not set(self._used).isdisjoint(self.stored):
             return None
         as_text = dict.fromkeys(self._labelling, pa.string()) | {positions[name]: _LABELS for name in request.labels}
         as_numbers = {k: self._number_type(k, mark) for k in self._used}
         starts_with_number = as_numbers.get(0, pa.string()) != pa.string()
         if starts_with_number and as_text.get(0) == pa.string():
             del as_text[0]
-        data = self._content.as_utf8(data) if as_text or pa.string() in as_numbers.values() else data
-        # A comment fails by itself where a number must come first. Arrow reads 0x10 as an integer.
-        if (not starts_with_number and head.syntax.has_comment(data)) or (
-            pa.int64() in as_numbers.values() and (b"x" in data or b"X" in data) and re.search(rb"0[xX]", data)
-        ):
+        data = head.syntax.regular(chunk.data)
+        if as_text or pa.string() in as_numbers.values():
+            data = self.content.as_utf8(data)
+        # A comment fails by itself where a number must come first.
+        if not starts_with_number and head.syntax.has_comment(data):
+            return None
+        # Arrow reads 0x10 as an integer.
+        if pa.int64() in as_numbers.values() and (b"x" in data or b"X" in data) and re.search(rb"0[xX]", data):
             return None
         nulls = self._gaps
         try:
@@ -210,7 +214,7 @@ class Decoder:
                 self._gaps |= set(written(k).filter(table[str(k)].is_null()).unique().to_pylist())
 
         def place(row: int) -> str:
-            return head.origin.at(text_of(head, self._content, chunk, self._used).lines[row])
+            return head.origin.at(self._text(chunk).lines[row])
 
         def spellings(name: str, rows: Array) -> Mapping[str, int]:
             k = positions[name]
@@ -226,19 +230,19 @@ class Decoder:
             has_heading = any(head.shape.words([cell.strip()]) for cell in firsts)
             if may_be_footer or has_heading or head.syntax.has_blank_cells_alone(data):
                 return None
-        if any(may_hold_long_integers(n.values) for n in numbers.values() if n.decimal and n.wholes is None):
+        if any(rows_of_long_integers(n.values).size for n in numbers.values() if n.decimal and n.wholes is None):
             return None
         return Batch(table.num_rows, numbers, labels, place, spellings=spellings), found
 
     def _number_type(self, position: int, mark: str | None) -> Any:
-        column = self._head.columns[position]
+        column = self.head.columns[position]
         if column.kind in (Kind.DATE, Kind.TEXT) or column.sign:
             return pa.string()
         return pa.int64() if mark is None or position in self._long_integers else pa.float64()
 
     def _parsed_numbers(self, name: str, column: Any, place: Place) -> Numbers:
         if column.type == pa.string():
-            return self._cells(name, column, place).numbers("." if self._positions[name] in self._stored else None)
+            return self._cells(name, column, place).numbers("." if self.positions[name] in self.stored else None)
         if column.type == pa.int64():
             return arrays.numbers_of(name, values_of(column), nulls_of(column))
         return Numbers(floats_of(column), decimal=True)

@@ -4,6 +4,7 @@ import copy
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 from ...errors import DataError, UsageError
@@ -62,10 +63,8 @@ class DelimitedTable(Table):
 
     def parts(self, request: Request) -> Iterator[Part]:
         positions = {name: self.schema.position(name) for name in request.numbers + request.labels}
-        decoder = Decoder(
-            self._head, self._content, request, positions, lambda: self._chunks(self._whole), self._stored
-        )
-        decoder.is_piece = self._span != self._whole
+        all_chunks, is_piece = partial(self._chunks, self._whole), self._span != self._whole
+        decoder = Decoder(self._head, self._content, request, positions, all_chunks, self._stored, is_piece)
         return map(decoder.part, self._chunks(self._span, request))
 
     def pieces(self, split: bool) -> Sequence[Table]:

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Collection
+from dataclasses import dataclass
 from enum import Enum, auto
 from functools import reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -40,13 +41,28 @@ class Role(Enum):
     """A row with too many cells or too few."""
 
 
+class Text(NamedTuple):
+    """The rows of a chunk, with every cell as it was written."""
+
+    cells: Any
+    lines: Array
+    notes: list[str]
+    warnings: list[str]
+
+
+@dataclass
+class _Block:
+    first: int
+    last: int | None = 0
+    """The line of its last number: 0 if it has none, and None if it goes on past the chunk."""
+    has_names: bool = False
+
+
 class Extent:
     """The role of each line of a chunk. Only the lines that are not plainly rows are looked at one by one."""
 
     def __init__(self, head: Head, chunk: Chunk, grid: Grid, used: Collection[int]) -> None:
         self._head, self._chunk, self._grid = head, chunk, grid
-        self.notes: list[str] = []
-        self.warnings: list[str] = []
         self._commented_rows: list[int] = []
         self._is_row = np.ones(len(grid.lines), bool)
         suspects = self._suspects(used)
@@ -112,7 +128,7 @@ class Extent:
             return
         if 0 not in head.shape.valued and head.reading.comment is None:
             raise DataError(
-                f"{self._place(row)} could be a comment or a row: {self._text(row)}. "
+                f"{self._place(row)} could be a comment or a row: {self._quoted(row)}. "
                 f'If it is a row, say --comment ""; if it is a comment, --comment {in_shell(head.syntax.comment)}.'
             )
         self._commented_rows.append(row)
@@ -120,31 +136,30 @@ class Extent:
     def _place(self, row: int) -> str:
         return self._head.origin.at(self._grid.lines[row])
 
-    def _text(self, row: int) -> str:
+    def _quoted(self, row: int) -> str:
         delimiter = self._head.syntax.delimiter
         return quoted(delimiter.join(self._grid.rows(np.array([row]))[0]).strip(delimiter))
 
-    def rows(self) -> Array:
-        """Return the positions of the table's rows in the grid. Raises DataError if other numbers lie among them."""
+    def text(self) -> Text:
+        """Return the table's rows. Raises DataError if other numbers lie among them."""
         footer = self._footer() if self._chunk.is_last else []
         for row, role in self._roles.items():
             if role is Role.DAMAGED:
                 raise self._damage(row)
             if role in (Role.TEXT, Role.FIGURES) and not (footer and row >= footer[0]):
                 raise self._blocks(row)
-        source = self._head.origin.source
+        source, notes, warnings = self._head.origin.source, [], []
         if footer:
             more = f" and {counted(len(footer) - 1, 'more line')}" if len(footer) > 1 else ""
-            self.notes.append(f"The text below the table in {source} was skipped: {self._text(footer[0])}{more}.")
+            notes.append(f"The text below the table in {source} was skipped: {self._quoted(footer[0])}{more}.")
         if Role.HEADER in self._roles.values():
-            self.notes.append(f"{source} repeats its header among its rows, which were read as one table.")
+            notes.append(f"{source} repeats its header among its rows, which were read as one table.")
         if commented := self._commented_rows:
             more = f", as were {counted(len(commented) - 1, 'more line')}" if len(commented) > 1 else ""
-            self.warnings.append(
-                f"{self._place(commented[0])} looks like a row, but is a comment. It was left out{more}."
-            )
+            warnings.append(f"{self._place(commented[0])} looks like a row, but is a comment. It was left out{more}.")
         self._is_row[[*footer, *(row for row, role in self._roles.items() if role is not Role.ROW)]] = False
-        return np.flatnonzero(self._is_row)
+        rows, cells = np.flatnonzero(self._is_row), self._grid.cells
+        return Text(cells if self._is_row.all() else cells.take(rows), self._grid.lines[rows], notes, warnings)
 
     def _footer(self) -> list[int]:
         """Return the last lines that hold no value, if there is text among them and not only rows with gaps."""
@@ -168,35 +183,28 @@ class Extent:
         else:
             cause = "Is the file truncated?"
         return DataError(
-            f"{self._place(row)} has {counted(count, 'cell')}, but the table has {width} columns: {self._text(row)}. "
+            f"{self._place(row)} has {counted(count, 'cell')}, but the table has {width} columns: {self._quoted(row)}. "
             f"{cause} If the table ends above this line, say --range {above}."
         )
 
     def _blocks(self, stray: int) -> DataError:
         """Return the error that shows each block of numbers, from the text above it to its last number."""
         head, lines = self._head, self._grid.lines.tolist()
-        above = np.flatnonzero(
-            [self._roles.get(row, Role.ROW) is Role.ROW for row in range(stray)] & self._is_row[:stray]
-        )
-        blocks: list[list[Any]] = [[head.top, lines[above[-1]] if len(above) else lines[stray] - 1]]
-        has_names, last = [True], Role.ROW
-        for row in (np.flatnonzero(self._is_row[stray:]) + stray).tolist():
-            role = self._roles.get(row, Role.ROW)
-            if role is Role.GAP:
+        roles = {row: self._roles.get(row, Role.ROW) for row in np.flatnonzero(self._is_row).tolist()}
+        above = [lines[row] for row, role in roles.items() if row < stray and role is Role.ROW]
+        blocks, previous = [_Block(head.top, max(above, default=lines[stray] - 1), has_names=True)], Role.ROW
+        for row, role in roles.items():
+            if row < stray or role is Role.GAP:
                 continue
-            if last is not Role.TEXT and (role is Role.TEXT or (role is Role.FIGURES and last is Role.ROW)):
-                blocks.append([lines[row], 0])
-                has_names.append(False)
+            if (role is Role.TEXT and previous is not Role.TEXT) or (role is Role.FIGURES and previous is Role.ROW):
+                blocks.append(_Block(lines[row]))
             if role is not Role.TEXT:
-                blocks[-1][1] = lines[row]
-            has_names[-1] |= role is Role.FIGURES or (role is Role.TEXT and sum(map(bool, self._cells[row])) > 1)
-            last = role
+                blocks[-1].last = lines[row]
+            if role is Role.FIGURES or (role is Role.TEXT and sum(map(bool, self._cells[row])) > 1):
+                blocks[-1].has_names = True
+            previous = role
         if not self._chunk.is_last:
-            blocks[-1][1] = None
+            blocks[-1].last = None
         names = f" --names {in_shell(','.join(column.name for column in head.columns))}"
-        ranges = [
-            head.origin.range(*block) + ("" if named else names)
-            for block, named in zip(blocks, has_names, strict=True)
-            if block[1] != 0
-        ]
-        return head.origin.several_blocks(lines[stray], self._text(stray), ranges)
+        ranges = [head.origin.range(b.first, b.last) + ("" if b.has_names else names) for b in blocks if b.last != 0]
+        return head.origin.several_blocks(lines[stray], self._quoted(stray), ranges)

@@ -41,7 +41,7 @@ class Grid:
     cells: Any
     lines: Array
     misfits: dict[int, list[str]]
-    """The own cells of the rows that were padded or cut to the table's width."""
+    """The cells as written, of each row that was padded or cut to the table's width."""
 
     def rows(self, rows: Array) -> list[list[str]]:
         """Return the trimmed cells of some rows."""

@@ -16,7 +16,7 @@ from ...exact.numbers import Numbers
 from ..buffers import floats_of
 from ..byte_source import ByteSource
 from ..table import Batch, Kind, Part, Reading, Request, Schema, Table
-from ..values.cells import Cells, count_spellings, evidence_in, may_hold_long_integers
+from ..values.cells import Cells, count_spellings, evidence_in, rows_of_long_integers
 from ..values.conventions import Conventions, Evidence, missing_spellings, without_codes
 from ..values.spelling import describe
 from .chunks import Chunk, chunks, first_lines, whole_span
@@ -90,7 +90,7 @@ class JsonLinesTable(Table):
             )
         except pa.ArrowInvalid:
             return None
-        if any(may_hold_long_integers(floats_of(table[key])) for key in numeric):
+        if any(rows_of_long_integers(floats_of(table[key])).size for key in numeric):
             return None
         return pa.table({key: table[key] if key in numeric else table[key].cast(pa.string()) for key in types})
 

@@ -13,7 +13,7 @@ class Shape:
     """The columns that hold numbers or dates."""
     missing: frozenset[str]
     fewest_cells: int
-    """The fewest that a row may have, since people leave out empty remarks at its end."""
+    """The fewest cells that a row may have, since people leave out empty remarks at its end."""
     filled: int
     """How many columns are mostly filled."""
 
@@ -29,6 +29,7 @@ class Shape:
         return [cells[k] for k in self.valued if k < len(cells) and cells[k] not in self.missing]
 
     def values(self, cells: Sequence[str]) -> list[str]:
+        """Return the numbers, dates and spreadsheet errors that stand where a value should."""
         return [cell for cell in self._judged(cells) if is_value(cell) or SPREADSHEET_ERROR.fullmatch(cell)]
 
     def words(self, cells: Sequence[str]) -> list[str]:
@@ -39,6 +40,7 @@ class Shape:
         return self.fits(cells) and len(self.values(cells)) >= max(len(self.words(cells)), 1)
 
     def is_full(self, cells: Sequence[str]) -> bool:
+        """Return whether a line fills about as many cells as a row does."""
         return sum(map(bool, cells)) >= max(self.filled - 1, min(self.filled, 2))
 
     def could_be_names(self, cells: Sequence[str]) -> bool:

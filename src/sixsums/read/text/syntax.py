@@ -135,7 +135,7 @@ class _Trial(NamedTuple):
     is_all_values: bool = False
     width: int = 1
     rows: int = 0
-    """How many have that width, and a number or a date in them."""
+    """How many lines have that width, and a number or a date in them."""
 
 
 def _tried(syntax: Syntax, lines: Sequence[bytes], needs_values: bool) -> _Trial:

@@ -42,6 +42,7 @@ class Label(NamedTuple):
     column: int
     text: str
     may_be_level: bool
+    """Whether the label is data unless its numbers prove otherwise, as "Total Recall" is."""
 
 
 def find_labels(columns: Mapping[int, Any], texts: Collection[int], known_levels: Collection[str]) -> dict[int, Label]:
@@ -49,7 +50,9 @@ def find_labels(columns: Mapping[int, Any], texts: Collection[int], known_levels
     found: dict[int, Label] = {}
     for position, column in columns.items():
         column = single(column)
-        for cell, rows in _rows_by_label(column).items() if _may_hold_totals(column) else ():
+        if not _may_hold_totals(column):
+            continue
+        for cell, rows in _rows_by_label(column).items():
             is_lone_average = cell.lower().startswith(("average", "avg")) and len(rows) == 1
             may_be_level = position in texts and not _is_sure(cell) and not is_lone_average
             # Totals never come twice in a row.
@@ -57,15 +60,15 @@ def find_labels(columns: Mapping[int, Any], texts: Collection[int], known_levels
                 continue
             for row in rows.tolist():
                 found.setdefault(row, Label(position, cell, may_be_level))
-                for below in () if may_be_level else range(row + 1, len(column)):
-                    if not is_statistic(text := column[below].as_py().strip()):
-                        break
+                below = row + 1
+                while not may_be_level and below < len(column) and is_statistic(text := column[below].as_py().strip()):
                     found.setdefault(below, Label(position, text, False))
+                    below += 1
     return dict(sorted(found.items()))
 
 
 def _may_hold_totals(column: Any) -> bool:
-    """Search all the cells as one text, which is far quicker than one by one."""
+    """Return whether a column has part of a total's label. One search of all its text is far quicker than many."""
     characters = getattr(column, "dictionary", column).buffers()[2] or pa.py_buffer(b"")
     # Arrow's functions take longer to import than a small file takes to fit.
     if len(characters) < _SMALL_BYTES:
@@ -78,6 +81,7 @@ def _may_hold_totals(column: Any) -> bool:
 
 
 def _rows_by_label(column: Any) -> dict[str, Array]:
+    """Return each label of totals in a column, trimmed, with the rows that have it."""
     import pyarrow.compute as pc
 
     encoded = column.dictionary_encode()
@@ -133,10 +137,8 @@ def sift(batch: Batch, labels: dict[int, Label], choice: str | None, earlier: Ca
     for row, label in labels.items():
         if label.text in levels:
             continue
-        values, block = (
-            np.array([column[row] for column in columns], float),
-            column_totals([c[start:row] for c in columns]),
-        )
+        values = np.array([column[row] for column in columns], float)
+        block = column_totals([column[start:row] for column in columns])
         means_alone = not label.may_be_level or "total" not in label.text.lower()
         is_total = (
             (row == start > 0 and bool(is_statistic(label.text)))

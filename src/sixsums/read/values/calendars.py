@@ -10,7 +10,7 @@ from ...errors import DataError
 from ...wording import listed, quoted
 
 Locate: TypeAlias = Callable[[str], str]
-"""Says where some text stands."""
+"""Gives the file, line and column in which some text stands."""
 
 NO_DAY = -(2**40)
 ORDERS = {"dmy": "the day first", "mdy": "the month first", "ymd": "the year first"}

@@ -107,7 +107,7 @@ class Cells:
         if values is None:
             text = self._plainly_written(text, mark or ".")
             values = floats_of(text.cast(pa.float64()))
-        return Numbers(values, decimal=True, wholes=_large_integers(text, values))
+        return Numbers(values, decimal=True, wholes=_long_integers(text, values))
 
     def _unsigned(self, text: Any) -> Any:
         """Take the column's currency sign or % off its numbers. Accountants put a negative amount in brackets."""
@@ -171,19 +171,18 @@ def _with_point(number: re.Match[str]) -> str:
     return f"{number[1]}.{number[2]}" if number[2] else number[1]
 
 
-def may_hold_long_integers(values: Array) -> bool:
+def rows_of_long_integers(values: Array) -> Array:
+    """Return the rows whose floats may have lost digits of an integer that fits int64."""
     if not len(values) or not max(-np.fmin.reduce(values), np.fmax.reduce(values)) >= WHOLE_LIMIT:
-        return False
+        return np.zeros(0, int)
     sizes = np.abs(values)
-    return bool(((sizes >= WHOLE_LIMIT) & (sizes <= 2.0**63)).any())
+    return np.flatnonzero((sizes >= WHOLE_LIMIT) & (sizes <= 2.0**63))
 
 
-def _large_integers(text: Any, values: Array) -> Array | None:
+def _long_integers(text: Any, values: Array) -> Array | None:
     import pyarrow.compute as pc
 
-    sizes = np.abs(values)
-    rows = np.flatnonzero((sizes >= WHOLE_LIMIT) & (sizes <= 2.0**63))
-    if not len(rows):
+    if not len(rows := rows_of_long_integers(values)):
         return None
     rows = rows[true_rows(pc.match_substring_regex(text.take(rows), "^[-+]?[0-9]+$"))]
     exact = pc.utf8_ltrim(text.take(rows), "+").cast(pa.decimal128(20))

@@ -48,7 +48,7 @@ def without_codes(numbers: Numbers, reading: Reading) -> Numbers:
 
 
 def without_coded_levels(labels: Labels, reading: Reading) -> Labels:
-    """Make the same numbers missing where they are levels."""
+    """Make the numbers that --missing names missing where they are the levels of a category."""
     if not reading.missing:
         return labels
     codes = set(map(level_name, numbers_among(reading.missing)))
@@ -118,7 +118,6 @@ class Conventions:
 
     def calendar(self, days: Collection[str], where: Locate) -> Calendar:
         """Return the calendar in which to read these days. Raises DataError if the dates leave it in doubt."""
-
         surveyed = (list(chain(*stretch.values())) for stretch in self._survey(Kind.DATE))
         stretches: Iterable[Collection[str]] = chain(surveyed, [days])
         if needs_century := not self._has_century and any(map(has_short_year, days)):
