@@ -102,6 +102,8 @@ FORMS = {
     "a footnote with a number": table(" ", header="id dose{}mass", row="{3} {0}{1}{2}") + "\nTrend 0.14\n",
     "a footnote in scattered cells": table(header="id,dose{}mass,z", row="a{3},{0}{1}{2},1") + "See,,,\n,the,,\n",
     "joined files": "".join([*LINES[:3], LINES[0], *LINES[3:]]),
+    "joined files with a BOM each": "".join(["\ufeff", *LINES[:3], "\ufeff", LINES[0], *LINES[3:]]),
+    "joined files with the header in a comment": "".join(["# ", *LINES[:3], "# ", LINES[0], *LINES[3:]]),
     "doubled returns": table(header="id,dose{}mass", row="a{3},{0}{1}{2}", end="\r\r\n"),
     "an end-of-file mark and a footnote": PLAIN + "END\n\x1a",
     "a long preamble": "".join(f"Setting {k}: on\n" for k in range(20)) + "\n" + PLAIN,
@@ -176,7 +178,12 @@ def test_missing_values_count_in_the_used_columns_only(write, gap):
         ("x,y\n1,2\n2,3,5\n3,5\n4,4\n", "line 3 has 3 cells"),
         ("x,y\n1,5,2,5\n2,5,3,5\n", "decimal comma"),
         ('x,y,note\n1,2,a\n2,3,"b\n3,5,c\n4,4,d\n', "line 3.*not closed"),
-        ("x,x,y\n1,2,3\n2,3,5\n", 'columns named "x"'),
+        ("x,x,y\n1,2,3\n2,3,5\n", 'columns named "x".*--names'),
+        ("x;y\n$1.234;2\n$2.345;3\n", "could mean.*--decimal"),
+        ("# x y\n1 2\n2 4\n\n\n# x y\n1 10\n2 20\n", "--range 1:3 or --range 6:8"),
+        ("# x y\n1 2\n2 4\n# y x\n1 10\n2 20\n", "--range 1:3 or --range 4:6"),
+        ("g,x,y\na,1,2\nb,2,4\nc,3,5\nPart 2: up, down,3,5\n", "line 5 has 4 cells"),
+        ("x,y\n2024-01-01T00:00+99:99,1\n2024-01-02,2\n", "known zone"),
         ("x;y\n1,234;2\n2,345;3\n", '"1,234" could mean.*--decimal'),
         ("x;y\n1.234;2\n2.345;3\n", '"1.234" could mean.*--decimal'),
         ("x,y\n1,1\n2,3\n3,2\n4,6\n5,5\n15,17\n", "line 7.*sum of the rows.*--totals"),
@@ -317,3 +324,8 @@ def test_day_or_month_first_is_settled_by_the_data_or_asked(write, small_chunks)
     for last, words in (("02/13/2024", "day first"), ("2024-02-30", "not a date"), ("2024-02-03 10:00 CST", "zone")):
         with pytest.raises(DataError, match=words):
             sixsums.fit(write(f"day,y\n13/02/2024,1\n14/02/2024,2\n{last},3\n"))
+
+
+def test_half_an_emoji_in_json_lines(write):
+    path = write('{"g": "a\\ud83d", "y": 1}\n{"g": "b\\ud83d\\ude00", "y": 3.5, "\\ud83d": 1}\n')
+    assert sixsums.fit(path, "y ~ g").exact == {"Intercept": 1, "g[b😀]": Fraction(5, 2)}

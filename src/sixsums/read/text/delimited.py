@@ -39,7 +39,9 @@ class DelimitedTable(Table):
         self._span = self._whole = span._replace(start=span.start + above, first_line=head.first_line)
         if any(column.name and column.kind is Kind.EMPTY for column in head.columns) and not content.pipe:
             self._look_further()
-        hint = " If another line is the header, name it with --header; --names gives new names." if head.notes else ""
+        names, hint = [column.name for column in head.columns if column.name], ""
+        if head.notes or len(set(names)) < len(names):
+            hint = " If another line is the header, name it with --header; --names gives new names."
         is_cut_short = len(lines) > HEAD_LINES or sum(map(len, lines)) > HEAD_BYTES * 0.9
         hint += LIMIT_HINT if is_cut_short and len(head.shape.valued) < 2 else ""
         self.schema, self.notes = Schema(content.source, self._head.columns, hint), head.notes

@@ -102,15 +102,16 @@ class Extent:
             return Role.GAP
         filled, is_set_off = list(filter(None, cells)), above not in (Role.ROW, Role.HEADER)
         if head.syntax.is_comment(cells[0]):
-            self._check_comment(row, [cells[0].removeprefix(head.syntax.comment).strip(), *cells[1:]])
-            return Role.GAP
-        if filled in head.header_cells and shape.valued:
+            return self._role_of_comment(row, cells, is_set_off)
+        # Each of the files that were joined may have had a byte-order mark.
+        if shape.valued and (filled in head.header_cells or [c.strip('\ufeff"') for c in filled] in head.header_cells):
             return Role.TEXT if is_set_off else Role.HEADER
         if not shape.fits(cells):
+            role = Role.FIGURES if holds_numbers(cells) else Role.TEXT
+            if is_set_off or (role is Role.TEXT and _is_remark(cells[0])):
+                return role
             starts_as_row = is_value(cells[0]) if 0 in shape.valued else any(map(is_value, cells)) or cells[0].isalnum()
-            if starts_as_row and not is_set_off and not _is_remark(cells[0]):
-                return Role.DAMAGED
-            return Role.FIGURES if holds_numbers(cells) else Role.TEXT
+            return Role.DAMAGED if starts_as_row else role
         values, words = shape.values(cells), shape.words(cells)
         if is_total(filled[0]) and values:
             return Role.ROW
@@ -121,17 +122,21 @@ class Extent:
             return Role.TEXT
         return Role.FIGURES if filled[0] in words or (values and is_statistic(filled[0])) else Role.ROW
 
-    def _check_comment(self, row: int, cells: list[str]) -> None:
-        """Refuse a comment that could be a row whose first cell starts with the sign."""
-        head = self._head
-        if len(cells) < head.shape.width or not head.shape.could_be_row(cells) or head.shape.words(cells):
-            return
-        if 0 not in head.shape.valued and head.reading.comment is None:
-            raise DataError(
-                f"{self._place(row)} could be a comment or a row: {self._quoted(row)}. "
-                f'If it is a row, say --comment ""; if it is a comment, --comment {in_shell(head.syntax.comment)}.'
-            )
-        self._commented_rows.append(row)
+    def _role_of_comment(self, row: int, cells: list[str], is_set_off: bool) -> Role:
+        """Return GAP, or TEXT for the header of another block. Raises DataError if the comment could be a row."""
+        head, shape = self._head, self._head.shape
+        cells = [cells[0].removeprefix(head.syntax.comment).strip(), *cells[1:]]
+        filled, names = list(filter(None, cells)), [column.name for column in head.columns if column.name]
+        if sorted(filled) == sorted(names) and (is_set_off or filled != names) and head.reading.comment is None:
+            return Role.TEXT
+        if len(cells) >= shape.width and shape.could_be_row(cells) and not shape.words(cells):
+            if 0 not in shape.valued and head.reading.comment is None:
+                raise DataError(
+                    f"{self._place(row)} could be a comment or a row: {self._quoted(row)}. "
+                    f'If it is a row, say --comment ""; if it is a comment, --comment {in_shell(head.syntax.comment)}.'
+                )
+            self._commented_rows.append(row)
+        return Role.GAP
 
     def _place(self, row: int) -> str:
         return self._head.origin.at(self._grid.lines[row])

@@ -66,6 +66,9 @@ class JsonLinesTable(Table):
                         f"{self._content.source}, line {number} is not a whole JSON object. "
                         "JSON Lines has one object on each line. Is the file truncated?"
                     )
+                # Text that was cut within an emoji leaves half a character, which Arrow cannot hold.
+                if b"\\ud" in line or b"\\uD" in line:
+                    row = _decode(json.dumps(row, ensure_ascii=False).encode(errors="replace").decode())
                 yield number, row
 
     def _text_table(self, chunk: Chunk, keys: Sequence[str]) -> Any:

@@ -105,9 +105,9 @@ class Conventions:
         if len(marks) < 2:
             return "".join(marks)
         # Dollars and pounds have commas between thousands, and a file with commas between cells has decimal points.
-        if "$" in cell or "£" in cell or (self._separator == "," and "." in number):
-            return "."
-        return ".?" if "." in number else ",?"
+        if "," in number:
+            return "." if "$" in cell or "£" in cell else ",?"
+        return "." if self._separator == "," else ".?"
 
     def _choose(self, mark: str, is_notable: bool) -> str:
         if is_notable:

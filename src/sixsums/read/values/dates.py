@@ -86,7 +86,7 @@ def _by_distinct_value(text: Any, read: Callable[[str], int]) -> Array:
 def _zone_seconds(zone: str) -> int:
     if zone in ("", "Z", "UTC", "GMT"):
         return 0
-    offset = re.fullmatch(r"(?:UTC|GMT)?([-+])([0-9]{1,2}?):?([0-9]{2})?", zone)
+    offset = re.fullmatch(r"(?:UTC|GMT)?([-+])([01]?[0-9]):?([0-5][0-9])?", zone)
     if not offset:
         return NO_DAY
     return int(offset[1] + "1") * (int(offset[2]) * 3600 + int(offset[3] or 0) * 60)
