@@ -73,7 +73,8 @@ WRITERS = {
     "data.jsonl.gz": lambda path: path.write_bytes(gzip.compress(json_lines().encode())),
     "data.xlsx": lambda path: FRAME.to_excel(path, startrow=2, startcol=1),
     "data.ods": lambda path: FRAME.to_excel(path, index=False),
-    "a[1] *?'.csv": lambda path: FRAME.to_csv(path),
+    # Windows allows neither * nor ? in a name.
+    "a[1] '.csv" if sys.platform == "win32" else "a[1] *?'.csv": lambda path: FRAME.to_csv(path),
 }
 
 
@@ -218,3 +219,12 @@ def test_bad_arguments(arguments, error, words):
 def test_a_stray_line_above_json_lines_is_named(write, first):
     with pytest.raises(sixsums.DataError, match="line 1 is not a whole JSON object"):
         sixsums.fit(write(f'{first}\n{{"x": 1, "y": 2}}\n{{"x": 2, "y": 5}}\n'), "y ~ x")
+
+
+def test_a_formula_with_no_value_in_the_first_column_is_no_comment(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["x", "y"], [1, 2], ["=A2+1", 4], [3, 7], [4, 8]):
+        book.active.append(row)
+    book.save(tmp_path / "book.xlsx")
+    with pytest.raises(DataError, match='row 3, column "x" is a formula with no stored value'):
+        sixsums.fit(tmp_path / "book.xlsx")

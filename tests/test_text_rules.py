@@ -68,6 +68,13 @@ def test_years_are_names(write):
     assert sixsums.fit(write(named().replace("id,x,y", "land,1990,2000")), "`2000` ~ `1990`").slope == SLOPE
 
 
+@pytest.mark.parametrize("header", ["land,Output,\n,1990,2000", "land,Output,\nland,1990,2000", "land,A,B\n,1990,2000"])
+def test_years_under_a_heading_are_names(write, header):
+    fit = sixsums.fit(write(named().replace("id,x,y", header)), "`2000` ~ `1990`")
+    assert (fit.n, fit.slope, noted(fit, "part of the header")) == (4, SLOPE, True)
+    assert sixsums.fit(write(named("1990,2000\n" + RIGHT)), "y ~ x").n == 5
+
+
 def test_the_columns_of_a_plate_are_names(write):
     rows = "".join(f"{well},{row},0.3\n" for well, row in zip("ABCD", RIGHT.split(), strict=True))
     fit = sixsums.fit(write("Well,1,2,3\n" + rows), "`2` ~ `1`")

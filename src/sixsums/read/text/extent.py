@@ -101,7 +101,9 @@ class Extent:
         if is_blank("".join(cells)):
             return Role.GAP
         filled, is_set_off = list(filter(None, cells)), above not in (Role.ROW, Role.HEADER)
-        if head.syntax.is_comment(cells[0]):
+        # A spreadsheet shows "####" for a number that is too wide, but then the rest of the line is a row.
+        is_banner = cells[0].startswith("###") and (not shape.fits(cells) or bool(shape.words(cells)))
+        if head.syntax.is_comment(cells[0]) or (is_banner and head.syntax.comment == "#"):
             return self._role_of_comment(row, cells, is_set_off)
         # Each of the files that were joined may have had a byte-order mark.
         if shape.valued and (filled in head.header_cells or [c.strip('\ufeff"') for c in filled] in head.header_cells):

@@ -62,9 +62,9 @@ def read_head(lines: Sequence[bytes], first_line: int, origin: Origin, reading: 
     _refuse_to_skip_numbers([record for record in above if record.line < top], top, origin)
     notes = [f"The table starts at {origin.at(top)}; what is above it was skipped."] if body[0].line < top else []
     after = max([first_line - 1, *(line for line, _ in above + header)]) + 1
-    if header and after > top + 1 and above and above[-1].line > top:
+    if header and above and above[-1].line > top:
         notes.append(f"{origin.at(above[-1].line)} was read as part of the header.")
-    if header and not reading.header and shape.values(header[-1].cells):
+    elif header and not reading.header and shape.values(header[-1].cells):
         notes.append(_note_of_values_as_names(header[-1], origin))
 
     columns = search.columns(header, notes)
@@ -131,8 +131,7 @@ def _first_row(records: list[Record], shape: Shape, header_line: int | None) -> 
     shape = replace(shape, missing=shape.missing | _placeholders(lines[: start + 100], shape))
     while start and _is_poor_row(lines[start - 1], lines[: start - 1], shape):
         start -= 1
-    has_names = any(map(shape.could_be_names, lines[:start][-MOST_HEADER_LINES:]))
-    return start + (header_line is None and not has_names and _starts_with_names(lines[start : start + 6], shape))
+    return start + (header_line is None and _starts_with_names(lines[start : start + 6], lines[:start], shape))
 
 
 def _placeholders(lines: list[list[str]], shape: Shape) -> set[str]:
@@ -166,7 +165,7 @@ def _is_poor_row(cells: list[str], above: list[list[str]], shape: Shape) -> bool
     return (len(words) <= len(values) or is_one_placeholder) and any(map(shape.is_full, above))
 
 
-def _starts_with_names(lines: list[list[str]], shape: Shape) -> bool:
+def _starts_with_names(lines: list[list[str]], above: list[list[str]], shape: Shape) -> bool:
     """Return whether the first of some lines that look like rows has words, or alone counts the columns."""
 
     def is_counting(cells: list[str]) -> bool:
@@ -178,6 +177,9 @@ def _starts_with_names(lines: list[list[str]], shape: Shape) -> bool:
 
     if not lines or any(map(is_counting, lines[1:])):
         return False
+    if any(map(shape.could_be_names, above[-MOST_HEADER_LINES:])):
+        # Under a heading, years have no label of their own.
+        return is_counting(lines[0]) and lines[0][0] in ("", above[-1][0])
     return is_counting(lines[0]) or bool(shape.words(lines[0]))
 
 

@@ -153,7 +153,8 @@ def _are_units(cells: list[str]) -> bool:
 
 def _names_and_units(lines: list[list[str]]) -> tuple[list[str], list[str]]:
     """Return the last line of a header as its names or, if a line has units, the line above that."""
-    at = next((k for k in range(len(lines) - 1) if _are_units(lines[k + 1])), len(lines) - 1)
+    have_units = [_are_units(cells) and sum(map(str.isdigit, cells)) < 2 for cells in lines[1:]]
+    at = [*have_units, True].index(True)
     names, below = lines[at], lines[at + 1] if lines[at + 1 :] else [""] * len(lines[at])
     if at:
         # A heading stands over the columns to its right, and tells apart those of one name.

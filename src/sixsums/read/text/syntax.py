@@ -88,7 +88,8 @@ class Syntax:
 
     def is_comment(self, start: str) -> bool:
         """Return whether a line that starts so has the comment sign, as #N/A has not."""
-        return bool(self.comment) and start.lstrip().startswith(self.comment) and not SPREADSHEET_ERROR.match(start[:9])
+        start = start.lstrip()
+        return bool(self.comment) and start.startswith(self.comment) and not SPREADSHEET_ERROR.match(start)
 
     def has_quote(self, data: bytes) -> bool:
         return bool(self.quote) and self.quote.encode() in data
