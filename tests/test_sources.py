@@ -219,12 +219,3 @@ def test_bad_arguments(arguments, error, words):
 def test_a_stray_line_above_json_lines_is_named(write, first):
     with pytest.raises(sixsums.DataError, match="line 1 is not a whole JSON object"):
         sixsums.fit(write(f'{first}\n{{"x": 1, "y": 2}}\n{{"x": 2, "y": 5}}\n'), "y ~ x")
-
-
-def test_a_formula_with_no_value_in_the_first_column_is_no_comment(tmp_path):
-    book = openpyxl.Workbook()
-    for row in (["x", "y"], [1, 2], ["=A2+1", 4], [3, 7], [4, 8]):
-        book.active.append(row)
-    book.save(tmp_path / "book.xlsx")
-    with pytest.raises(DataError, match='row 3, column "x" is a formula with no stored value'):
-        sixsums.fit(tmp_path / "book.xlsx")

@@ -236,6 +236,14 @@ def test_a_formula_with_no_stored_value(tmp_path, stand_in):
     assert sixsums.fit(tmp_path / "b.xlsx", "z ~ x").slope == 2
 
 
+@pytest.mark.parametrize("rest", [[["=A3+1", 7], [4, 8]], [["=A3+1", "=A4*2"]]])
+def test_a_row_that_starts_with_such_a_formula_is_not_skipped(tmp_path, rest):
+    workbook(tmp_path / "a.xlsx", [["x", "y"], [1, 2], [2, 4], *rest])
+    with pytest.raises(DataError, match=r'row 4, column "[xy]" is a formula with no stored value'):
+        sixsums.fit(tmp_path / "a.xlsx")
+    assert sixsums.fit(tmp_path / "a.xlsx", range="A1:B3").slope == 2
+
+
 def test_hidden_rows_are_read_with_a_note(tmp_path):
     book = workbook(tmp_path / "a.xlsx", [["x", "y"], [1, 2], [2, 4], [3, 7]])
     book.active.row_dimensions[3].hidden = True

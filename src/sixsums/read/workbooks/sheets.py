@@ -79,11 +79,14 @@ class _Workbook:
         """Return a sheet's cells within the range, as they are shown; the position of the first; and notes."""
         markup, source = read_markup(self._archive, name), f"{self._source}, sheet {quoted(name)}"
         sheet = self._book.get_sheet_by_name(name, load_merged_cells=markup.merges is None)
-        if sheet.height * sheet.width > MOST_CELLS:
+        (top, left), notes = sheet.start or (0, 0), []
+        # For calamine, a sheet ends with its last stored value.
+        down = range(top, max([top + sheet.height, *(row + 1 for row, _ in markup.uncalculated)]))
+        across = range(left, left + sheet.width)
+        if len(down) * len(across) > MOST_CELLS:
             raise _too_large(self._source, f"{MOST_CELLS:,} cells a sheet")
         rows: list[list[Any]] = sheet.to_python(preserve_errors=True)
-        (top, left), notes = sheet.start or (0, 0), []
-        down, across = range(top, top + len(rows)), range(left, left + sheet.width)
+        rows += [[""] * len(across) for _ in down[len(rows) :]]
         for row, column in markup.uncalculated:
             if row in down and column in across:
                 rows[row - top][column - left] = UNCALCULATED
