@@ -73,7 +73,8 @@ WRITERS = {
     "data.jsonl.gz": lambda path: path.write_bytes(gzip.compress(json_lines().encode())),
     "data.xlsx": lambda path: FRAME.to_excel(path, startrow=2, startcol=1),
     "data.ods": lambda path: FRAME.to_excel(path, index=False),
-    "a[1] *?'.csv": lambda path: FRAME.to_csv(path),
+    # Windows allows neither * nor ? in a name.
+    "a[1] '.csv" if sys.platform == "win32" else "a[1] *?'.csv": lambda path: FRAME.to_csv(path),
 }
 
 

@@ -49,6 +49,7 @@ FORMS = {
     "blank lines": "\n\n" + table(end="\n\n") + "  \n",
     "bare separators": "".join([*LINES[:3], ",\n", *LINES[3:], ",\n,\n"]),
     "comments": "".join(["# by hand, in 2024\n", *LINES[:3], "#9,9\n", "  # a remark\n", *LINES[3:]]),
+    "banners": "".join(["### Trial\n", *LINES[:3], "#########\n", "### after lunch, by hand\n", *LINES[3:]]),
     "a header in a comment": "# " + table(" "),
     "a trailing separator": table(end=",\n"),
     "a trailing separator in the rows alone": table(row="{}{}{},"),
@@ -66,6 +67,12 @@ FORMS = {
     "a row of units in brackets": table(header="dose{}mass\n(per jar),[dry]"),
     "an unnamed index": table(header=",dose{}mass", row="{3},{0}{1}{2}"),
     "R's row names": table(" ", header='"dose"{}"mass"', row='"{3}" {0}{1}{2}'),
+    "R's row names, and text last": table(" ", header='"dose"{}"mass" "kind"', row='"{3}" {0}{1}{2} "a"'),
+    "a trailing separator below units": table(header="dose{}mass\nmg,kg", row="{}{}{},"),
+    "a trailing tab, and an empty cell": table("\t", header="id\tdose{}mass", row="a{3}\t{0}{1}{2}\t").replace(
+        "a3", ""
+    ),
+    "a footnote that ends in a year": table(header="id,dose{}mass", row="a{3},{0}{1}{2}") + "Source: the lab, 2024\n",
     "another letter case": table(header="DOSE{} Mass"),
     "a totals row": table(header="name,dose{}mass", row="n{3},{0}{1}{2}") + "Total,24.25,20050\n",
     "totals labelled in x": PLAIN + "\nSum:,20050\nMean,3341.7\n",
@@ -96,6 +103,8 @@ FORMS = {
     "a footnote with a number": table(" ", header="id dose{}mass", row="{3} {0}{1}{2}") + "\nTrend 0.14\n",
     "a footnote in scattered cells": table(header="id,dose{}mass,z", row="a{3},{0}{1}{2},1") + "See,,,\n,the,,\n",
     "joined files": "".join([*LINES[:3], LINES[0], *LINES[3:]]),
+    "joined files with a BOM each": "".join(["\ufeff", *LINES[:3], "\ufeff", LINES[0], *LINES[3:]]),
+    "joined files with the header in a comment": "".join(["# ", *LINES[:3], "# ", LINES[0], *LINES[3:]]),
     "doubled returns": table(header="id,dose{}mass", row="a{3},{0}{1}{2}", end="\r\r\n"),
     "an end-of-file mark and a footnote": PLAIN + "END\n\x1a",
     "a long preamble": "".join(f"Setting {k}: on\n" for k in range(20)) + "\n" + PLAIN,
@@ -170,11 +179,22 @@ def test_missing_values_count_in_the_used_columns_only(write, gap):
         ("x,y\n1,2\n2,3,5\n3,5\n4,4\n", "line 3 has 3 cells"),
         ("x,y\n1,5,2,5\n2,5,3,5\n", "decimal comma"),
         ('x,y,note\n1,2,a\n2,3,"b\n3,5,c\n4,4,d\n', "line 3.*not closed"),
-        ("x,x,y\n1,2,3\n2,3,5\n", 'columns named "x"'),
+        ("x,x,y\n1,2,3\n2,3,5\n", 'columns named "x".*--names'),
+        ("x;y\n$1.234;2\n$2.345;3\n", "could mean.*--decimal"),
+        ("# x y\n1 2\n2 4\n\n\n# x y\n1 10\n2 20\n", "--range 1:3 or --range 6:8"),
+        ("# x y\n1 2\n2 4\n# y x\n1 10\n2 20\n", "--range 1:3 or --range 4:6"),
+        ("g,x,y\na,1,2\nb,2,4\nc,3,5\nPart 2: up, down,3,5\n", "line 5 has 4 cells"),
+        ("x,y\n2024-01-01T00:00+99:99,1\n2024-01-02,2\n", "known zone"),
         ("x;y\n1,234;2\n2,345;3\n", '"1,234" could mean.*--decimal'),
         ("x;y\n1.234;2\n2.345;3\n", '"1.234" could mean.*--decimal'),
         ("x,y\n1,1\n2,3\n3,2\n4,6\n5,5\n15,17\n", "line 7.*sum of the rows.*--totals"),
         ("x,y\n1,1,200\n2,2,500\n3,3,100\n", "2 names, but its rows have 3"),
+        ("x,y,z\n1,2,1,a\n2,3,9,b\n3,6,2,c\n", "3 names, but its rows have 4"),
+        ('x,y,z\n"1",2,1,a\n"2",3,9,\n"3",6,2,c\n', "3 names, but its rows have 4"),
+        ("x,y\nNA,1\n2,3,7,8\n3,5\n4,4\n5,9\n", "line 3 has 4 cells"),
+        ("x  z  y\n1  5  2\n2     3\n3  5  6\n4  6  7\n", "line 3 has 2 cells.*a mark such as NA"),
+        ('sep="\nx"y\n1"2\n2"3\n', "no column"),
+        ("x,y\n1,2\n#ÜBERLAUF!,4\n3,7\n", "line 3.*is a spreadsheet error"),
         ("x,y\n1,2\n####,4\n3,7\n", '"####" is a spreadsheet error'),
         ("x,y\n1,2\n2,4\n\nx,y\n1,10\n2,20\n3,31\n4,39\n5,52\n", "line 5.*--range 1:3 or --range 5:10"),
         ("n,x,y\na,1,2\nb,2,4\nSubtotal,3,7\nc,3,7\nd,4,8\n", "line 4 is labelled.*--totals"),
@@ -306,3 +326,8 @@ def test_day_or_month_first_is_settled_by_the_data_or_asked(write, small_chunks)
     for last, words in (("02/13/2024", "day first"), ("2024-02-30", "not a date"), ("2024-02-03 10:00 CST", "zone")):
         with pytest.raises(DataError, match=words):
             sixsums.fit(write(f"day,y\n13/02/2024,1\n14/02/2024,2\n{last},3\n"))
+
+
+def test_half_an_emoji_in_json_lines(write):
+    path = write('{"g": "a\\ud83d", "y": 1}\n{"g": "b\\ud83d\\ude00", "y": 3.5, "\\ud83d": 1}\n')
+    assert sixsums.fit(path, "y ~ g").exact == {"Intercept": 1, "g[b😀]": Fraction(5, 2)}

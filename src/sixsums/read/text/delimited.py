@@ -4,6 +4,7 @@ import copy
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 from ...errors import DataError, UsageError
@@ -38,7 +39,9 @@ class DelimitedTable(Table):
         self._span = self._whole = span._replace(start=span.start + above, first_line=head.first_line)
         if any(column.name and column.kind is Kind.EMPTY for column in head.columns) and not content.pipe:
             self._look_further()
-        hint = " If another line is the header, name it with --header." if head.notes else ""
+        names, hint = [column.name for column in head.columns if column.name], ""
+        if head.notes or len(set(names)) < len(names):
+            hint = " If another line is the header, name it with --header; --names gives new names."
         is_cut_short = len(lines) > HEAD_LINES or sum(map(len, lines)) > HEAD_BYTES * 0.9
         hint += LIMIT_HINT if is_cut_short and len(head.shape.valued) < 2 else ""
         self.schema, self.notes = Schema(content.source, self._head.columns, hint), head.notes
@@ -62,10 +65,8 @@ class DelimitedTable(Table):
 
     def parts(self, request: Request) -> Iterator[Part]:
         positions = {name: self.schema.position(name) for name in request.numbers + request.labels}
-        decoder = Decoder(
-            self._head, self._content, request, positions, lambda: self._chunks(self._whole), self._stored
-        )
-        decoder.is_piece = self._span != self._whole
+        all_chunks, is_piece = partial(self._chunks, self._whole), self._span != self._whole
+        decoder = Decoder(self._head, self._content, request, positions, all_chunks, self._stored, is_piece)
         return map(decoder.part, self._chunks(self._span, request))
 
     def pieces(self, split: bool) -> Sequence[Table]:

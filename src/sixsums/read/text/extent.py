@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Collection
+from dataclasses import dataclass
 from enum import Enum, auto
 from functools import reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -24,7 +25,7 @@ from .syntax import is_blank
 from .totals import is_statistic, is_total
 
 _LIKE_A_VALUE = {Kind.NUMBER: r"^[^\pL#]*[0-9]", Kind.DATE: "^[^#]*[0-9][0-9]"}
-_is_remark = re.compile(r"[*†].*|.*: .*").fullmatch
+_is_remark = re.compile(r"[*†].*|.*:( .*)?").fullmatch
 
 
 class Role(Enum):
@@ -40,13 +41,28 @@ class Role(Enum):
     """A row with too many cells or too few."""
 
 
+class Text(NamedTuple):
+    """The rows of a chunk, with every cell as it was written."""
+
+    cells: Any
+    lines: Array
+    notes: list[str]
+    warnings: list[str]
+
+
+@dataclass
+class _Block:
+    first: int
+    last: int | None = 0
+    """The line of its last number: 0 if it has none, and None if it goes on past the chunk."""
+    has_names: bool = False
+
+
 class Extent:
     """The role of each line of a chunk. Only the lines that are not plainly rows are looked at one by one."""
 
     def __init__(self, head: Head, chunk: Chunk, grid: Grid, used: Collection[int]) -> None:
         self._head, self._chunk, self._grid = head, chunk, grid
-        self.notes: list[str] = []
-        self.warnings: list[str] = []
         self._commented_rows: list[int] = []
         self._is_row = np.ones(len(grid.lines), bool)
         suspects = self._suspects(used)
@@ -85,16 +101,19 @@ class Extent:
         if is_blank("".join(cells)):
             return Role.GAP
         filled, is_set_off = list(filter(None, cells)), above not in (Role.ROW, Role.HEADER)
-        if head.syntax.is_comment(cells[0]):
-            self._check_comment(row, [cells[0].removeprefix(head.syntax.comment).strip(), *cells[1:]])
-            return Role.GAP
-        if filled in head.header_cells and shape.valued:
+        # A spreadsheet shows "####" for a number that is too wide, but then the rest of the line is a row.
+        is_banner = cells[0].startswith("###") and (not shape.fits(cells) or bool(shape.words(cells)))
+        if head.syntax.is_comment(cells[0]) or (is_banner and head.syntax.comment == "#"):
+            return self._role_of_comment(row, cells, is_set_off)
+        # Each of the files that were joined may have had a byte-order mark.
+        if shape.valued and (filled in head.header_cells or [c.strip('\ufeff"') for c in filled] in head.header_cells):
             return Role.TEXT if is_set_off else Role.HEADER
         if not shape.fits(cells):
+            role = Role.FIGURES if holds_numbers(cells) else Role.TEXT
+            if is_set_off or (role is Role.TEXT and _is_remark(cells[0])):
+                return role
             starts_as_row = is_value(cells[0]) if 0 in shape.valued else any(map(is_value, cells)) or cells[0].isalnum()
-            if starts_as_row and not is_set_off:
-                return Role.DAMAGED
-            return Role.FIGURES if holds_numbers(cells) else Role.TEXT
+            return Role.DAMAGED if starts_as_row else role
         values, words = shape.values(cells), shape.words(cells)
         if is_total(filled[0]) and values:
             return Role.ROW
@@ -105,46 +124,49 @@ class Extent:
             return Role.TEXT
         return Role.FIGURES if filled[0] in words or (values and is_statistic(filled[0])) else Role.ROW
 
-    def _check_comment(self, row: int, cells: list[str]) -> None:
-        """Refuse a comment that could be a row whose first cell starts with the sign."""
-        head = self._head
-        if len(cells) < head.shape.width or not head.shape.could_be_row(cells) or head.shape.words(cells):
-            return
-        if 0 not in head.shape.valued and head.reading.comment is None:
-            raise DataError(
-                f"{self._place(row)} could be a comment or a row: {self._text(row)}. "
-                f'If it is a row, say --comment ""; if it is a comment, --comment {in_shell(head.syntax.comment)}.'
-            )
-        self._commented_rows.append(row)
+    def _role_of_comment(self, row: int, cells: list[str], is_set_off: bool) -> Role:
+        """Return GAP, or TEXT for the header of another block. Raises DataError if the comment could be a row."""
+        head, shape = self._head, self._head.shape
+        cells = [cells[0].removeprefix(head.syntax.comment).strip(), *cells[1:]]
+        filled, names = list(filter(None, cells)), [column.name for column in head.columns if column.name]
+        if sorted(filled) == sorted(names) and (is_set_off or filled != names) and head.reading.comment is None:
+            return Role.TEXT
+        if len(cells) >= shape.width and shape.could_be_row(cells) and not shape.words(cells):
+            if 0 not in shape.valued and head.reading.comment is None:
+                raise DataError(
+                    f"{self._place(row)} could be a comment or a row: {self._quoted(row)}. "
+                    f'If it is a row, say --comment ""; if it is a comment, --comment {in_shell(head.syntax.comment)}.'
+                )
+            self._commented_rows.append(row)
+        return Role.GAP
 
     def _place(self, row: int) -> str:
         return self._head.origin.at(self._grid.lines[row])
 
-    def _text(self, row: int) -> str:
+    def _quoted(self, row: int) -> str:
         delimiter = self._head.syntax.delimiter
         return quoted(delimiter.join(self._grid.rows(np.array([row]))[0]).strip(delimiter))
 
-    def rows(self) -> Array:
-        """Return the positions of the table's rows in the grid. Raises DataError if other numbers lie among them."""
+    def text(self) -> Text:
+        """Return the table's rows. Raises DataError if other numbers lie among them."""
         footer = self._footer() if self._chunk.is_last else []
         for row, role in self._roles.items():
             if role is Role.DAMAGED:
                 raise self._damage(row)
             if role in (Role.TEXT, Role.FIGURES) and not (footer and row >= footer[0]):
                 raise self._blocks(row)
-        source = self._head.origin.source
+        source, notes, warnings = self._head.origin.source, [], []
         if footer:
             more = f" and {counted(len(footer) - 1, 'more line')}" if len(footer) > 1 else ""
-            self.notes.append(f"The text below the table in {source} was skipped: {self._text(footer[0])}{more}.")
+            notes.append(f"The text below the table in {source} was skipped: {self._quoted(footer[0])}{more}.")
         if Role.HEADER in self._roles.values():
-            self.notes.append(f"{source} repeats its header among its rows, which were read as one table.")
+            notes.append(f"{source} repeats its header among its rows, which were read as one table.")
         if commented := self._commented_rows:
             more = f", as were {counted(len(commented) - 1, 'more line')}" if len(commented) > 1 else ""
-            self.warnings.append(
-                f"{self._place(commented[0])} looks like a row, but is a comment. It was left out{more}."
-            )
+            warnings.append(f"{self._place(commented[0])} looks like a row, but is a comment. It was left out{more}.")
         self._is_row[[*footer, *(row for row, role in self._roles.items() if role is not Role.ROW)]] = False
-        return np.flatnonzero(self._is_row)
+        rows, cells = np.flatnonzero(self._is_row), self._grid.cells
+        return Text(cells if self._is_row.all() else cells.take(rows), self._grid.lines[rows], notes, warnings)
 
     def _footer(self) -> list[int]:
         """Return the last lines that hold no value, if there is text among them and not only rows with gaps."""
@@ -159,38 +181,37 @@ class Extent:
         return footer[::-1] if has_text else []
 
     def _damage(self, row: int) -> DataError:
-        count, width, line = len(self._cells[row]), self._head.shape.width, self._grid.lines[row]
+        count, width = len(self._cells[row]), self._head.shape.width
+        above = self._head.origin.range(self._head.top, self._grid.lines[row] - 1)
+        if count > width:
+            cause = "Quote a cell that holds the separator."
+        elif self._head.syntax.is_aligned:
+            cause = "Is the file truncated? Between spaces, an empty cell needs a mark such as NA."
+        else:
+            cause = "Is the file truncated?"
         return DataError(
-            f"{self._place(row)} has {counted(count, 'cell')}, but the table has {width} columns: {self._text(row)}. "
-            + ("Is the file truncated?" if count < width else "Quote a cell that holds the separator.")
-            + f" If the table ends above this line, say --range {self._head.origin.range(self._head.top, line - 1)}."
+            f"{self._place(row)} has {counted(count, 'cell')}, but the table has {width} columns: {self._quoted(row)}. "
+            f"{cause} If the table ends above this line, say --range {above}."
         )
 
     def _blocks(self, stray: int) -> DataError:
         """Return the error that shows each block of numbers, from the text above it to its last number."""
         head, lines = self._head, self._grid.lines.tolist()
-        above = np.flatnonzero(
-            [self._roles.get(row, Role.ROW) is Role.ROW for row in range(stray)] & self._is_row[:stray]
-        )
-        blocks: list[list[Any]] = [[head.top, lines[above[-1]] if len(above) else lines[stray] - 1]]
-        has_names, last = [True], Role.ROW
-        for row in (np.flatnonzero(self._is_row[stray:]) + stray).tolist():
-            role = self._roles.get(row, Role.ROW)
-            if role is Role.GAP:
+        roles = {row: self._roles.get(row, Role.ROW) for row in np.flatnonzero(self._is_row).tolist()}
+        above = [lines[row] for row, role in roles.items() if row < stray and role is Role.ROW]
+        blocks, previous = [_Block(head.top, max(above, default=lines[stray] - 1), has_names=True)], Role.ROW
+        for row, role in roles.items():
+            if row < stray or role is Role.GAP:
                 continue
-            if last is not Role.TEXT and (role is Role.TEXT or (role is Role.FIGURES and last is Role.ROW)):
-                blocks.append([lines[row], 0])
-                has_names.append(False)
+            if (role is Role.TEXT and previous is not Role.TEXT) or (role is Role.FIGURES and previous is Role.ROW):
+                blocks.append(_Block(lines[row]))
             if role is not Role.TEXT:
-                blocks[-1][1] = lines[row]
-            has_names[-1] |= role is Role.FIGURES or (role is Role.TEXT and sum(map(bool, self._cells[row])) > 1)
-            last = role
+                blocks[-1].last = lines[row]
+            if role is Role.FIGURES or (role is Role.TEXT and sum(map(bool, self._cells[row])) > 1):
+                blocks[-1].has_names = True
+            previous = role
         if not self._chunk.is_last:
-            blocks[-1][1] = None
+            blocks[-1].last = None
         names = f" --names {in_shell(','.join(column.name for column in head.columns))}"
-        ranges = [
-            head.origin.range(*block) + ("" if named else names)
-            for block, named in zip(blocks, has_names, strict=True)
-            if block[1] != 0
-        ]
-        return head.origin.several_blocks(lines[stray], self._text(stray), ranges)
+        ranges = [head.origin.range(b.first, b.last) + ("" if b.has_names else names) for b in blocks if b.last != 0]
+        return head.origin.several_blocks(lines[stray], self._quoted(stray), ranges)

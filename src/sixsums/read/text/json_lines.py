@@ -16,7 +16,7 @@ from ...exact.sums.numbers import Numbers
 from ..buffers import floats_of
 from ..byte_source import ByteSource
 from ..table import Batch, Kind, Part, Reading, Request, Schema, Table
-from ..values.cells import Cells, count_spellings, evidence_in, may_hold_long_integers
+from ..values.cells import Cells, count_spellings, evidence_in, rows_of_long_integers
 from ..values.conventions import Conventions, Evidence, missing_spellings, without_codes
 from ..values.spelling import describe
 from .chunks import Chunk, chunks, first_lines, whole_span
@@ -66,6 +66,9 @@ class JsonLinesTable(Table):
                         f"{self._content.source}, line {number} is not a whole JSON object. "
                         "JSON Lines has one object on each line. Is the file truncated?"
                     )
+                # Text that was cut within an emoji leaves half a character, which Arrow cannot hold.
+                if b"\\ud" in line or b"\\uD" in line:
+                    row = _decode(json.dumps(row, ensure_ascii=False).encode(errors="replace").decode())
                 yield number, row
 
     def _text_table(self, chunk: Chunk, keys: Sequence[str]) -> Any:
@@ -90,7 +93,7 @@ class JsonLinesTable(Table):
             )
         except pa.ArrowInvalid:
             return None
-        if any(may_hold_long_integers(floats_of(table[key])) for key in numeric):
+        if any(rows_of_long_integers(floats_of(table[key])).size for key in numeric):
             return None
         return pa.table({key: table[key] if key in numeric else table[key].cast(pa.string()) for key in types})
 

@@ -48,7 +48,7 @@ def without_codes(numbers: Numbers, reading: Reading) -> Numbers:
 
 
 def without_coded_levels(labels: Labels, reading: Reading) -> Labels:
-    """Make the same numbers missing where they are levels."""
+    """Make the numbers that --missing names missing where they are the levels of a category."""
     if not reading.missing:
         return labels
     codes = set(map(level_name, numbers_among(reading.missing)))
@@ -105,9 +105,9 @@ class Conventions:
         if len(marks) < 2:
             return "".join(marks)
         # Dollars and pounds have commas between thousands, and a file with commas between cells has decimal points.
-        if "$" in cell or "£" in cell or (self._separator == "," and "." in number):
-            return "."
-        return ".?" if "." in number else ",?"
+        if "," in number:
+            return "." if "$" in cell or "£" in cell else ",?"
+        return "." if self._separator == "," else ".?"
 
     def _choose(self, mark: str, is_notable: bool) -> str:
         if is_notable:
@@ -118,7 +118,6 @@ class Conventions:
 
     def calendar(self, days: Collection[str], where: Locate) -> Calendar:
         """Return the calendar in which to read these days. Raises DataError if the dates leave it in doubt."""
-
         surveyed = (list(chain(*stretch.values())) for stretch in self._survey(Kind.DATE))
         stretches: Iterable[Collection[str]] = chain(surveyed, [days])
         if needs_century := not self._has_century and any(map(has_short_year, days)):
