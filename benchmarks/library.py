@@ -88,8 +88,11 @@ def model(formula, rows=MILLION, levels=10, kind="normal", **options):
     fit_options = {}
     if "se" in options:
         fit_options = {"cov_type": options["se"]}
+    if "lags" in options:
+        fit_options["cov_kwds"] = {"maxlags": options["lags"], "use_correction": True}
     if "cluster" in options:
-        fit_options = {"cov_type": "cluster", "cov_kwds": {"groups": frame["firm"]}}
+        frame["year"] = frame["t"] % 50
+        fit_options = {"cov_type": "cluster", "cov_kwds": {"groups": frame[options["cluster"]].to_numpy()}}
     make = partial(smf.wls, weights=frame["w"]) if "weights" in options else smf.ols
     peers = {"statsmodels": lambda: _table(make(formula, frame).fit(**fit_options))}
     if formula == "y ~ x1 + x2 + x3":
@@ -128,6 +131,9 @@ def after_fit(what):
     ours, theirs = {
         "rows": (lambda fit: fit.rows(), their_rows),
         "check": (lambda fit: fit.check(), their_check),
+        "vcov": (lambda fit: fit.vcov, lambda result: result.cov_params()),
+        "test": (lambda fit: fit.test("x1 = x2, x3 = 1"), lambda result: result.f_test("x1 = x2, x3 = 1")),
+        "derive": (lambda fit: fit.derive("x1 - 2*x2"), lambda result: result.t_test("x1 - 2*x2")),
         "anova": (lambda fit: fit.anova(), sm.stats.anova_lm),
         "predict": (lambda fit: fit.predict(frame), lambda result: result.get_prediction(frame).summary_frame()),
     }[what]
@@ -206,6 +212,9 @@ CASES = {
     "model, 1M rows, HC3": partial(model, _THREE, se="HC3"),
     "model, 1M rows, HC3, against Polars": partial(against_polars, se="HC3"),
     "model, 1M rows, 1,000 clusters": partial(model, _THREE, cluster="firm"),
+    "model, 1M rows, two-way clusters": partial(model, _THREE, cluster=["firm", "year"]),
+    "model, 1M rows, Newey-West, 4 lags": partial(model, _THREE, se="HAC", lags=4),
+    "model, 1M rows, Newey-West, 30 lags": partial(model, _THREE, se="HAC", lags=30),
     "model, 1M rows, 10 levels by x": partial(model, "y ~ g * x1"),
     "model, 1M rows, 10 levels, HC3": partial(model, "y ~ g + x1", se="HC3"),
     "model, 100k rows, 500 levels": partial(model, "y ~ g + x1", 100_000, 500),
@@ -213,6 +222,7 @@ CASES = {
     "model, 1M rows, logarithms": partial(model, "np.log(y) ~ np.log(x1) + np.log(x2)", kind="lognormal"),
     "model, 1M rows, cubic in seconds, HC3": partial(model, "y ~ t + I(t**2) + I(t**3)", se="HC3"),
     **{f"fit and {what}, 1M rows": partial(after_fit, what) for what in ("anova", "rows", "check", "predict")},
+    **{f"fit and {what}, 1M rows": partial(after_fit, what) for what in ("vcov", "test", "derive")},
     "1,000 groups, 4M rows": partial(groups, 1000, "DuckDB"),
     "1,000 groups, 4M rows, text keys": partial(groups, 1000, "DuckDB", text=True),
     "40,000 groups, 4M rows": partial(groups, 40_000, "polars-ds"),

@@ -132,9 +132,9 @@ import os, pathlib, sys, time, warnings, platformdirs
 platformdirs.user_cache_path = lambda name: pathlib.Path("cache")
 warnings.simplefilter("always", RuntimeWarning)
 from sixsums.exact.sums import engines
-from sixsums.read import byte_source
+from sixsums.read.text import chunks, delimited
 engines._SMALL = engines._WORTH_LOADING = engines._WORTH_COMPILING = 0
-byte_source.CHUNK_BYTES, byte_source.SAMPLE_BYTES = 20_000, 1024
+chunks.CHUNK_BYTES, delimited.HEAD_BYTES = 20_000, 1024
 from sixsums.__main__ import run
 run()
 """

@@ -97,7 +97,7 @@ def test_a_fixed_trait_beside_dummies_is_marked_as_not_identified():
     notes = {term["term"]: term.get("note") for term in fit.to_dicts()}
     assert ("not identified" in notes["height"], notes["x"]) == (True, None)
     for format in ("text", "markdown", "latex"):
-        assert ("height (!)" in fit.summary(format), "not identified" in fit.summary(format)) == (True, True)
+        assert ("height (!)" in fit.summary(format), "Not identified" in fit.summary(format)) == (True, True)
     assert "not identified" in next(line for line in fit.summary("csv").splitlines() if line.startswith("height"))
     with pytest.warns(UserWarning, match="dropped"):
         assert fit.derive("2*height").estimate is None

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from ..exact.sums.plan import Array
 from ..files import PathLike, replacing, suffix_of
-from ..read.buffers import single
+from ..read.buffers import as_arrow, as_texts, single
 from ..report.answers import Printable
 
 Finish = Callable[[Any], Any]
@@ -94,10 +94,7 @@ def with_columns(table: Any, columns: dict[str, Any]) -> Any:
     for name, values in columns.items():
         while name in table.column_names:
             name += "_"
-        if isinstance(values, np.ndarray):
-            present = pa.py_buffer(np.packbits(~np.isnan(values), bitorder="little"))
-            values = pa.Array.from_buffers(pa.float64(), len(values), [present, pa.py_buffer(values)])
-        table = table.append_column(name, values)
+        table = table.append_column(name, as_arrow(values) if isinstance(values, np.ndarray) else values)
     return table
 
 
@@ -126,7 +123,7 @@ def _write_csv(stream: Stream, file: IO[bytes]) -> None:
         stream("text", lambda table: (table.column_names, _csv_lines(table.columns)))
     ):
         if not position:
-            file.write(_csv_lines([pa.array([name]) for name in names]))
+            file.write(_csv_lines([as_texts([name]) for name in names]))
         file.write(lines)
 
 
@@ -136,16 +133,16 @@ def _csv_lines(columns: Sequence[Any]) -> Any:
 
     if not len(columns[0]):
         return b""
-    cells = []
+    cells, (nothing, quote, comma, line_end) = [], as_texts(["", '"', ",", "\n"])
     for column in map(single, columns):
         is_number = pa.types.is_floating(column.type) or pa.types.is_integer(column.type)
         if pa.types.is_nested(column.type) or pa.types.is_binary(column.type) or isinstance(column.type, pa.UuidType):
             column = pa.array([None if value is None else str(value) for value in column.to_pylist()], pa.string())
         text = column.cast(pa.string())
         if not is_number and any(sign in (text.buffers()[2] or pa.py_buffer(b"")).to_pybytes() for sign in b'",\r\n'):
-            quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
+            quoted = pc.binary_join_element_wise(quote, pc.replace_substring(text, '"', '""'), quote, nothing)
             text = pc.if_else(pc.match_substring_regex(text, '[",\r\n]'), quoted, text)
         cells.append(text)
-    cells[-1] = pc.binary_join_element_wise(cells[-1], "", "\n", null_handling="replace")
-    lines = pc.binary_join_element_wise(*cells, ",", null_handling="replace")
+    cells[-1] = pc.binary_join_element_wise(cells[-1], nothing, line_end, null_handling="replace")
+    lines = pc.binary_join_element_wise(*cells, comma, null_handling="replace")
     return lines.buffers()[2][: int(np.frombuffer(lines.buffers()[1], np.int32)[len(lines)])]

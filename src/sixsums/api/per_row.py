@@ -6,7 +6,6 @@ from functools import cache
 from typing import Any, Literal
 
 import numpy as np
-import pyarrow as pa
 
 from ..design.rows import Rows
 from ..design.uses import uses
@@ -20,6 +19,7 @@ from ..inference.new_rows import NewRows, new_weights, scattered
 from ..inference.prediction import Forecasts
 from ..passes.revisit import Source, revisit
 from ..passes.scan import each_batch
+from ..read.buffers import as_arrow, as_texts
 from ..read.table import Batch, Request
 from ..wording import counted, quoted
 from .frames import Finish, with_columns
@@ -156,7 +156,7 @@ class Calibrated(NewRows):
             remarks.update(dict.fromkeys(batch.notes + batch.warnings))
             columns = scattered(self.usable(batch), calibration.COLUMNS, of_group)
             codes = np.nan_to_num(columns["status"]).astype(np.intp)
-            columns["status"] = pa.array(calibration.STATUSES).take(codes)
+            columns["status"] = as_texts(calibration.STATUSES).take(as_arrow(codes))
             return finish(with_columns(batch.verbatim, columns)), np.bincount(
                 codes, minlength=len(calibration.STATUSES)
             )

@@ -1,5 +1,6 @@
 """Why something is undefined, dropped or not to be trusted."""
 
+import re
 from collections.abc import Iterable
 
 from ..design.expression import label
@@ -65,7 +66,7 @@ def _dropped(e: Estimate, column: int) -> str:
         size = short_number(abs(value))
         term = size if e.centred and not i else e.names[i] if size == "1" else f"{size}*{e.names[i]}"
         terms.append(f"{'-' if value < 0 else '+'} {term}")
-    equation = " ".join(terms).removeprefix("+ ") + " + ..." * (len(parts) > 8)
+    equation = re.sub(r"^(?:\+|(-)) ", r"\1", " ".join(terms)) + " + ..." * (len(parts) > 8)
     return f"{name} was dropped, since it depends on earlier terms: {name} = {equation or 0}{how}."
 
 

@@ -1,5 +1,6 @@
-"""Arrow arrays seen as NumPy arrays. Arrow's own `to_numpy` imports pandas, which takes longer than a small fit."""
+"""Between Arrow and NumPy or Python. Arrow's own conversions import pandas, which takes longer than a small fit."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,24 @@ def floats_of(array: Any) -> Array:
     array = single(array)
     nulls = nulls_of(array)
     return values_of(array) if nulls is None else np.where(nulls, np.nan, values_of(array))
+
+
+def as_arrow(values: Array) -> Any:
+    """Return numbers or truth values as an Arrow array, with null for NaN."""
+    present = _packed(~np.isnan(values)) if values.dtype.kind == "f" else None
+    content = _packed(values) if values.dtype.kind == "b" else pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [present, content])
+
+
+def _packed(truths: Array) -> Any:
+    return pa.py_buffer(np.packbits(truths, bitorder="little"))
+
+
+def as_texts(texts: Iterable[str]) -> Any:
+    """Return an Arrow array of strings, whose items also serve as the scalars of a computation."""
+    encoded = [text.encode() for text in texts]
+    ends = pa.py_buffer(np.cumsum([0, *map(len, encoded)], dtype=np.int32))
+    return pa.StringArray.from_buffers(len(encoded), ends, pa.py_buffer(b"".join(encoded)))
 
 
 def true_rows(mask: Any) -> Array:

@@ -38,20 +38,20 @@ def column_of(name: str, sample: Any, reading: Reading, typed: bool) -> Column:
     kind = sample.type
     if types.is_dictionary(kind):
         levels = _names(single(sample.slice(0, SAMPLE_ROWS)).dictionary) if kind.ordered else ()
-        return Column(name, Kind.TEXT, levels=tuple(levels), declared=True)
+        return Column(name, Kind.TEXT, levels=tuple(levels), declared=True, stored="text" * is_text(kind.value_type))
     if is_text(kind):
         present = (sample.cast(pa.large_string()).drop_null() if sample.null_count else sample).slice(0, SAMPLE_ROWS)
         found = describe(name, present.to_pylist(), missing_spellings(reading))
-        return found if typed or found.kind is Kind.DATE else found._replace(kind=Kind.TEXT)
+        return found if typed or found.kind is Kind.DATE else found._replace(kind=Kind.TEXT, stored="text")
     if types.is_boolean(kind):
         return truth_column(name)
     if _is_identifier(kind):
         return Column(name, Kind.TEXT, declared=True)
     if types.is_timestamp(kind) or types.is_date(kind):
-        return Column(name, Kind.DATE)
+        return Column(name, Kind.DATE, stored="timestamp" if types.is_timestamp(kind) else "")
     if types.is_duration(kind) or types.is_time(kind):
         return Column(name, Kind.NUMBER, unit=DAY)
-    return Column(name, Kind.EMPTY if types.is_null(kind) else Kind.NUMBER)
+    return Column(name, Kind.EMPTY if types.is_null(kind) else Kind.NUMBER, stored="float" * types.is_floating(kind))
 
 
 def _names(distinct: Any) -> list[str]:

@@ -65,8 +65,7 @@ class MemoryTable(Table):
     def _described(self, position: int) -> Column:
         name, column = self._names[position], self._columns[position]
         if type(column) is np.ndarray and column.dtype.kind in "fiu":
-            self._column(position)
-            return Column(name, Kind.NUMBER)
+            return self._described_by(name, self._column(position))
         is_series = library_of(column) in ("pandas", "polars")
         try:
             # Converting a whole column of text is dear, and it may never be used.
@@ -83,7 +82,8 @@ class MemoryTable(Table):
 
     def _described_by(self, name: str, sample: Any) -> Column:
         if isinstance(sample, Plain):
-            return truth_column(name) if sample.values.dtype.kind == "b" else Column(name, Kind.NUMBER)
+            kind = sample.values.dtype.kind
+            return truth_column(name) if kind == "b" else Column(name, Kind.NUMBER, stored="float" * (kind == "f"))
         from . import arrow
 
         return arrow.column_of(name, _as_arrow(sample), self._reading, typed=isinstance(sample, Typed))

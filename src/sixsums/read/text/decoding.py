@@ -14,7 +14,7 @@ from ...errors import DataError
 from ...exact.sums.cells import Labels
 from ...exact.sums.numbers import Numbers
 from ...exact.sums.plan import Array
-from ..buffers import floats_of, nulls_of, values_of
+from ..buffers import as_arrow, as_texts, floats_of, nulls_of, values_of
 from ..byte_source import ByteSource
 from ..frames import arrays
 from ..table import Batch, Kind, Part, Place, Request
@@ -164,7 +164,7 @@ class Decoder:
             numbers[name] = self._parsed_numbers(name, text, place)
             is_plain = head.columns[k].kind is Kind.NUMBER and k not in self._long_integers
             if request.verbatim == "typed" and is_plain and name not in request.labels:
-                verbatim = verbatim.set_column(k, name, pa.array(numbers[name].floats(), from_pandas=True))
+                verbatim = verbatim.set_column(k, name, as_arrow(numbers[name].floats()))
         labels = {name: self._cells(name, table[positions[name]], place).typed_labels() for name in request.labels}
         verbatim = verbatim.rename_columns([column.name for column in head.columns]) if request.verbatim else None
         batch = Batch(table.num_rows, numbers, labels, place, verbatim, notes=notes, warnings=warnings)
@@ -218,7 +218,11 @@ class Decoder:
 
         def spellings(name: str, rows: Array) -> Mapping[str, int]:
             k = positions[name]
-            if len(nulls) == 1 and name not in request.labels and table[str(k)].take(rows).null_count == len(rows):
+            if (
+                len(nulls) == 1
+                and name not in request.labels
+                and table[str(k)].take(as_arrow(rows)).null_count == len(rows)
+            ):
                 return dict.fromkeys(nulls, len(rows))
             return count_spellings(texts[str(k)] if k in as_text else written(k), rows)
 
@@ -257,7 +261,7 @@ def _blanked(column: Any, rows: list[int]) -> Any:
         return column
     import pyarrow.compute as pc
 
-    return pc.if_else(np.isin(np.arange(len(column)), rows), "", column)
+    return pc.if_else(as_arrow(np.isin(np.arange(len(column)), rows)), as_texts([""])[0], column)
 
 
 def _empty_rows(numbers: list[Numbers], labels: list[Labels]) -> Array:

@@ -8,13 +8,12 @@ from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...errors import DataError
 from ...exact.sums.plan import Array
 from ...wording import counted, in_shell, quoted
-from ..buffers import values_of
+from ..buffers import as_texts, values_of
 from ..table import Kind
 from ..values.spelling import is_value
 from .chunks import Chunk
@@ -82,7 +81,7 @@ class Extent:
         probed = [k for k in head.shape.valued if k in used or k == head.shape.valued[0]]
         likely = [values_of(pc.match_substring_regex(cells[k], _LIKE_A_VALUE[head.columns[k].kind])) for k in probed]
         if likely:
-            is_missing = values_of(pc.is_in(cells[probed[0]], pa.array(head.shape.missing)))
+            is_missing = values_of(pc.is_in(cells[probed[0]], as_texts(head.shape.missing)))
             odd = ~(likely[0] | (is_missing & reduce(np.logical_or, likely)))
         else:
             odd = ~values_of(pc.match_substring_regex(cells[0], r"[\pL0-9]"))

@@ -10,7 +10,7 @@ from pyarrow import csv
 
 from ...errors import DataError
 from ...exact.sums.plan import Array
-from ..buffers import values_of
+from ..buffers import as_arrow, as_texts, values_of
 from .chunks import count_lines
 from .head import Head
 
@@ -45,7 +45,9 @@ class Grid:
 
     def rows(self, rows: Array) -> list[list[str]]:
         """Return the trimmed cells of some rows."""
-        found = zip(rows.tolist(), *(column.to_pylist() for column in self.cells.take(rows).columns), strict=True)
+        found = zip(
+            rows.tolist(), *(column.to_pylist() for column in self.cells.take(as_arrow(rows)).columns), strict=True
+        )
         return [self.misfits.get(row) or [cell.strip() for cell in cells] for row, *cells in found]
 
 
@@ -67,7 +69,7 @@ def split(data: bytes, first_line: int, head: Head) -> Grid:
     count, misfits = cells.num_rows + len(texts), {row: head.syntax.split(text)[0] for row, text in texts.items()}
     if misfits:
         padded = zip(*((own + [""] * width)[:width] for own in misfits.values()), strict=True)
-        cells = pa.concat_tables([cells, pa.table([pa.array(column) for column in padded], schema=cells.schema)])
+        cells = pa.concat_tables([cells, pa.table([as_texts(column) for column in padded], schema=cells.schema)])
         cells = cells.take(np.argsort(np.r_[np.delete(np.arange(count), list(misfits)), list(misfits)]))
     spans = np.ones(count, np.int64)
     if count != count_lines(data):

@@ -15,7 +15,7 @@ from ...exact.sums.cells import Labels
 from ...exact.sums.numbers import WHOLE_LIMIT, Numbers
 from ...exact.sums.plan import Array
 from ...wording import in_shell, quoted
-from ..buffers import floats_of, nulls_of, single, true_rows, values_of
+from ..buffers import as_arrow, as_texts, floats_of, nulls_of, single, true_rows, values_of
 from ..table import Column, Kind, Place
 from .calendars import Locate
 from .conventions import Conventions, missing_spellings, without_coded_levels
@@ -40,7 +40,7 @@ def evidence_in(text: Any, kind: Kind) -> list[str]:
 
 def count_spellings(text: Any, rows: Array) -> Counter[str]:
     counts = Counter[str]()
-    for entry in single(text).take(rows).value_counts().to_pylist():
+    for entry in single(text).take(as_arrow(rows)).value_counts().to_pylist():
         counts[(entry["values"] or "").strip()] += entry["counts"]
     return counts
 
@@ -66,8 +66,8 @@ class Cells:
         import pyarrow.compute as pc
 
         text = pc.utf8_trim_whitespace(single(self.text))
-        missing = pa.array(missing_spellings(self.conventions.reading) | {""}, text.type)
-        return pc.if_else(pc.is_in(text, missing), pa.scalar(None, text.type), text)
+        missing = as_texts(missing_spellings(self.conventions.reading) | {""}).cast(text.type)
+        return pc.if_else(pc.is_in(text, missing), pa.nulls(1, text.type)[0], text)
 
     def refusal(self, row: int, expected: str, advice: str = "") -> DataError:
         cell = self.text[int(row)].as_py().strip()

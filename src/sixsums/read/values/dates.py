@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from ...exact.sums.numbers import Numbers
 from ...exact.sums.plan import Array
-from ..buffers import TICKS_A_DAY, nulls_of, true_rows, values_of
+from ..buffers import TICKS_A_DAY, as_arrow, as_texts, nulls_of, true_rows, values_of
 from .calendars import NO_DAY, ORDERS, day_number, needs_order
 from .spelling import DATE, DURATION
 
@@ -41,7 +41,7 @@ def read_dates(cells: "Cells") -> Numbers:
     noon = _by_distinct_value(parts.field("half"), lambda half: {"": -1, "am": 0, "pm": 12}[half.lower()])
     hours, minutes, seconds = _wholes(parts, "hour", "minute", "second")
     wrong = (days == NO_DAY) | (hours > np.where(noon < 0, 24, 12)) | (minutes > 59) | (seconds > 60)
-    if len(rows := true_rows(pc.and_(pa.array(wrong), text.is_valid()))):
+    if len(rows := true_rows(pc.and_(as_arrow(wrong), text.is_valid()))):
         is_ordered = needs_order(written[int(rows[0])].as_py() or "")
         raise cells.refusal(rows[0], f"a date with {ORDERS[calendar.order]}" if is_ordered else "a date")
     if len(rows := np.flatnonzero(zones == NO_DAY)):
@@ -78,7 +78,7 @@ def _wholes(parts: Any, *names: str) -> list[Array]:
 
 
 def _by_distinct_value(text: Any, read: Callable[[str], int]) -> Array:
-    encoded = text.fill_null("").dictionary_encode()
+    encoded = text.fill_null(as_texts([""]).cast(text.type)[0]).dictionary_encode()
     result: Array = np.array([*map(read, encoded.dictionary.to_pylist()), 0])[values_of(encoded.indices)]
     return result
 

@@ -16,6 +16,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from conftest import refused
 
 import sixsums
 from sixsums import DataError, UsageError
@@ -103,7 +104,7 @@ def test_a_folder_or_a_glob_with_columns_matched_by_name(tmp_path, write):
     write("not data", "parts/README.md")
     assert results(lambda: tmp_path / "parts") == results(lambda: f"{tmp_path}/p*/*.csv") == results(lambda: COLUMNS)
     write("x,y\n1,2\n", "parts/4.csv")
-    with pytest.raises(DataError, match=r'4\.csv has no column "k"'):
+    with refused(DataError, r'4\.csv has no column "k"'):
         sixsums.fit(tmp_path / "parts", FORMULAS[0])
 
 
@@ -116,9 +117,9 @@ def test_sheets_and_their_errors(tmp_path):
             sheet.append(row)
     book.save(path)
     assert sixsums.fit(path).slope == sixsums.fit(path, sheet=2).slope == 2
-    with pytest.raises(DataError, match='sheet "second", row 6, column "y": "#DIV/0!" is a spreadsheet error'):
+    with refused(DataError, 'sheet "second", row 6, column "y": "#DIV/0!" is a spreadsheet error'):
         sixsums.fit(path, sheet="Second")
-    with pytest.raises(DataError, match=r'no sheet "third".*"first"'):
+    with refused(DataError, r'no sheet "third".*"first"'):
         sixsums.fit(path, sheet="third")
 
 
@@ -131,20 +132,21 @@ def test_text_in_a_sheet_never_changes_its_stored_numbers(tmp_path, text):
 def test_groups_have_the_same_names_from_every_source(write):
     frame = FRAME.assign(flag=FRAME["y"] > 4, day=FRAME["day"].dt.floor("30D"))
     parts = [sixsums.fit_groups(data, "y ~ 1", by=["flag", "day"]) for data in (frame, write(frame.to_csv()))]
-    assert list(parts[0]) == list(parts[1])
+    assert [(flag, moment.date()) for flag, moment in parts[0]] == list(parts[1])
+    assert all(key in parts[1] for key in parts[0])
 
 
 def test_an_unreadable_column_matters_only_if_it_is_used():
     frame = FRAME.assign(odd=pd.Categorical([1, "a"] * 4), z=1j)
     assert sixsums.fit(frame, "y ~ k").n == 7
-    with pytest.raises(DataError, match='"odd"'):
+    with refused(DataError, '"odd"'):
         sixsums.fit(frame, "y ~ odd")
 
 
 def test_a_workbook_over_the_limit_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr("sixsums.read.workbooks.sheets.MOST_CELLS", 10)
     FRAME.to_excel(tmp_path / "book.xlsx")
-    with pytest.raises(DataError, match="limit"):
+    with refused(DataError, "limit"):
         sixsums.fit(tmp_path / "book.xlsx")
 
 
@@ -153,20 +155,20 @@ def test_a_truncated_file_is_never_fitted(tmp_path, name):
     path = tmp_path / name
     WRITERS.get(name, FRAME.to_parquet if "parquet" in name else FRAME.to_csv)(path)
     path.write_bytes(path.read_bytes()[:-12])
-    with pytest.raises(DataError, match=name):
+    with refused(DataError, name):
         sixsums.fit(path, FORMULAS[0])
 
 
 def test_json_lines_keep_integers_whole_and_name_a_word(write):
     rows = '{"x": 9007199254740993, "y": 9007199254740994}\n{"y": 1.5, "x": 0.5, "z": [1]}\n\n{"x": "2", "y": 3}\n'
     assert sixsums.fit(write(rows), "y ~ x").exact == {"Intercept": 1, "x": 1}
-    with pytest.raises(DataError, match='line 5, column "y": "few"'):
+    with refused(DataError, 'line 5, column "y": "few"'):
         sixsums.fit(write(rows + '{"x": 1, "y": "few"}\n'), "y ~ x")
 
 
 def test_an_arrow_stream_is_read_once():
     fit = sixsums.fit(STORED["an Arrow stream"](), FORMULAS[0])
-    with pytest.raises(DataError, match="only once"):
+    with refused(DataError, "only once"):
         fit.rows()
     assert len(fit.rows(data=pa.table(COLUMNS))) == 8
 
@@ -217,5 +219,5 @@ def test_bad_arguments(arguments, error, words):
 
 @pytest.mark.parametrize("first", ["# exported", "// exported", "```json"])
 def test_a_stray_line_above_json_lines_is_named(write, first):
-    with pytest.raises(sixsums.DataError, match="line 1 is not a whole JSON object"):
+    with refused(sixsums.DataError, "line 1 is not a whole JSON object"):
         sixsums.fit(write(f'{first}\n{{"x": 1, "y": 2}}\n{{"x": 2, "y": 5}}\n'), "y ~ x")

@@ -8,6 +8,7 @@ import sys
 from fractions import Fraction
 
 import pytest
+from conftest import refused
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -30,7 +31,7 @@ def many(count, start=0):
 def stop_of(path, formula="y ~ x", **options):
     with pytest.raises(DataError) as caught:
         sixsums.fit(path, formula, **options)
-    return str(caught.value)
+    return caught.value.for_command
 
 
 def noted(fit, words):
@@ -162,13 +163,13 @@ def test_a_range_in_a_packed_file_or_a_pipe(write):
 
 @pytest.mark.parametrize("text", ["5", "B4:E10", "0:3", "7:3", "1:2:3"])
 def test_a_range_must_be_one(write, text):
-    with pytest.raises(UsageError, match="--range"):
+    with refused(UsageError, "--range"):
         sixsums.fit(write("x,y\n" + RIGHT), range=text)
 
 
 @pytest.mark.parametrize("option", [{"range": "1:3"}, {"names": "a,b"}, {"comment": "%"}, {"quote": ""}, {"header": 1}])
 def test_options_for_lines_are_refused_for_a_frame(option):
-    with pytest.raises(UsageError, match="text tables"):
+    with refused(UsageError, "text tables"):
         sixsums.fit({"x": [1, 2], "y": [2, 3]}, **option)
 
 
@@ -280,7 +281,7 @@ def test_the_order_and_the_century_of_dates(write):
         (("12/31/68", "1/1/69"), "--first-year 1968"),
         (("1/13/55", "1/14/55"), "--first-year 1955"),
     ):
-        with pytest.raises(DataError, match=option):
+        with refused(DataError, option):
             slope_of_dates(write, *days)
 
 
@@ -358,7 +359,7 @@ def test_replicates_are_stacked(run, write):
     assert "several -y" in run("fit", wide, "-y", "r1", "--stack").err
 
 
-@pytest.mark.parametrize("option", ["--cluster", "--against", "--weights", "--level", "--range"])
+@pytest.mark.parametrize("option", ["--sigma", "--against", "--weights", "--level", "--range"])
 def test_an_option_that_takes_one_value_refuses_two(run, write, option):
     outcome = run("fit", write(named()), "y ~ x", option, "1", option, "1")
     assert (outcome.code, f"{option} was given 2 times" in outcome.err) == (2, True)

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pyreadstat
 import pytest
-from conftest import posix_only
+from conftest import posix_only, refused
 
 import sixsums
 from sixsums import DataError, UsageError
@@ -49,7 +49,7 @@ def test_series_are_matched_by_their_index():
     ],
 )
 def test_series_that_cannot_be_matched_are_refused(arguments):
-    with pytest.raises(DataError, match=r"index.*to_numpy"):
+    with refused(DataError, r"index.*to_numpy"):
         sixsums.fit(**arguments)
 
 
@@ -87,7 +87,7 @@ def test_stored_text_is_never_taken_for_numbers_on_a_guess(tmp_path, kind):
     frame = FRAME.assign(zip=pd.Series(["02134", "10001"] * 3, dtype=kind))
     frame.to_parquet(tmp_path / "a.parquet")
     for source in (frame, tmp_path / "a.parquet"):
-        with pytest.raises(DataError, match=r"C\(zip\).*as.numeric\(zip\)"):
+        with refused(DataError, r"C\(zip\).*as.numeric\(zip\)"):
             sixsums.fit(source, "y ~ zip")
         assert list(sixsums.fit(source, "y ~ C(zip)").coef) == ["Intercept", "zip[10001]"]
         assert sixsums.fit(source, "y ~ as.numeric(zip)").slope == sixsums.fit(x=[2134, 10001] * 3, y=FRAME.y).slope
@@ -148,7 +148,7 @@ def test_dates_as_text_have_one_order_through_a_stream(tmp_path):
 def test_a_code_for_missing_in_float32(tmp_path):
     frame = FRAME.assign(y=np.float32([2, 3, 7, 8, 9, -99.99]))
     frame.to_parquet(tmp_path / "a.parquet")
-    with pytest.raises(DataError, match=r"--missing -99\.99;"):
+    with refused(DataError, r"--missing -99\.99;"):
         sixsums.fit(tmp_path / "a.parquet", "y ~ x")
     assert sixsums.fit(tmp_path / "a.parquet", "y ~ x", missing="-99.99").n == 5
 
@@ -180,7 +180,7 @@ def test_a_table_with_a_log_is_refused(tmp_path, write, log):
     write(FRAME.to_csv(), "data/1.csv")
     write("{}", log)
     for name in (tmp_path, tmp_path / "data", f"{tmp_path}/*/*.csv"):
-        with pytest.raises(DataError, match="removed"):
+        with refused(DataError, "removed"):
             sixsums.fit(name, "y ~ x")
 
 
@@ -188,7 +188,7 @@ def test_a_table_with_a_log_is_refused(tmp_path, write, log):
 def test_one_symbol_does_not_stand_in_for_another(tmp_path, write, headers):
     for k, header in enumerate(headers):
         write(f"{header}\n1,300,2\n2,310,5\n", f"all/{k}.csv")
-    with pytest.raises(DataError, match="give it one name"):
+    with refused(DataError, "give it one name"):
         sixsums.fit(tmp_path / "all", "y ~ t")
 
 
@@ -232,7 +232,7 @@ def test_a_formula_with_no_stored_value(tmp_path, stand_in):
     with zipfile.ZipFile(tmp_path / "a.xlsx") as old, zipfile.ZipFile(tmp_path / "b.xlsx", "w") as new:
         for name in old.namelist():
             new.writestr(name, old.read(name).replace(b"<v></v>", b"<v />").replace(b"<v />", stand_in))
-    with pytest.raises(DataError, match='row 3, column "y" is a formula with no stored value'):
+    with refused(DataError, 'row 3, column "y" is a formula with no stored value'):
         sixsums.fit(tmp_path / "b.xlsx", "y ~ x")
     assert sixsums.fit(tmp_path / "b.xlsx", "z ~ x").slope == 2
 
@@ -240,7 +240,7 @@ def test_a_formula_with_no_stored_value(tmp_path, stand_in):
 @pytest.mark.parametrize("rest", [[["=A3+1", 7], [4, 8]], [["=A3+1", "=A4*2"]]])
 def test_a_row_that_starts_with_such_a_formula_is_not_skipped(tmp_path, rest):
     workbook(tmp_path / "a.xlsx", [["x", "y"], [1, 2], [2, 4], *rest])
-    with pytest.raises(DataError, match=r'row 4, column "[xy]" is a formula with no stored value'):
+    with refused(DataError, r'row 4, column "[xy]" is a formula with no stored value'):
         sixsums.fit(tmp_path / "a.xlsx")
     assert sixsums.fit(tmp_path / "a.xlsx", range="A1:B3").slope == 2
 
@@ -260,7 +260,7 @@ def test_the_commands_that_errors_suggest_run_on_a_sheet(run, tmp_path):
     command = shlex.split(run("fit", "my book.xlsx", "--range", "B2:D4").err.splitlines()[-1])
     assert run(*command[1:], "--format", "json").json["terms"][1]["estimate"] == 2
     assert sixsums.fit("my book.xlsx", range="c2:D4").slope == 0.5
-    with pytest.raises(UsageError, match="B4:E10"):
+    with refused(UsageError, "B4:E10"):
         sixsums.fit("my book.xlsx", range="B2")
 
 
@@ -289,5 +289,5 @@ def test_value_labels_are_levels(tmp_path):
     assert sixsums.fit(tmp_path / "a.dta", "y ~ as.numeric(w)").slope == sixsums.fit(FRAME, "y ~ w").slope
     assert [sixsums.fit(tmp_path / "a.dta", "y ~ x", where=where).n for where in ("w > 1", "w > 'low'")] == [3, 3]
     (tmp_path / "a.dta").write_bytes((tmp_path / "a.dta").read_bytes()[:-400])
-    with pytest.raises(DataError, match="truncated"):
+    with refused(DataError, "truncated"):
         sixsums.fit(tmp_path / "a.dta", "y ~ x")

@@ -6,6 +6,7 @@ from fractions import Fraction
 
 import pyarrow as pa
 import pytest
+from conftest import refused
 
 import sixsums
 from sixsums import DataError
@@ -208,7 +209,7 @@ def test_missing_values_count_in_the_used_columns_only(write, gap):
     ],
 )
 def test_a_fault_is_named(write, content, message):
-    with pytest.raises(DataError, match=message):
+    with refused(DataError, message):
         sixsums.fit(write(content), "y ~ x")
 
 
@@ -225,7 +226,7 @@ def test_one_late_comment_or_quote_as_the_chunks_grow(write, small_chunks, row, 
     lines = [f"{k % 97}.5,a,{k % 89}\n" for k in range(20_000)]
     clean, untidy = ("".join(["x,g,y\n", *lines[:row], extra, *lines[row:]]) for extra in ("7,a,8\n", odd))
     assert sixsums.fit(write(untidy), "y ~ x") == sixsums.fit(write(clean, "clean.csv"), "y ~ x")
-    with pytest.raises(DataError, match=f"line {row + 2}, column"):
+    with refused(DataError, f"line {row + 2}, column"):
         sixsums.fit(write(clean.replace("7,a,8\n", "seven,a,8\n")), "y ~ x")
 
 
@@ -239,7 +240,7 @@ def test_a_few_untidy_lines_among_many_keep_their_numbers(write, end):
     assert fit == clean
     assert [bool(re.search("line 10002 looks like a row.* 1 more line", text)) for text in fit.warnings] == [True]
     lines[25_000] = "1,2,3"
-    with pytest.raises(DataError, match="line 25002 has 3 cells"):
+    with refused(DataError, "line 25002 has 3 cells"):
         sixsums.fit(write(end.join(["x,y", *lines])))
 
 
@@ -255,7 +256,7 @@ def test_new_rows_are_all_kept_and_must_have_the_same_units(write):
     fit = sixsums.fit(write("x,y\ns,m\n1,2\n2,4\n"))
     assert fit.predict(write("name,x\nAnn,1\nS 2,2\nTotal,3\n"))["fit"].tolist() == [2, 4, 6]
     assert fit.predict(write("x\n1,5\n2,5\n"))["fit"].tolist() == [3, 5]
-    with pytest.raises(DataError, match='"ms"'):
+    with refused(DataError, '"ms"'):
         fit.predict(write("x,y\nms,m\n1,2\n2,4\n"))
 
 
@@ -265,7 +266,7 @@ def test_a_level_called_total_or_average_is_data(write):
 
 def test_the_decimal_mark_is_settled_by_any_used_column_and_any_row(write, small_chunks):
     assert sixsums.fit(write("x;y\n1,000;2,5\n2,000;3,5\n")).slope == 1
-    with pytest.raises(DataError, match="--decimal"):
+    with refused(DataError, "--decimal"):
         sixsums.fit(write("x;y;other\n1,000;2;0,5\n2,000;3;1\n"), "y ~ x")
     assert sixsums.fit(write("x;y\n" + "1,000;2\n2,000;3\n" * 900 + "2,5;3,5\n")).rss == 0
     assert sixsums.fit(write("x;y\n" + "1;2\n2;3\n" * 900 + "1.000;1.001\n" * 900 + "2,5;3,5\n")).rss == 0
@@ -275,7 +276,7 @@ def test_what_first_appears_after_a_million_whole_numbers(write):
     start = "x,y\n" + "1,2\n2,4\n" * 500_000
     fit = sixsums.fit(write(start + "1.5,3\n"))
     assert (fit.n, fit.rss) == (1_000_001, 0)
-    with pytest.raises(DataError, match=r'line 1000002, column "y": "none"'):
+    with refused(DataError, r'line 1000002, column "y": "none"'):
         sixsums.fit(write(start + "3,none\n4,8\n"))
 
 
@@ -319,12 +320,12 @@ def test_timestamps_are_exact_and_take_a_unit(write):
 
 def test_day_or_month_first_is_settled_by_the_data_or_asked(write, small_chunks):
     doubtful = "day,y\n" + "01/02/2024,0\n02/02/2024,1\n" * 300
-    with pytest.raises(DataError, match=r'line 2, column "day".*--date-order'):
+    with refused(DataError, r'line 2, column "day".*--date-order'):
         sixsums.fit(write(doubtful))
     assert sixsums.fit(write(doubtful), date_order="mdy").slope == 1 / 31
     assert sixsums.fit(write(doubtful + "13/02/2024,12\n")).slope == 1
     for last, words in (("02/13/2024", "day first"), ("2024-02-30", "not a date"), ("2024-02-03 10:00 CST", "zone")):
-        with pytest.raises(DataError, match=words):
+        with refused(DataError, words):
             sixsums.fit(write(f"day,y\n13/02/2024,1\n14/02/2024,2\n{last},3\n"))
 
 

@@ -138,10 +138,13 @@ def test_long_work_shows_progress_only_on_a_terminal_and_ctrl_c_ends_it(on_termi
     assert (b"Reading" in said) == on_terminal
 
 
-def test_a_small_fit_loads_nothing_heavy():
-    done = subprocess.run(
-        [sys.executable, "-X", "importtime", *COMMAND[1:], "fit", CARS], capture_output=True, text=True
-    )
+@pytest.mark.parametrize(
+    "arguments", [["y ~ x"], ["y ~ day + g", "--by", "g"], ["y ~ x", "--rows", "rows.csv"]], ids=str
+)
+def test_a_small_fit_loads_nothing_heavy(write, tmp_path, arguments):
+    path = write("# A note\nx,day,g,y\n" + "".join(f"{k or 'NA'},{13 + k}/1/2026,a,{k * k}\n" for k in range(9)))
+    command = [sys.executable, "-X", "importtime", *COMMAND[1:], "fit", path, *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, check=True)
     loaded = {line.split()[-1] for line in done.stderr.splitlines()}
     assert {"numpy", "pyarrow"} <= loaded
     assert not loaded & {"llvmlite", "matplotlib", "pandas", "sympy"}
