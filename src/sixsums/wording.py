@@ -11,7 +11,7 @@ import numpy as np
 
 
 def printable(text: str) -> str:
-    """Text from the data, on one line and unable to steer a terminal."""
+    """Return text from the data, on one line and unable to steer a terminal."""
     if text.isprintable():
         return text
     return "".join(
@@ -44,24 +44,24 @@ def _context(digits: int) -> Context:
 
 
 def to_decimal(value: Fraction | float, digits: int) -> Decimal:
-    """Rounded once to some significant digits, at any magnitude."""
+    """Round a value once to some significant digits, at any magnitude."""
     exact = Fraction(value)
     return _context(digits).divide(Decimal(exact.numerator), exact.denominator)
 
 
 def square_root(value: Fraction) -> Fraction:
-    """To twenty digits, at any magnitude."""
+    """Return a square root to twenty digits, at any magnitude."""
     return Fraction(_context(20).sqrt(to_decimal(value, 45)))
 
 
 def nice(value: Fraction, step: Fraction) -> Fraction:
-    """Rounded at the decimal place of the first digit of `step`."""
+    """Round a value at the decimal place of the first digit of `step`."""
     unit = Fraction(10) ** to_decimal(step, 6).adjusted()
     return round(value / unit) * unit
 
 
 def short_number(value: Fraction | float, digits: int = 6, zeros: bool = False) -> str:
-    """Like the format "g", but plain up to ten digits. With `zeros`, a rounded number keeps its last zeros."""
+    """Write a number as the format "g" does, but plainly up to ten digits. `zeros` keeps a rounded one's last zeros."""
     rounded = to_decimal(value, digits)
     if digits <= rounded.adjusted() < 10:
         return str(round(value))
@@ -73,19 +73,19 @@ def short_number(value: Fraction | float, digits: int = 6, zeros: bool = False) 
 
 
 def stated(name: str, value: Fraction, digits: int = 6) -> str:
-    """With = only if that is true."""
+    """Write "name = value", with ≈ if the value is rounded."""
     text = short_number(value, digits)
     return f"{name} {'=' if Fraction(text) == value else '≈'} {text.replace('-', '−', text.startswith('-'))}"
 
 
 def share(value: float, digits: int) -> str:
-    """Such as R², which is never rounded up to 1."""
+    """Write a share such as R², with digits enough that it is never rounded up to 1."""
     if 0.99 < abs(value) < 1:
         digits = min(17, max(digits, 1 - math.floor(math.log10(1 - abs(value)))))
     return short_number(value, digits, zeros=True)
 
 
 def short_date(days: float) -> str:
-    """From days since 1970, to the second."""
+    """Write days since 1970 as a date, to the second."""
     moment = str(np.datetime64(round(days * 86_400), "s"))
     return moment.removesuffix("T00:00:00").replace("T", " ")

@@ -58,7 +58,7 @@ def sum_rows(rows: Rows) -> Sums:
 
 
 def _sum_if_complete(rows: Rows) -> Sums | None:
-    """The kernel notices a missing value for free, so complete data are never searched for one."""
+    """Return the sums, or None if a value is missing. The kernel notices that for free, with no search."""
     if rows.design.is_direct and len(rows) and all(labels.codes.min() >= 0 for labels in rows.labels.values()):
         try:
             return sum_rows(rows)
@@ -78,7 +78,7 @@ def sum_usable(rows: Rows) -> tuple[Rows, Sums]:
 
 
 def _sum_around_gaps(rows: Rows) -> Sums:
-    """Sums have no order, so the last complete rows move into the gaps. That is far quicker than closing them up."""
+    """Sum after moving the last complete rows into the gaps. That is far quicker than closing them up."""
     if rows.design.is_direct and not rows.labels:
         present = rows.present()
         count = int(np.count_nonzero(present))
@@ -114,7 +114,7 @@ def tally_batch(design: Design, batch: Batch) -> Tally:
 
 
 def batch_request(design: Design, table: Table, threads: int | None) -> Request:
-    """Long batches save calls and work on each group; short ones keep temporary arrays in the cache."""
+    """Size the batches: long ones save calls and work on each group; short ones keep temporary arrays in the cache."""
     request = design.request
     columns = len(request.numbers) + len(request.labels)
     if not table.size or table.size * columns**2 < 1 << 19:
@@ -132,7 +132,7 @@ def batch_request(design: Design, table: Table, threads: int | None) -> Request:
 
 
 def _has_many_groups(design: Design, table: Table) -> bool:
-    """So many that a second thread, with totals of its own to merge, would cost more than it saves."""
+    """Say whether a second thread, with totals of its own to merge, would cost more than it saves."""
     if not isinstance(table, MemoryTable):
         return False
     first = next(table.parts(Request((), design.spec.by, batch_rows=4096)))()

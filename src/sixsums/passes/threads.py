@@ -14,13 +14,13 @@ _MOST_THREADS = 256
 
 
 def thread_count(wanted: int | None = None) -> int:
-    """One for each core, unless a number is wanted."""
+    """Return the number of threads wanted, or else one for each core."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(int(wanted or cores or 1), _MOST_THREADS)
 
 
 def in_order(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Generator[Result, None, None]:
-    """Like `map`, with only a few items in hand at a time, so that memory does not grow with their number."""
+    """Map on threads, with only a few items in hand at a time, so that memory does not grow with their number."""
     items = iter(items)
     first = list(islice(items, 2))
     if threads == 1 or len(first) < 2:
@@ -51,7 +51,7 @@ def in_order(work: Callable[[Item], Result], items: Iterable[Item], threads: int
 
 
 def _done_here(work: Callable[[Item], Result], item: Item) -> Future[Result]:
-    """An error waits for its turn, so that the first fault in the data is the one reported."""
+    """Work in this thread, and hold any error back so that the first fault in the data is the one reported."""
     future: Future[Result] = Future()
     try:
         future.set_result(work(item))

@@ -15,7 +15,7 @@ Prose: TypeAlias = Sequence[str | Math]
 
 
 def prose(template: str, **texts: str) -> Prose:
-    """Text with $symbols$ and {names}. What is put in for a name stays as it is."""
+    """Build text with $symbols$ and {names}. What is put in for a name stays as it is."""
     parts = re.split(r"\$([^$]*)\$", template)
     return [Math(part.format(**texts)) if k % 2 else part.format(**texts) for k, part in enumerate(parts) if part]
 

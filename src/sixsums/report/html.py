@@ -94,5 +94,5 @@ def _elements(blocks: Sequence[Block], figures: Mapping[str, str], depth: int) -
 
 
 def as_html(blocks: Sequence[Block], figures: Mapping[str, str] | None = None, depth: int = 2) -> str:
-    """`depth` is added to the level of each heading."""
+    """Write a document as HTML, with `depth` added to the level of each heading."""
     return "\n".join(_elements(blocks, figures or {}, depth))

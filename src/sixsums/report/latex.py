@@ -22,7 +22,7 @@ def _inline(part: str | Math) -> str:
 
 
 def aligned_rows(block: Equations, width: int = _MATH_WIDTH) -> str:
-    """The body of an `align*` or `aligned` environment."""
+    """Return the body of an `align*` or `aligned` environment."""
     from .typeset import LATEX, rows_of
 
     rows = [row for chain in block.chains for row in rows_of(chain, LATEX, width - len(chain.tag))]
@@ -83,7 +83,7 @@ def _lines(block: Block, figures: Mapping[str, str] | None) -> Iterator[str]:
 
 
 def as_latex(blocks: Sequence[Block], figures: Mapping[str, str] | None = None) -> str:
-    """Without `figures` and equations, it needs no package, and can be put into any document."""
+    """Write LaTeX. Without `figures` and equations it needs no package, and can be put into any document."""
     text = ""
     for block in blocks:
         # A blank line before a display would add a gap of its own.

@@ -55,7 +55,7 @@ def square_root(base: Any) -> Any:
 
 
 def decimal(value: Fraction, digits: int, exact_digits: int = 0) -> Any:
-    """In full if that takes no more than `exact_digits` significant digits; otherwise to `digits`."""
+    """Write a number in full if that takes at most `exact_digits` significant digits, and otherwise to `digits`."""
     rounded = to_decimal(value, max(digits, exact_digits))
     is_exact = Fraction(rounded) == value
     if not is_exact:
@@ -74,7 +74,7 @@ def cell(numeral: Any) -> str:
 
 
 def _fraction(value: Fraction, longest: int = _LONGEST_FRACTION) -> Any:
-    """None if it is too long to read, or is only a long decimal in disguise."""
+    """Write a fraction, or return None if it is too long to read or is only a long decimal in disguise."""
     is_decimal = pow(10, 4 * longest, value.denominator) == 0
     if is_decimal or value.numerator.bit_length() + value.denominator.bit_length() > 4 * longest:
         return None
@@ -92,7 +92,7 @@ class Numerals:
 
     @classmethod
     def for_differences(cls, pairs: Iterable[tuple[Fraction, Fraction]]) -> "Numerals":
-        """Each pair is a number, and what a subtraction leaves of it."""
+        """Choose digits enough for some subtractions, each given as a number and what is left of it."""
         lost = max((to_decimal(whole / left, 2).adjusted() for whole, left in pairs if whole and left), default=0)
         return cls(cls.digits + min(max(lost, 0), 24))
 
@@ -100,17 +100,17 @@ class Numerals:
         return decimal(value, self.digits, exact_digits=max(18, self.digits + 6))
 
     def operand(self, value: Fraction) -> Any:
-        """As a short fraction, if that keeps a step exact."""
+        """Write a number as a short fraction if that keeps a step exact, and otherwise as a decimal."""
         numeral = self(value)
         fraction = _fraction(value, _LONGEST_OPERAND) if isinstance(numeral, Shortened) else None
         return numeral if fraction is None else fraction
 
     def marked(self, value: Fraction) -> Any:
-        """A number that stands for another, which it was rounded from."""
+        """Write a number, marked as having been rounded from another."""
         return Shortened(self(value).name)
 
     def forms(self, value: Fraction, digits: int = 7) -> list[Any]:
-        """The decimal, after the fraction if the decimal does not end and the fraction is short."""
+        """Return a number's decimal, after its fraction if the decimal does not end and the fraction is short."""
         numeral = decimal(value, digits, exact_digits=max(18, self.digits + 6))
         fraction = _fraction(value) if isinstance(numeral, Shortened) else None
         return [numeral] if fraction is None else [fraction, numeral]
@@ -120,7 +120,7 @@ class Numerals:
             return formula.xreplace({name: self.operand(values[name]) for name in formula.free_symbols & values.keys()})
 
     def worked(self, name: Any, formula: Any, values: dict[Any, Fraction], digits: int = 7) -> Chain:
-        """Formula, substitution, result. The result is entered in `values` under its name."""
+        """Return a formula, its substitution and its result, which is entered in `values` under its name."""
         is_root = formula.is_Pow and formula.exp == sympy.S.Half
         value = evaluated(formula.base if is_root else formula, values)
         substituted = self.put_in(formula, values)
@@ -139,7 +139,7 @@ class Numerals:
         return Shortened(decimal(near, digits).name)
 
     def combination(self, terms: Iterable[tuple[Fraction, Sequence[Any]]]) -> Any:
-        """Σ number · factors, with each sign written as an operator."""
+        """Write Σ number · factors, with each sign written as an operator."""
         shown = []
         for value, factors in terms:
             term = product(*([] if abs(value) == 1 and factors else [self(abs(value))]), *factors)

@@ -133,7 +133,7 @@ def _lines(block: Block, width: int, sketch: Callable[[str], list[str]] | None, 
 
 
 def _table(table: Table, width: int, encoding: str) -> Iterator[str]:
-    """One that is too wide goes on in further panels, each with the first column again."""
+    """Lay out a table. One that is too wide goes on in further panels, each with the first column again."""
     rows = [[_spelled(_plain(cell), encoding) for cell in row] for row in (table.header, *table.rows)]
     widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
     panels = [[0]]

@@ -14,7 +14,7 @@ from .tex import math_latex
 
 
 def _terms(expression: Any) -> list[Any]:
-    """Only a leading sum is opened; a later one keeps its brackets."""
+    """Return the terms of a sum. Only a leading sum is opened; a later one keeps its brackets."""
     return [*_terms(expression.args[0]), *expression.args[1:]] if expression.is_Add else [expression]
 
 
@@ -28,7 +28,7 @@ def _is_quotient(expression: Any) -> bool:
 
 
 def _leaf(expression: Any) -> Any:
-    """The one that it starts with."""
+    """Return the symbol or number that an expression starts with."""
     body = _signed(expression)[1]
     return _leaf(body.args[0]) if body.args else body
 
@@ -47,7 +47,7 @@ class _AsWritten:
         raise NotImplementedError
 
     def enclosed(self, expression: Any, is_base: bool = False) -> str:
-        """As a factor, a later term or the base of a power."""
+        """Print a factor, a later term or the base of a power, in brackets if it needs them."""
         name = expression.name if expression.is_Symbol else ""
         needs = expression.is_Add or _signed(expression)[0] or name.startswith("−")
         needs = needs or (is_base and (expression.is_Mul or name.startswith("Σ") or "×" in name))
@@ -153,7 +153,7 @@ class Row(NamedTuple):
 
 
 def _pieces(expression: Any, width: int) -> Iterator[list[Any]]:
-    """The terms of a sum, in runs that fit."""
+    """Split the terms of a sum into runs that fit on a row."""
     run: list[Any] = []
     for term in _terms(expression):
         if run and len(TERMINAL.doprint(total(*run, term))) > width:
@@ -164,7 +164,7 @@ def _pieces(expression: Any, width: int) -> Iterator[list[Any]]:
 
 
 def rows_of(chain: Chain, printer: Any, width: int) -> list[Row]:
-    """A chain on one row if it fits, and otherwise with a row for each side. `width` counts characters."""
+    """Set a chain on one row if it fits in `width` characters, and otherwise with a row for each side."""
     equal, nearly, indent = ("=", "≈", "  ") if printer is TERMINAL else ("=", r"\approx", r"\quad {}")
     signs = [nearly if is_shortened(a) or is_shortened(b) else equal for a, b in pairwise(chain.sides)]
     first, *others = chain.sides

@@ -55,7 +55,7 @@ def ball(value: Fraction) -> Any:
 
 
 def _settled(value: Any) -> float:
-    """A ball that may be zero is far narrower than anything reported, so it is zero."""
+    """Take a ball that may be zero for zero, since it is far narrower than anything reported."""
     return 0.0 if flint.arb(value).contains(0) else float(value)
 
 
@@ -84,7 +84,7 @@ class Arithmetic(NamedTuple):
     to_floats: Callable[[Any], Array]
 
     def constant(self, value: Fraction) -> Any:
-        """NaN if float64 has no room for all its digits, which sends the rows on to the last arithmetic."""
+        """Return a value, or NaN if float64 has no room for its digits, which sends the rows on to the last arithmetic."""
         if self is BALLS:
             return np.array(ball(value), object)
         high = float(value) if not value or 1e-280 < abs(value) < 1e280 else np.nan
