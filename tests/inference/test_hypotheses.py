@@ -71,6 +71,8 @@ def test_the_delta_method(text, function, slope):
         ("test", "sped = 0", "speed"),
         ("test", "speed*Intercept = 1", "linear"),
         ("test", "speed = 1, speed = 2", "contradict"),
+        ("test", "speed >= 0", "equation"),
+        ("test", "speed[b] = 0", r'no coefficient "speed\[b\]"'),
         ("test", "1 = 1", "coefficient"),
         ("derive", "__import__('os')", ""),
         ("derive", "q = ", ""),
@@ -79,6 +81,13 @@ def test_the_delta_method(text, function, slope):
 def test_a_question_without_meaning_is_refused(ask, text, words):
     with refused((UsageError, ModelError), words):
         getattr(sixsums.fit(CARS), ask)(text)
+
+
+def test_levels_are_named_as_the_table_or_the_formula_has_them():
+    data = {"g": ["a", "b, <c>", "(1, 2]"] * 5, "x": range(15), "y": np.arange(15) ** 2 % 7}
+    fit = sixsums.fit(data, 'y ~ x * C(g, base="a")')
+    for name in fit.coef:
+        assert fit.test(f"{name} = 0").p == pytest.approx(fit.p[name]) == fit.derive(f"2*{name}").p
 
 
 def test_more_hypotheses_than_the_clusters_can_test():

@@ -103,10 +103,15 @@ class Coefficients:
         names = [
             name for name in (*self._columns, *self._spellings) if "[" in name and "`" not in name and name in text
         ]
-        if not names:
-            return text
-        pattern = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-        return re.sub(rf"(`[^`]*`)|(?<![\w.])({pattern})(?![\w.])", lambda found: found[1] or f"`{found[2]}`", text)
+        if names:
+            pattern = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+            text = re.sub(rf"(`[^`]*`)|(?<![\w.])({pattern})(?![\w.])", lambda m: m[1] or f"`{m[2]}`", text)
+        if unknown := re.search(r"[\w.:]+\[[^\]]*\]", re.sub("`[^`]*`", " ", text)):
+            raise ModelError(self._no_such(unknown[0]))
+        return text
+
+    def _no_such(self, name: str) -> str:
+        return f"There is no coefficient {quoted(name)}. There are {listed([*map(quoted, self._columns)], 20)}."
 
     def linearised(self, node: Expression) -> Linearised:
         """Evaluate an expression in the coefficients, with 0 for a dropped one. Raises ArithmeticError if undefined."""
@@ -117,8 +122,7 @@ class Coefficients:
             case Number(value):
                 return Linearised(value, {})
             case Name(name):
-                known = listed([quoted(name) for name in self._columns], 20)
-                raise node.error(f"There is no coefficient {quoted(name)}. There are {known}.")
+                raise node.error(self._no_such(name))
             case Unary("+", operand) | Call("I", (operand,), ()):
                 return self.linearised(operand)
             case Unary("-", operand):

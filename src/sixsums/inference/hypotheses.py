@@ -74,6 +74,8 @@ def joint_test(covariance: Covariance, text: str) -> tuple[JointTest, str]:
     e, names = covariance.estimate, Coefficients(covariance.estimate)
     gaps = []
     for hypothesis in _split(names.protected(text), ",;"):
+        if len(_split(hypothesis, "<>!")) > 1:
+            raise ModelError(f'The hypothesis {quoted(hypothesis)} must be an equation, such as "a = 0".')
         sides: list[Expression] = [parse(side) for side in _split(hypothesis, "=")]
         for left, right in pairwise(sides if len(sides) > 1 else [*sides, Number(Fraction(0), "0")]):
             try:

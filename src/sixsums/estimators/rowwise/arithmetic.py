@@ -84,7 +84,7 @@ class Arithmetic(NamedTuple):
     to_floats: Callable[[Any], Array]
 
     def constant(self, value: Fraction) -> Any:
-        """Return a value, or NaN if float64 has no room for its digits, which sends the rows on to the last arithmetic."""
+        """Return a value, or NaN if float64 cannot hold its digits, which sends the rows on to the last arithmetic."""
         if self is BALLS:
             return np.array(ball(value), object)
         high = float(value) if not value or 1e-280 < abs(value) < 1e280 else np.nan
