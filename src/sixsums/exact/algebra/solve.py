@@ -61,7 +61,10 @@ class Solution(NamedTuple):
         if found is None:
             return None
         (*lows, least), (*highs, most), denominator = found
-        return (Values(lows, least, denominator), Values(highs, most, denominator)) if least > 0 else None
+        # Bounds on either side of zero may both underflow, and -0.0 == 0.0 would hide that they differ.
+        if least <= 0 or any(low < 0 <= high for low, high in zip(lows, highs, strict=True)):
+            return None
+        return Values(lows, least, denominator), Values(highs, most, denominator)
 
 
 def solve(gram: Matrix, noise: Noise) -> Solution:
