@@ -4,18 +4,24 @@ import math
 from fractions import Fraction
 from typing import Any
 
+from ..caching import cached_property
 from ..estimators.estimate import Estimate
 from ..exact.algebra.inverse import dot
 from ..exact.sums.plan import Array
+from ..moments.moments import Ratio
 from .base import Covariance, Inference, Meat
 
 
 class Classical(Covariance):
     def __init__(self, estimate: Estimate, inference: Inference, meat: Meat) -> None:
         super().__init__(estimate, inference, meat)
-        self.scale = self.row_variance
         # Errors that are known outright make t a normal deviate.
         self.df = math.inf if inference.absolute_sigma else estimate.df_resid
+
+    @cached_property
+    def scale(self) -> Ratio:  # type: ignore[override]
+        """The variance of a row. It needs the exact solution, which a summary from bounds does without."""
+        return self.row_variance
 
     @property
     def is_defined(self) -> bool:
