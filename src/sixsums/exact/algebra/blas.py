@@ -19,7 +19,7 @@ def _libraries() -> Any:
 
 
 class _Limit:
-    """The setting holds for the whole process, so the first thread in makes it, and the last one out undoes it."""
+    """A limit of one BLAS thread for the whole process, which the first thread in sets and the last one out undoes."""
 
     def __init__(self) -> None:
         self._lock, self._users, self._undo = threading.Lock(), 0, ExitStack()
@@ -39,7 +39,7 @@ class _Limit:
                     self._undo.close()
 
     def forget_users(self) -> None:
-        """After a fork, which leaves the other threads behind."""
+        """Reset the lock and lift the limit after a fork, which leaves the other threads behind."""
         self._lock, self._users = threading.Lock(), 0
         self._undo.close()
 

@@ -13,23 +13,23 @@ SMALL = 6
 class Inverse(Protocol):
     @property
     def diagonal(self) -> list[tuple[int, int, int]]:
-        """For each entry: a lower and an upper bound, and their denominator."""
+        """Return a lower bound, an upper bound and their denominator for each diagonal entry of the inverse."""
 
     def solve(self, right: Sequence[int]) -> tuple[list[int], int]:
-        """The exact solution, as numerators over a positive denominator."""
+        """Return the exact solution x of gram · x = right, as numerators over a positive denominator."""
 
     def bound(self, right: Sequence[int], square: int) -> tuple[list[int], list[int], int] | None:
-        """Lower and upper bounds on the solution x and, last, on square − x · right; and their denominator."""
+        """Return lower and upper bounds on the solution x and, last, on square − x · right; and their denominator."""
 
 
 def dot(left: Sequence[Any], right: Sequence[Any]) -> Any:
-    """Starts from the first product, since adding 0 to an array of integers costs a whole pass."""
+    """Return the dot product, without the initial 0 that would cost an array of integers a whole pass."""
     products = map(mul, left, right)
     return sum(products, next(products, 0))
 
 
 def adjugate(gram: Sequence[Sequence[Any]]) -> tuple[list[list[Any]], Any]:
-    """The adjugate and the determinant, by Bareiss's elimination, in which every division is exact.
+    """Return the adjugate and the determinant, by Bareiss's elimination, in which every division is exact.
 
     Entries may be arrays of integers, to do many matrices at once. The determinant is 0 if any pivot is.
     """
@@ -56,11 +56,11 @@ class SmallInverse:
         return [dot(row, right) for row in self._adjugate], self._determinant
 
     def bound(self, right: Sequence[int], square: int) -> None:
-        """The exact solution is as quick."""
+        """Return None, since the exact solution of a small system is as quick as bounds on it."""
 
 
 def invert(gram: Matrix) -> Inverse | None:
-    """None if the matrix is singular."""
+    """Return the inverse of a Gram matrix, or None if the matrix is singular."""
     if len(gram) <= SMALL:
         matrix, determinant = adjugate(gram)
         return SmallInverse(matrix, determinant) if determinant else None
@@ -70,7 +70,7 @@ def invert(gram: Matrix) -> Inverse | None:
 
 
 def rounded_diagonal(inverse: Inverse, index: int, rounded: Callable[[int, int], Any]) -> Any:
-    """A monotone function of a diagonal entry. It is solved for exactly only if its bounds round apart."""
+    """Return a monotone function of a diagonal entry, which is solved for exactly only if its bounds round apart."""
     low, high, denominator = inverse.diagonal[index]
     value = rounded(low, denominator)
     if low is high or value == rounded(high, denominator):

@@ -31,13 +31,13 @@ if hasattr(os, "register_at_fork"):
 
 @contextmanager
 def precision(bits: int) -> Iterator[None]:
-    """Ball arithmetic at a working precision, which FLINT keeps for the whole process."""
+    """Set the working precision of ball arithmetic, under a lock since FLINT keeps it for the whole process."""
     with _lock, flint.ctx.workprec(bits):
         yield
 
 
 def likely_independent(gram: Matrix) -> list[int]:
-    """The columns that do not depend on earlier ones modulo a prime. Those are independent for certain."""
+    """Return the columns that do not depend on earlier ones modulo a prime, and so are certainly independent."""
     reduced, rank = flint.nmod_mat([[entry % _PRIME for entry in row] for row in gram], _PRIME).rref()
     pivots = [-1]
     for row in range(rank):
@@ -56,7 +56,7 @@ def solve(gram: Matrix, right: Sequence[int]) -> tuple[list[int], int]:
 
 
 def product(left: Array, right: Array) -> Array:
-    """The matrix product of two arrays of balls or integers."""
+    """Return the matrix product of two arrays of balls or integers."""
     if not left.size or not right.size:
         return np.zeros((len(left), right.shape[1]), object)
     return _entries(flint.arb_mat(left.tolist()) * flint.arb_mat(right.tolist()))
@@ -67,7 +67,10 @@ def _entries(matrix: Any) -> Array:
 
 
 def _dense_inverse(matrix: Array, accuracy: int) -> Array:
-    """From float64's inverse X and R = 1 − GX: G⁻¹ = X + XR + G⁻¹R², where the last term is tiny and is bounded."""
+    """Return balls that hold the inverse of a matrix G, refined from float64's where that is accurate enough.
+
+    With float64's inverse X and R = 1 − GX, G⁻¹ = X + XR + G⁻¹R², where the last term is tiny and is bounded.
+    """
     size, balls = len(matrix), flint.arb_mat(matrix.tolist())
     if size >= 16 and accuracy <= _FLOAT_START_ACCURACY:
         with np.errstate(all="ignore"), suppress(OverflowError, np.linalg.LinAlgError), single_threaded():
@@ -88,7 +91,7 @@ def _dense_inverse(matrix: Array, accuracy: int) -> Array:
 
 
 def _ball_inverse(matrix: Array, accuracy: int) -> Array:
-    """The columns of a factor are orthogonal, so their block is inverted entry by entry."""
+    """Return balls that hold the inverse, with orthogonal columns, such as a factor's, inverted entry by entry."""
     size = len(matrix)
     linked, blocked, chosen = ~(matrix == 0), np.zeros(size, bool), np.zeros(size, bool)
     for column in np.argsort(linked.sum(axis=1), kind="stable"):
@@ -110,7 +113,7 @@ def _ball_inverse(matrix: Array, accuracy: int) -> Array:
 
 
 def ball_inverse(gram: Matrix, accuracy: int) -> tuple[Array, int]:
-    """Balls that hold the inverse of a regular matrix, its diagonal to `accuracy` bits; and the precision used."""
+    """Return balls that hold a regular matrix's inverse, its diagonal to `accuracy` bits; and the precision used."""
     bits, matrix = accuracy + _GUARD_BITS, np.array(gram, object).reshape(len(gram), len(gram))
     while True:
         with precision(bits):
@@ -124,7 +127,7 @@ def ball_inverse(gram: Matrix, accuracy: int) -> tuple[Array, int]:
 
 
 def _bounds(balls: Iterable[Any]) -> tuple[list[int], list[int], int]:
-    """Lower and upper bounds, and their denominator."""
+    """Return whole lower and upper bounds on some balls, and their common denominator."""
     parts = [[int(part) for part in flint.arb(ball).mid_rad_10exp()] for ball in balls]
     lowest = min(0, *(exponent for _, _, exponent in parts))
     scaled = [(middle, radius, 10 ** (exponent - lowest)) for middle, radius, exponent in parts]

@@ -13,7 +13,7 @@ _SQUARE_BITS = 116
 
 
 def ratio(numerator: int, denominator: int) -> float:
-    """Python divides integers of any size with correct rounding."""
+    """Return the float nearest to a ratio of integers of any size, or infinity if it overflows."""
     try:
         return numerator / denominator
     except OverflowError:
@@ -25,7 +25,7 @@ def nearest(value: Fraction) -> float:
 
 
 def root(numerator: int, denominator: int) -> float:
-    """√(numerator / denominator)."""
+    """Return the float nearest to √(numerator / denominator)."""
     shift = max(0, (_SQUARE_BITS - numerator.bit_length() + denominator.bit_length()) >> 1)
     square, remainder = divmod(numerator << 2 * shift, denominator)
     whole = math.isqrt(square)
@@ -34,7 +34,7 @@ def root(numerator: int, denominator: int) -> float:
 
 
 def ratios(numerators: Any, denominators: Any) -> Array:
-    """`ratio` over arrays of Python integers; NaN where the denominator is zero."""
+    """Return the `ratio` of each pair in arrays of Python integers, with NaN where the denominator is zero."""
     try:
         return np.asarray(numerators / denominators, float)
     except ArithmeticError:
@@ -43,7 +43,7 @@ def ratios(numerators: Any, denominators: Any) -> Array:
 
 
 def roots(numerators: Array, denominators: Array) -> Array:
-    """`root` over arrays of Python integers; NaN where either is not positive."""
+    """Return the `root` of each pair in arrays of Python integers, with NaN where either is not positive."""
     valid = (numerators > 0) & (denominators > 0)
     tops, bottoms = (np.where(valid, side, 1).tolist() for side in (numerators, denominators))
     lengths = [np.fromiter(map(int.bit_length, side), np.int64, len(side)) for side in (tops, bottoms)]
@@ -78,7 +78,7 @@ def rounded_root(square: tuple[Any, Any]) -> Any:
 
 
 def logarithm(numerator: int, denominator: int) -> float:
-    """The logarithm of a positive ratio, also beyond the range of float64."""
+    """Return the logarithm of a positive ratio, even of one beyond the range of float64."""
     rounded = ratio(numerator, denominator)
     if 1e-300 < rounded < math.inf:
         return math.log(rounded)
@@ -87,7 +87,7 @@ def logarithm(numerator: int, denominator: int) -> float:
 
 
 def fraction_text(numerator: int, denominator: int) -> str:
-    """In lowest terms. Python itself refuses to print integers of more than 4,300 digits."""
+    """Return a fraction as text in lowest terms, even beyond the 4,300 digits that Python will print."""
     import flint
 
     return str(flint.fmpq(numerator, denominator))

@@ -13,15 +13,15 @@ class Noise(Protocol):
     """How far rounding in the stored data can move a combination of columns."""
 
     def energy(self, combination: Mapping[int, int]) -> Fraction:
-        """The squared length by which Σ cᵢ · column i is uncertain."""
+        """Return the squared length by which Σ cᵢ · column i is uncertain."""
 
     @property
     def shares(self) -> Sequence[float]:
-        """Numbers kᵢ with energy(c) ≤ Σ kᵢ cᵢ² ‖column i‖² for every c."""
+        """Return numbers kᵢ with energy(c) ≤ Σ kᵢ cᵢ² ‖column i‖² for every c."""
 
 
 class NoNoise:
-    """For dropping exact dependence only."""
+    """A noise of zero, under which only exactly dependent columns are dropped."""
 
     def __init__(self, columns: int) -> None:
         self.shares = [0.0] * columns
@@ -39,24 +39,24 @@ class Relation:
 
 class Values(NamedTuple):
     numerators: list[int]
-    """Of the kept coefficients."""
+    """The numerator of each kept coefficient."""
     rss: int
     denominator: int
-    """Of both the coefficients and the residual sum of squares."""
+    """The denominator of both the coefficients and the residual sum of squares."""
 
 
 class Solution(NamedTuple):
     gram: Matrix
     kept: list[int]
     inverse: Inverse
-    """Of the Gram matrix of the kept columns."""
+    """The inverse of the Gram matrix of the kept columns."""
     dependent: dict[int, Relation]
 
     def values(self) -> Values:
         return regress(self.gram, self.kept, self.inverse, len(self.gram) - 1)
 
     def bounds(self) -> tuple[Values, Values] | None:
-        """From below and from above, if that is quicker than the exact values."""
+        """Return lower and upper bounds on the values, or None if they would be no quicker or leave a sign open."""
         found = self.inverse.bound([self.gram[-1][column] for column in self.kept], self.gram[-1][-1])
         if found is None:
             return None
@@ -68,7 +68,7 @@ class Solution(NamedTuple):
 
 
 def solve(gram: Matrix, noise: Noise) -> Solution:
-    """Least squares from the Gram matrix of the columns and, last, the response."""
+    """Return the least-squares solution from the Gram matrix of the columns and, last, the response."""
     search = _Search(gram, noise)
     kept = search.independent(list(range(len(gram) - 1)))
     inverse = search.inverse(kept)
@@ -77,7 +77,7 @@ def solve(gram: Matrix, noise: Noise) -> Solution:
 
 
 def regress(gram: Matrix, columns: Sequence[int], inverse: Inverse, target: int) -> Values:
-    """One column on others."""
+    """Return the exact coefficients and residual sum of squares of the column `target` on some others."""
     right = [gram[target][column] for column in columns]
     numerators, denominator = inverse.solve(right)
     return Values(numerators, gram[target][target] * denominator - dot(numerators, right), denominator)
@@ -88,7 +88,7 @@ def block(gram: Matrix, columns: Sequence[int]) -> Matrix:
 
 
 class _Search:
-    """Keeps each column unless its residual on the kept columns before it is within the noise.
+    """A search that keeps each column unless its residual on the kept columns before it is within the noise.
 
     Testing every column would take a solve each. But let risk = Σ kᵢ ‖column i‖² (XᵀX)⁻¹ᵢᵢ. A new column with
     residual r = Σ cᵢ · column i raises it by Σ kᵢ cᵢ² ‖column i‖² / ‖r‖², which is at least 1 if the column is
@@ -115,7 +115,10 @@ class _Search:
         return self._extend([], columns)
 
     def _by_modular_guess(self, columns: list[int]) -> list[int] | None:
-        """The usual large case: any dependence is exact, as between nested factors."""
+        """Return the columns to keep if a guess modulo a prime proves right, and otherwise None.
+
+        The guess is usually right when all dependence is exact, as between nested factors.
+        """
         from .large import LargeInverse, likely_independent
 
         kept = likely_independent(block(self._gram, columns))

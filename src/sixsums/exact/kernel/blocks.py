@@ -66,7 +66,7 @@ def _split(column: Pointer, start: int, rows: int, padded: int, node: Pointer, e
 
 @compiled
 def _pair(work: Workspace, index: int) -> tuple[Pointer, Pointer, Pointer]:
-    """Its account and its two nodes. Past the end, those of the last pair."""
+    """Return the account and the two nodes of a pair, or of the last pair if the index is past the end."""
     sides = record(work.pairs, PAIR_FIELDS, min(index, work.pair_count - 1))
     left, right = record(work.nodes, NODE_FIELDS, sides[LEFT]), record(work.nodes, NODE_FIELDS, sides[RIGHT])
     return record(work.accounts, work.account_width, sides[SLOT]), left, right
@@ -101,7 +101,7 @@ def _add_pairs(work: Workspace, start: int, rows: int, padded: int, free: int) -
 
 @compiled
 def add_block(work: Workspace, start: int, rows: int, extents: int) -> bool:
-    """False if a value is not finite."""
+    """Add a block of rows to every sum, and return False if a value is not finite."""
     padded, free = (rows + STEP - 1) & -STEP, work.pool
     for index in range(work.node_count - 1):
         node = record(work.nodes, NODE_FIELDS, index + 1)
@@ -121,7 +121,10 @@ def add_block(work: Workspace, start: int, rows: int, extents: int) -> bool:
 
 @compiled
 def guess_units(work: Workspace, extents: int) -> bool:
-    """Whether the next blocks may suit `line_block`, which neither checks for whole numbers nor rescales."""
+    """Guess both columns' units, and return whether the next blocks may suit `line_block`.
+
+    That function neither checks for whole numbers nor rescales.
+    """
     for index in range(2):
         column, node = record(work.columns, COLUMN_FIELDS, index), record(work.nodes, NODE_FIELDS, index + 1)
         # With one bit of room for a larger value.
@@ -139,7 +142,7 @@ def guess_units(work: Workspace, extents: int) -> bool:
 
 @compiled
 def add_line_blocks(work: Workspace, start: int, blocks: int, extents: Pointer) -> int:
-    """Stops before the first block that the guessed units do not suit, and returns the number done."""
+    """Add blocks to a line's sums until the guessed units do not suit one, and return the number added."""
     x, y = record(work.columns, COLUMN_FIELDS, 0), record(work.columns, COLUMN_FIELDS, 1)
     a, b, done, beside = x[GUESS], y[GUESS], 0, work.scratch + 4 * BLOCK
     totals, extremes = integers_at(work.scratch), floats_at(beside)

@@ -11,7 +11,7 @@ for rule in (scaled, in_full):
 
 
 def scale_all(values: int, rows: int, digits: int, tens: int) -> int:
-    """Returns the number of values that are right."""
+    """Write each value's digits at one power of ten, and return how many values their digits give back exactly."""
     count, factor = 0, floats_at(tens)[0]
     for row in range(rows):
         floats_at(digits)[row], right = scaled(floats_at(values)[row], factor)

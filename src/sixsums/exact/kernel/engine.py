@@ -19,7 +19,10 @@ _run_job, _scale_all, _write_in_full = load()
 
 
 def _memory(size: int) -> Array:
-    """Fresh pages can take longer to get than to use, and Arrow's pool keeps a freed block for the next batch."""
+    """Return uninitialised bytes, from Arrow's pool if they are many.
+
+    Fresh pages can take longer to get than to use, and the pool keeps a freed block for the next batch.
+    """
     if size < _POOLED_BYTES:
         return np.empty(size, np.uint8)
     import pyarrow as pa

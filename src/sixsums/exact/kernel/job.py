@@ -77,7 +77,7 @@ def _count_in_units(work: Workspace, spans: int, runs: int) -> int:
 
 @compiled
 def _write_totals(spans: int, runs: int, pairs: int, digits: Pointer, width: int, totals: Pointer) -> None:
-    """All equally wide, with a zero before those of each run."""
+    """Write every total in `width` digits, with a zero before the totals of each run."""
     for run in range(runs):
         row = run * (pairs + 1) * width
         for place in range(width):

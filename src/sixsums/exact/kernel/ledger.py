@@ -105,7 +105,7 @@ def close(account: Pointer, digits: Pointer, start: int) -> int:
 
 @compiled
 def shifted_digit(digits: Pointer, first: int, last: int, shift: int, place: int) -> int:
-    """A digit of the number in digits[first:last] times 2^shift, which is known to be whole."""
+    """Return one digit of the number in digits[first:last] times 2^shift, which is known to be whole."""
     sign, window = _DIGIT * (np.int64(digits[last - 1]) >> 31), 0
     for step in range(2):
         index = first + place - (shift >> 5) - step

@@ -69,7 +69,7 @@ def split_integers(source: int, rows: int, padded: int, node: Pointer, extent: P
 
 @compiled
 def split_floats(source: int, rows: int, padded: int, node: Pointer, extent: Pointer, scratch: int) -> bool:
-    """Write float64 values as limbs; False if one is not finite."""
+    """Write float64 values as limbs, and return False if one is not finite."""
     values = integers_at(source)
     # Floats of one sign are ordered like their bits, and integer extremes vectorise and notice NaN.
     least = most = values[0]
@@ -112,7 +112,7 @@ def split_floats(source: int, rows: int, padded: int, node: Pointer, extent: Poi
 
 @compiled
 def are_twins(left: Pointer, right: Pointer, twin: Pointer, twin_right: Pointer) -> bool:
-    """Whether two pairs share their right node, and their left ones lie side by side."""
+    """Return whether two pairs share their right node, and their left ones lie side by side."""
     are_alike = left[COUNT] == twin[COUNT] == right[COUNT] == TWIN_LIMBS and not twin[WIDE]
     return bool(
         are_alike and twin_right[SHIFTS] == right[SHIFTS] and twin[LIMBS] == left[LIMBS] + TWIN_LIMBS * LIMB_BYTES
@@ -129,7 +129,7 @@ def _carry(limb: Pointer, rows: int) -> None:
 
 @compiled
 def multiply(left: Pointer, right: Pointer, rows: int, product: Pointer) -> None:
-    """Long multiplication."""
+    """Write the product of two nodes in each row as limbs, by long multiplication."""
     wide = left[WIDE] | right[WIDE]
     _describe(product, left[BITS] + right[BITS], left[EXPONENT] + right[EXPONENT], wide)
     for position in range(product[COUNT]):

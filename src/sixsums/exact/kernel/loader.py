@@ -23,7 +23,7 @@ _ENTRIES = {"job.run_job": 1, "decimals.scale_all": 4, "decimals.write_in_full":
 
 @cache
 def processor() -> tuple[str, str]:
-    """Its name and its features, which Numba's own settings can override."""
+    """Return the processor's name and features, which Numba's own settings can override."""
     name = os.environ.get("NUMBA_CPU_NAME")
     features = os.environ.get("NUMBA_CPU_FEATURES", "" if name == "generic" else None)
     return (
@@ -93,7 +93,7 @@ def _compile() -> bytes:
 
 
 def load() -> list[Callable[..., int]]:
-    """The entries, in order. A call through ctypes lets other threads run."""
+    """Return the kernel's entry points in order, as ctypes functions, whose calls let other threads run."""
     engine = binding.create_mcjit_compiler(binding.parse_assembly(""), _target())
     engine.add_object_file(binding.ObjectFileRef.from_data(_cached() or _compile()))
     engine.finalize_object()

@@ -47,7 +47,7 @@ class _Code:
         return self.builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(I32, LANES), None))
 
     def power_of_two(self, exponent: Any, offset: int, factor: float = 1.0) -> Any:
-        """factor · 2^(exponent + offset) in every lane."""
+        """Return a vector with factor · 2^(exponent + offset) in every lane."""
         bits = self.builder.shl(self.builder.add(exponent, I64(1023 + offset)), I64(52))
         return self.spread(self.builder.fmul(self.builder.bitcast(bits, F64), F64(factor)))
 
@@ -58,7 +58,7 @@ class _Code:
         self.builder.store(operation(self.builder.load(variable), value), variable)
 
     def at(self, address: Any, index: Any, kind: Any, offset: int = 0) -> Any:
-        """A pointer to the 8-byte element index + offset."""
+        """Return a pointer to the 8-byte element index + offset."""
         distance = self.builder.shl(self.builder.add(index, I64(offset)), I64(3))
         return self.builder.inttoptr(self.builder.add(address, distance), kind.as_pointer())
 
@@ -80,12 +80,12 @@ class _Code:
         return self.builder.select(self.builder.fcmp_ordered(">", a, b), a, b)
 
     def rounded(self, value: Any, exponent: Any, limb: int) -> Any:
-        """To a multiple of the limb's unit: adding 1.5 · 2⁵² units pushes every lower bit out."""
+        """Return a value rounded to a multiple of a limb's unit: adding 1.5 · 2⁵² units pushes every lower bit out."""
         shifter = self.power_of_two(exponent, LIMB_BITS * limb + 52, 1.5)
         return self.builder.fsub(self.builder.fadd(value, shifter), shifter)
 
     def split(self, value: Any, exponent: Any, count: int) -> list[Any]:
-        """Slices that add up to the value, lowest first. Slice k > 0 is a multiple of 2^(exponent + 24k)."""
+        """Return slices that add up to a value, lowest first, where slice k > 0 is a multiple of 2^(exponent + 24k)."""
         slices = []
         for limb in range(count - 1, 0, -1):
             slices.append(self.rounded(value, exponent, limb))
@@ -165,7 +165,7 @@ def dot_tile(
 
 
 def _line_cells(column: int) -> Iterator[tuple[int, tuple[int, ...], tuple[int, ...]]]:
-    """For the sums that a column completes: the sum's index, its columns, and a limb of each."""
+    """Yield the index, the columns and a limb of each column, for the sums that a column completes."""
     for index, columns in enumerate(LINE_SUMS):
         if columns == (column,):
             yield from ((index, columns, (limb,)) for limb in range(LINE_LIMBS))
@@ -178,7 +178,7 @@ def _line_cells(column: int) -> Iterator[tuple[int, tuple[int, ...], tuple[int, 
 def line_block(
     builder: Any, x: Any, y: Any, x_exponent: Any, y_exponent: Any, totals: Any, extremes: Any, scratch: Any
 ) -> Any:
-    """A block of the five sums of a line, on a guess of each column's unit that is checked along the way.
+    """Add a block to the five sums of a line, on a guess of each column's unit that is checked along the way.
 
     Adds to LINE_SLOTS vectors of integers for each of LINE_SUMS, or returns False if the block does not fit
     LINE_LIMBS limbs. `extremes` has a vector of lows and one of highs for each column.

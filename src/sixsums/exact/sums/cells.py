@@ -20,7 +20,7 @@ class Labels(NamedTuple):
         return Labels(self.codes[rows], self.names)
 
     def renamed(self, names: Sequence[str | None]) -> "Labels":
-        """With new names, which may repeat, or be None for a missing value."""
+        """Return the labels under new names, which may repeat, or be None for a missing value."""
         distinct = [name for name in dict.fromkeys(names) if name is not None]
         if len(distinct) == len(names):
             return Labels(self.codes, distinct)
@@ -34,7 +34,7 @@ class Runs(NamedTuple):
     cells: list[Cell]
     bounds: list[int]
     codes: Array | None = None
-    """None if all rows are in one cell."""
+    """The code of each row's cell, or None if all rows are in one cell."""
     starts: Array = np.zeros(1, np.int64)
     """For each code, where its rows start."""
 
@@ -46,7 +46,7 @@ class Runs(NamedTuple):
 
 
 def cell_codes(factors: Sequence[Labels]) -> tuple[Array, int]:
-    """A code for each row's combination of levels, and a bound on the codes that is at most about the rows."""
+    """Return a code for each row's combination of levels, and a bound on the codes that is at most about the rows."""
     codes, size = factors[0].codes, len(factors[0].names)
     for factor in factors[1:]:
         codes, size = codes.astype(np.int64) * len(factor.names) + factor.codes, size * len(factor.names)

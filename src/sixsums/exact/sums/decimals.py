@@ -12,7 +12,7 @@ _SMALLEST_NORMAL = 2.0**-1022
 
 
 def with_common_places(values: Array) -> tuple[Array, int] | None:
-    """Whole numbers m and one k with every value meaning m / 10ᵏ, if that is so."""
+    """Return whole numbers m and one k such that every value means m / 10ᵏ, or None if none are found."""
     with np.errstate(all="ignore"):
         suits_first = scaled(values[:32], TENS[:, None])[1].all(axis=1)
     if not suits_first.any():
@@ -27,7 +27,7 @@ def with_common_places(values: Array) -> tuple[Array, int] | None:
 
 
 def with_own_places(values: Array) -> tuple[Array, Array]:
-    """For each finite value, m and k such that it means m / 10ᵏ. One that is no short decimal has k = 0."""
+    """Return m and k for each finite value such that it means m / 10ᵏ, with k = 0 if it is no short decimal."""
     digits, places = engines.engine(len(values)).with_all_places(values)
     if len(remote := np.flatnonzero(places == REMOTE)):
         their_digits, their_places, right = _remote(values[remote])
@@ -36,12 +36,12 @@ def with_own_places(values: Array) -> tuple[Array, Array]:
 
 
 def may_be_decimal(values: Array) -> Array:
-    """A quick sieve that lets through every short decimal that differs from its float, and a few others."""
+    """Return a quick mask that holds every short decimal that differs from its float, and a few other values."""
     return np.asarray(engines.engine(len(values)).with_all_places(values)[1] != 0)
 
 
 def _remote(values: Array) -> tuple[Array, Array, Array]:
-    """The rule where 10ᵏ is no float: write the candidate out and parse it."""
+    """Return digits, places and whether they parse back to each value, for values whose 10ᵏ is no float."""
     places = DIGITS - _LOWEST_DECADE - np.searchsorted(_DECADES, np.abs(values), side="right")
     digits, right = _parsed_back(values, places)
     # Several decimals parse to one subnormal, and the shortest is the one that was typed.
@@ -67,7 +67,7 @@ def _parsed_back(values: Array, places: Array) -> tuple[Array, Array]:
 
 
 def widened(singles: Array) -> Array:
-    """Each float32 as the float64 of its shortest decimal."""
+    """Return each float32 as the float64 of its shortest decimal."""
     import pyarrow as pa
 
     result: Array = pa.array(singles).cast(pa.string()).cast(pa.float64()).to_numpy()

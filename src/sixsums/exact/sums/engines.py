@@ -22,10 +22,10 @@ class Engine(Protocol):
         """Sum the plan's pairs over each run of rows. No run is empty."""
 
     def with_places(self, values: Array, places: int) -> Array | None:
-        """The digits of `places.scaled`, if all are right."""
+        """Return the digits of the values at this many decimal places, or None if any value does not fit them."""
 
     def with_all_places(self, values: Array) -> tuple[Array, Array]:
-        """What `places.in_full` gives."""
+        """Return the digits and the decimal places of each value, as `places.in_full` does."""
 
 
 _kernel: Engine | None = None
@@ -44,7 +44,7 @@ if hasattr(os, "register_at_fork"):
 
 
 def engine(work: int) -> Engine:
-    """Plain Python until it has cost about as much as loading the kernel would, or compiling it."""
+    """Return the engine for some work: plain Python until it has cost about as much as getting the kernel would."""
     global _plain_work
     if _kernel:
         return _kernel if work > _ALWAYS_PLAIN else plain

@@ -52,18 +52,18 @@ class Numbers:
         return Numbers(arrange(self.values), self.decimal, wholes, self.divisor, self.integral)
 
     def read_as(self, floats: str | None) -> "Numbers":
-        """Apply a choice of `floats`, if there is one."""
+        """Return the column with its floats read as "decimal" or "binary", or unchanged if `floats` is None."""
         return self if floats is None or not self.reading else replace(self, decimal=floats == "decimal")
 
     @property
     def reading(self) -> str | None:
-        """ "decimal" or "binary"; None for integers, which are the same either way."""
+        """Return "decimal" or "binary" for floats, and None for integers, which are the same either way."""
         if self.integral or self.values.dtype.kind == "i":
             return None
         return "decimal" if self.decimal else "binary"
 
     def floats(self) -> Array:
-        """The nearest float64 values."""
+        """Return the nearest float64 values."""
         if self.decimal and self.values.dtype == np.float32:
             return decimals.widened(self.values)
         values = self.values.astype(np.float64, copy=False)
@@ -71,7 +71,7 @@ class Numbers:
 
     @property
     def rounding(self) -> tuple[float, float]:
-        """The relative noise of the storage type, and the size up to which whole numbers are free of it."""
+        """Return the relative noise of the storage type, and the size up to which whole numbers are free of it."""
         if self.values.dtype == np.float32:
             return SINGLE_NOISE, 2.0**24
         if self.reading != "binary" or self.wholes is not None:
@@ -80,7 +80,7 @@ class Numbers:
 
     @cached_property
     def factors(self) -> tuple[tuple[Array, ...], int]:
-        """Arrays whose product, over a denominator, is exactly the column."""
+        """Return arrays and a denominator such that the arrays' product over it is exactly the column."""
         values = self.values
         if values.dtype.kind == "i" or not (self.decimal or self.wholes is not None):
             return (values,), self.divisor
@@ -107,18 +107,18 @@ class Numbers:
 
     @property
     def is_mostly_binary(self) -> bool:
-        """Typed in full precision, so that only a few values are short decimals, by chance."""
+        """Return whether the column was typed in full precision, so that few of its values are short decimals."""
         is_plain = self.decimal and self.wholes is None and self.values.dtype == np.float64
         return is_plain and bool(decimals.may_be_decimal(self.values[:512]).mean() < 0.4)
 
     def as_stored(self) -> "Numbers":
-        """At its binary values, but with the noise of its own reading."""
+        """Return the column at its binary values, but with the noise of its own reading."""
         stored = replace(self)
         stored.__dict__["factors"] = (self.values,), self.divisor
         return stored
 
     def fractions(self) -> list[Fraction]:
-        """The exact values, one by one. For a few rows."""
+        """Return the exact values as fractions, which is quick enough for a few rows only."""
         arrays, denominator = self.factors
         values = [Fraction(1, denominator)] * len(self.values)
         for array in arrays:
@@ -127,7 +127,7 @@ class Numbers:
 
 
 def typed_number(text: str) -> Fraction:
-    """What a number typed on its own means, by the same rule as in a column."""
+    """Return the exact value of a number typed on its own, by the same rule as in a column."""
     if text.lstrip("+-").isdigit() and len(text) < 40 and -(2**63) <= int(text) < 2**63:
         return Fraction(int(text))
     return Numbers(np.array([float(text)]), decimal=True).fractions()[0]

@@ -18,18 +18,21 @@ _STEPS = tuple((step, float(10**step)) for step in (8, 7, 4, 2, 1))
 
 
 def either(condition: Any, if_true: Any, if_false: Any) -> Any:
-    """Numba's `where` would make an array of one value, so the kernel brings its own."""
+    """Return `np.where` of the arguments; the kernel replaces this, as Numba's would make an array of one value."""
     return np.where(condition, if_true, if_false)
 
 
 def scaled(values: Any, tens: Any) -> tuple[Any, Any]:
-    """Digits, and whether they are few and right. Dividing two exact floats rounds just as parsing does."""
+    """Return the digits of values · tens, and whether they are few enough and give each value back.
+
+    Dividing two exact floats rounds just as parsing does.
+    """
     digits = np.rint(values * tens)
     return digits, (digits / tens == values) & (np.abs(digits) <= LIMIT)
 
 
 def in_full(values: Any) -> tuple[Any, Any]:
-    """m and k such that a value means m / 10ᵏ, written with all 15 digits. One that is no short decimal has k = 0."""
+    """Return m, with all 15 digits, and k such that a value means m / 10ᵏ; k is 0 if it is no short decimal."""
     sizes, tens, places = np.abs(values), 1.0, 0
     for step, factor in _STEPS:
         has_room = sizes * tens < LIMIT / factor

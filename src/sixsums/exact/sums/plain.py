@@ -13,7 +13,7 @@ from .plan import Array, NotFiniteError, Plan, RawSums
 
 
 def _integers(array: Array) -> tuple[list[int], int]:
-    """Whole numbers m and an exponent e ≤ 0 with array = m · 2ᵉ."""
+    """Return whole numbers m and an exponent e ≤ 0 with array = m · 2ᵉ."""
     if array.dtype.kind == "i":
         return array.tolist(), 0
     fractions, exponents = np.frexp(array.astype(np.float64, copy=False))

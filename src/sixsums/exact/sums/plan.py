@@ -25,14 +25,15 @@ class RawSums(NamedTuple):
     Array k is counted in units of 2 ** exponents[k].
     """
     exponents: list[int]
-    """Never above zero."""
+    """The binary exponent of each array's unit, which is never above zero."""
     extents: list[float]
     """For each run of rows, and each array: minus the least value, the greatest value, and whether all are whole."""
 
 
 class Plan:
-    """Node 0 is the number 1, the next nodes are the arrays, and the rest are `products` of earlier nodes.
+    """The multiplications that yield some sums of products, as a list of nodes.
 
+    Node 0 is the number 1, the next nodes are the arrays, and the rest are `products` of earlier nodes.
     Each monomial after the first, which is (), is the dot product of one of the `pairs` of nodes.
     Column c is the product of the arrays `factors[c]`.
     """
@@ -60,7 +61,7 @@ class Plan:
 
     @cached_property
     def tables(self) -> tuple["array[int]", "array[int]", list[int]]:
-        """The products, the pairs with their places, and each node's number of factors."""
+        """Return the products, the pairs with their places, and each node's number of factors."""
         # Pairs that share their right node run together, while it and two left nodes are in the fastest cache.
         order = sorted(range(len(self.pairs)), key=lambda k: (self.pairs[k][0] // 2, self.pairs[k][1]))
         pairs = array("q", chain.from_iterable((*self.pairs[k], k) for k in order))

@@ -8,7 +8,7 @@ from typing import Generic, Protocol, Self, TypeVar
 class Addend(Protocol):
     @property
     def cells(self) -> int:
-        """What an addition costs."""
+        """Return the number of cells, which measures what an addition costs."""
 
     def __add__(self, later: Self, /) -> Self: ...
 
@@ -17,13 +17,13 @@ Value = TypeVar("Value", bound=Addend)
 
 
 class RunningTotal(Generic[Value]):
-    """Only values of like size are added, in order. Adding each to the whole would take quadratic time."""
+    """A total that adds only values of like size, in order, since adding each to the whole takes quadratic time."""
 
     def __init__(self) -> None:
         self._parts: list[Value] = []
 
     def take_in(self, value: Value) -> Value:
-        """Returns the part that now holds it."""
+        """Add a value to the total, and return the part that now holds it."""
         while self._parts and 2 * value.cells >= self._parts[-1].cells:
             value = self._parts.pop() + value
         self._parts.append(value)

@@ -94,7 +94,7 @@ def _sum_runs(
 
 
 def _extents(columns: Sequence[Numbers], found: list[float], arrays: int) -> list[float]:
-    """As `Sums` keeps them, from those of the arrays, which start with each column's own values."""
+    """Return the columns' extents as `Sums` keeps them, from those of the arrays, whose first are the columns."""
     step, stride = 3 * arrays, 3 * len(columns)
     extents = [0.0] * (len(found) // step * stride)
     for index, column in enumerate(columns):

@@ -19,7 +19,10 @@ Factors: TypeAlias = tuple[int, ...]
 
 @dataclass(frozen=True, eq=False)
 class Sums:
-    """Every cell starts with the levels of its group; without grouping, the one group is ()."""
+    """The exact sums of products of some rows, by cell.
+
+    Every cell starts with the levels of its group; without grouping, the one group is ().
+    """
 
     monomials: Mapping[Factors, tuple[Monomial, ...]]
     """What is summed within the cells of each set of factors. The first monomial is (), which counts rows."""
@@ -37,12 +40,12 @@ class Sums:
 
     @property
     def cells(self) -> int:
-        """How many groups have rows. Ungrouped rows count as one."""
+        """Return the number of groups that have rows, counting ungrouped rows as one group."""
         return len(self.totals[()])
 
     @property
     def rows(self) -> Any:
-        """How many rows ungrouped sums have."""
+        """Return the number of rows in ungrouped sums."""
         return self.totals[()][()][0]
 
     def __add__(self, other: "Sums") -> "Sums":
@@ -55,7 +58,7 @@ class Sums:
         return Sums(self.monomials, common, totals, extents, left_out)
 
     def __sub__(self, other: "Sums") -> "Sums":
-        """Without some of its own rows. The extents stay, as bounds."""
+        """Return the sums without some of their own rows, keeping the extents as bounds."""
         negated = {factors: cells.times([-1]) for factors, cells in other.totals.items()}
         return self + Sums(self.monomials, other.denominators, negated)
 
@@ -76,24 +79,24 @@ class Sums:
         return Sums(self.monomials, self.denominators, self.totals, self.extents, ByCell.of(left_out))
 
     def rows_left_out(self) -> list[int]:
-        """By reason, over all groups."""
+        """Return the number of rows left out for each reason, over all groups."""
         return [sum(self.left_out.column(reason)) for reason in range(3)] if self.left_out.cells else [0, 0, 0]
 
     def denominator(self, monomial: Monomial) -> int:
         return math.prod(map(self.denominators.__getitem__, monomial))
 
     def total(self, monomial: Monomial) -> Fraction:
-        """The sum of a monomial over all rows."""
+        """Return the sum of a monomial over all rows."""
         index = self.monomials[()].index(monomial)
         return Fraction(sum(self.totals[()].column(index)), self.denominator(monomial))
 
     def extent(self, column: int) -> tuple[float, float, float]:
-        """The least value, the greatest value and the noise of a column, in ungrouped sums."""
+        """Return the least value, the greatest value and the noise of a column, in ungrouped sums."""
         low, high, noise = self.extents[()][3 * column : 3 * column + 3]
         return 0.0 - low, high, noise
 
     def of_group(self, group: Cell) -> "Sums":
-        """As if its rows had been summed alone."""
+        """Return the sums of one group, as if its rows had been summed alone."""
         totals = {factors: ByCell.of(cells.get(group, {})) for factors, cells in self._within_groups.items()}
         totals[()] = ByCell([()], self.totals[()][group])
         left_out = ByCell([()], self.left_out[group]) if group in self.left_out else NO_CELLS
