@@ -33,7 +33,7 @@ class Spec(NamedTuple):
     degree: int = 1
     intercept: bool = True
     weighting: tuple[str, str] | None = None
-    """One of WEIGHTINGS, and its expression."""
+    """The kind of weighting, which is one of WEIGHTINGS, and its expression."""
     where: str | None = None
     units: tuple[Unit, ...] = ()
     by: tuple[str, ...] = ()
@@ -47,7 +47,7 @@ class Spec(NamedTuple):
 
 @lru_cache(maxsize=32)
 def build_design(spec: Spec, schema: Schema) -> "Design":
-    """Return the model of a new fit. Raises ModelError if it would not do what was meant."""
+    """Return the design of a new fit. Raises ModelError if it would not do what was meant."""
     design = Design(spec, schema)
     response = design.formula.response
 
@@ -150,7 +150,7 @@ class Design:
         return formula
 
     def _implied_formula(self, spec: Spec, schema: Schema, reserved: list[str]) -> Formula:
-        """With two usable columns, the second on the first; or whichever was named, with the other."""
+        """Return the formula for a table of two usable columns: the second on the first, unless one was named."""
         given = [*spec.x, *([] if spec.y is None else [spec.y])]
         taken = {schema.position(name) for name in (*(reserved if len(schema.names) > 2 else ()), *given)}
         free = [column for k, column in enumerate(schema.columns) if column.name and k not in taken]
@@ -209,17 +209,17 @@ class Design:
 
     @cached_property
     def line(self) -> Expression | None:
-        """The predictor, if there is just one and it is numeric."""
+        """Return the predictor if there is just one and it is numeric, and otherwise None."""
         return self.numeric[0] if len(self.formula.terms) == 1 == len(self.numeric) and not self.categories else None
 
     @cached_property
     def is_direct(self) -> bool:
-        """Whether the columns of numbers go to the kernel as they are, all of them."""
+        """Return whether all the columns of numbers go to the kernel as they are."""
         return not (self.weight or self.where) and set(self.atoms) == set(map(Name, self.request.numbers))
 
     @cached_property
     def plain_columns(self) -> list[tuple[str, int]]:
-        """The columns of numbers, other than dates and durations, and their positions among the atoms."""
+        """Return the columns of numbers, other than dates and durations, with their positions among the atoms."""
         columns = ((atom.name, k) for k, atom in enumerate(self.atoms) if isinstance(atom, Name))
         return [(name, k) for name, k in columns if not self.is_date(Name(name)) and self.schema[name].sign != ":"]
 
@@ -228,7 +228,7 @@ class Design:
         return Design(self.spec._replace(by=()), self.schema)
 
     def unit(self, node: Expression) -> str:
-        """Known only for a bare column."""
+        """Return the unit of a bare column, or "" for any other expression."""
         if not isinstance(node, Name):
             return ""
         if node.name in self.units:
@@ -239,7 +239,7 @@ class Design:
         return isinstance(node, Name) and self.schema[node.name].kind is Kind.DATE
 
     def check_columns(self, schema: Schema, request: Request) -> None:
-        """That another table has the units of this model's, and dates just where that had."""
+        """Raise DataError unless another table has this design's units, and has dates in just the same columns."""
         for name in request.numbers:
             fitted, given = self.units[name].source if name in self.units else self.schema[name].unit, schema[name].unit
             if given and fitted and given not in (fitted, self.schema[name].unit):
@@ -270,7 +270,10 @@ def _request(nodes: Iterable[Expression | None], labels: list[str], schema: Sche
 
 
 def _contrasts(formula: Formula) -> list[dict[Category, bool]]:
-    """R's rule: a factor loses its base level if the term without it lies within an earlier term."""
+    """Return, for each term, which of its factors lose their base level.
+
+    By R's rule, a factor loses it if the term without that factor lies within an earlier term.
+    """
     coding, spans_constant = [], formula.intercept
     for position, term in enumerate(formula.terms):
         flags = {}

@@ -53,7 +53,7 @@ class Scope:
             return self.unguarded(node)
 
     def unguarded(self, node: Expression) -> Any:
-        """Under the caller's choice of what floating-point faults do."""
+        """Return the value of an expression, leaving the caller to choose what floating-point faults do."""
         match node:
             case Number(value):
                 return np.float64(nearest(value))
@@ -76,7 +76,7 @@ class Scope:
         return np.asarray(self.truth(node) == TRUE, np.float64)
 
     def _whole_difference(self, left: Expression, right: Expression) -> Array | None:
-        """Of integers too large for float64, such as timestamps, taken before they are rounded."""
+        """Return left − right taken before rounding if both are integers, such as timestamps, and otherwise None."""
         sides = []
         for side in (left, right):
             if isinstance(side, Number) and side.value.denominator == 1 and side.value < 2**63:

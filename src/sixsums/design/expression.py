@@ -18,7 +18,7 @@ PLAIN_NAME = r"(?:[^\W\d]|\.(?!\d))[\w.]*"
 @dataclass(frozen=True)
 class Expression:
     span: tuple[str, int, int] = field(default=("", 0, 0), compare=False, repr=False, kw_only=True)
-    """The text that it was parsed from, and where in it."""
+    """The text that the expression was parsed from, and its start and end in that text."""
 
     def children(self) -> tuple["Expression", ...]:
         return ()
@@ -74,7 +74,7 @@ class Name(Expression):
 
 @dataclass(frozen=True)
 class Dot(Expression):
-    """Every other column."""
+    """The "." of a formula, which stands for every other column."""
 
     def __str__(self) -> str:
         return "."
@@ -142,5 +142,5 @@ def power(base: Expression, exponent: int) -> Expression:
 
 
 def label(node: Expression) -> str:
-    """As a term or an axis is named."""
+    """Return the name of an expression as a term or an axis shows it."""
     return node.name if isinstance(node, Name) else str(node)

@@ -18,7 +18,7 @@ class Category:
     column: str
     base: str | None = None
     inferred: bool = field(default=False, compare=False)
-    """Whether it is a category because its column is one, without C()."""
+    """Whether the variable is a category because its column is one, without C()."""
 
     def __str__(self) -> str:
         if self.inferred:
@@ -34,7 +34,7 @@ Term: TypeAlias = tuple[Variable, ...]
 class Formula:
     response: Expression
     written: tuple[Term, ...]
-    """In the order of writing, which decides the order of the variables within a term."""
+    """The terms in the order of writing, which decides the order of the variables within a term."""
     intercept: bool
 
     @cached_property
@@ -43,12 +43,12 @@ class Formula:
 
     @cached_property
     def terms(self) -> list[Term]:
-        """Main effects first, then interactions by their order."""
+        """Return the terms with main effects first, and then interactions by their order."""
         rank = {variable: position for position, variable in enumerate(self.variables)}
         return [tuple(sorted(term, key=rank.__getitem__)) for term in sorted(self.written, key=len)]
 
     def spelled(self, explicit: bool = False) -> str:
-        """If `explicit`, with C() around every category."""
+        """Return the formula as text, with C() around every category if `explicit`."""
 
         def spelled(variable: Variable) -> str:
             if isinstance(variable, Category):
@@ -65,7 +65,7 @@ def _variables(terms: Iterable[Term]) -> list[Variable]:
 
 
 def read_formula(text: str, schema: Schema, reserved: Iterable[str]) -> Formula:
-    """`reserved` columns, such as the weights, are not among those that "." stands for."""
+    """Return the formula that a text spells, where "." leaves out the `reserved` columns, such as the weights."""
     tree = parse(text)
     if not isinstance(tree, Chain) or tree.operators != ("~",):
         raise tree.error('A formula is the response, one ~, and the predictors, as in "dist ~ speed".')
@@ -86,7 +86,7 @@ def formula_of_columns(y: str, xs: Sequence[str], schema: Schema) -> Formula:
 
 
 def with_degree(formula: Formula, degree: int) -> Formula:
-    """Each numeric main effect, followed by its powers."""
+    """Return the formula with each numeric main effect followed by its powers up to `degree`."""
     terms: list[Term] = []
     for term in formula.written:
         match term:
@@ -119,7 +119,10 @@ def variable_of(node: Expression, schema: Schema) -> Variable:
 
 
 def _base_level(call: Call, positional: Sequence[Expression]) -> str | None:
-    """From C(g, "b"), C(g, base="b"), C(g, Treatment(reference="b")) or relevel(g, ref="b")."""
+    """Return the base level that a category's call names, or None if it names none.
+
+    The spellings are C(g, "b"), C(g, base="b"), C(g, Treatment(reference="b")) and relevel(g, ref="b").
+    """
     named = [value for key, value in call.keywords if key in ("base", "ref", "reference")]
     match [*positional, *named], len(call.keywords) - len(named):
         case ([], 0) | ([Name("Treatment" | "contr.treatment")], 0):
@@ -134,7 +137,7 @@ def _base_level(call: Call, positional: Sequence[Expression]) -> str | None:
 
 
 class _Expansion:
-    """A term is a set of variables, by their order of first appearance."""
+    """The expansion of a formula into terms, each a set of variables numbered by their first appearance."""
 
     def __init__(self, schema: Schema, others: list[str]) -> None:
         self._schema, self._others = schema, others

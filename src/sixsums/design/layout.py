@@ -64,7 +64,7 @@ class Layout:
 
     @cached_property
     def recipes(self) -> list[tuple[int, int, Factors, list[Ingredient]]]:
-        """For each pair of blocks, the factors whose cells hold its sums, and which of those sums."""
+        """Return, for each pair of blocks, the factors whose cells hold its sums, and which of those sums it needs."""
         found = []
         for a, b in self.pairs():
             left, right = self.blocks[a], self.blocks[b]

@@ -8,7 +8,7 @@ from ..read.values.spelling import is_number
 
 
 def sort_levels(levels: Sequence[str], declared: Sequence[str] = ()) -> list[str]:
-    """In the declared order; numbers by value; text by code point."""
+    """Return the levels in the declared order, or else by value if all are numbers, or else by code point."""
     try:
         values = map(int if all(map(str.isdecimal, levels)) else _number, levels)
         ordered = [level for _, level in sorted(zip(values, levels, strict=True))]
@@ -25,7 +25,7 @@ def _number(level: str) -> float:
 
 
 def by_value(level: str) -> str:
-    """As a level of a numeric category, 0.50 is 0.5."""
+    """Return a level as a numeric category spells it, without trailing zeros: 0.50 becomes 0.5."""
     return level.rstrip("0").rstrip(".") if re.fullmatch(r"-?\d+\.\d*0", level) else level
 
 

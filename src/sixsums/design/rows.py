@@ -34,7 +34,7 @@ class Rows:
     numbers: Mapping[str, Numbers]
     labels: Mapping[str, Labels]
     positions: Array | None = None
-    """In the batch; None if they are all there."""
+    """The positions of these rows in the batch, or None if they are the whole batch."""
 
     @classmethod
     def of(cls, design: Design, batch: Batch) -> "Rows":
@@ -96,7 +96,7 @@ class Rows:
         return Scope(self.design.schema, self.numbers, self.labels, self.design.conversions)
 
     def evaluate(self, node: Expression) -> Array:
-        """In float64 and in the model's units; an error where that is not finite."""
+        """Return an expression's float64 values in the design's units, or raise an error if one is not finite."""
         if node not in self._computed:
             # A comparison would hide an undefined side as false.
             for part in node.walk():
@@ -140,7 +140,7 @@ class Rows:
         return factors
 
     def weights(self) -> Array:
-        """Checked against what they mean."""
+        """Return the weight of each row, after checking that the values suit their kind of weighting."""
         given, weight, meaning = self.design.given_weight, self.design.weight, self.design.weighting
         assert given is not None
         assert weight is not None
@@ -164,7 +164,10 @@ class Rows:
 
 
 def _first_to_underflow(rows: Rows, node: Expression) -> list[int]:
-    """Found by bisection, since NumPy reports underflow for a whole array only."""
+    """Return a list of the first row in which an expression underflows, or an empty list if none does.
+
+    The row is found by bisection, since NumPy reports underflow for a whole array only.
+    """
 
     def underflows(count: int) -> bool:
         try:
@@ -177,7 +180,7 @@ def _first_to_underflow(rows: Rows, node: Expression) -> list[int]:
 
 
 def usable_rows(rows: Rows) -> tuple[Rows, dict[Cell, list[int]]]:
-    """Those that enter the fit, and for each group the count of the others by reason."""
+    """Return the rows that enter the fit, and for each group the count of the others by reason."""
     design = rows.design
     left_out: dict[Cell, list[int]] = {}
 

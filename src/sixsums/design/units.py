@@ -23,7 +23,7 @@ class Unit(NamedTuple):
 
 
 def read_unit(text: str, schema: Schema) -> Unit:
-    """From "COL: FROM -> TO", or "COL: UNIT" to name a unit only."""
+    """Return the unit given by "COL: FROM -> TO" for a conversion, or by "COL: UNIT" for a label only."""
     column, _, units = (part.strip() for part in text.rpartition(":"))
     names = [name.strip() for name in re.split(r"->|→", units)]
     if not column or not all(names) or len(names) > 2:
