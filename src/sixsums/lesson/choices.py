@@ -59,7 +59,7 @@ def read_guess(given: Any, has_intercept: bool) -> Point:
 
 
 def read_terms(given: str | Sequence[str], names: list[str]) -> tuple[int, int]:
-    """Two positions among the names, which may themselves hold commas."""
+    """Return the positions of two chosen terms among the names, which may themselves hold commas."""
     splits = [tuple(given)]
     if isinstance(given, str):
         splits = [(given[:k].strip(), given[k + 1 :].strip()) for k, sign in enumerate(given) if sign == ","]

@@ -29,7 +29,7 @@ class Curve(NamedTuple):
     """The fit and its intervals."""
 
     def within(self, sample: Sample) -> "Curve":
-        """A category's curve ends where its points do."""
+        """Return a category's curve cut to the range of its own points, or the whole curve if too little is left."""
         if not self.cell or "x" not in sample.columns or not len(self.x):
             return self
         own = sample.columns["x"][[cell == self.cell for cell in sample.cells]]

@@ -12,14 +12,17 @@ _MOST_TERMS = 12
 
 
 def needed_digits(value: Fraction, mean_square: Fraction, tolerance: Fraction, least: int) -> int:
-    """So that rounding a coefficient moves the fit, where its column has this mean square, by less than √tolerance."""
+    """Return the digits at which rounding a coefficient moves the fit by less than √tolerance.
+
+    `mean_square` is that of the coefficient's column.
+    """
     if not value or not mean_square or not tolerance:
         return least
     return min(max(least, to_decimal(square_root(value**2 * mean_square / tolerance), 3).adjusted() + 2), 40)
 
 
 def written(response: str, terms: Sequence[tuple[str, str]], times: str) -> str:
-    """From each term's coefficient and name; the intercept's name is empty."""
+    """Return an equation as text from each term's coefficient and name, where the intercept's name is empty."""
     text = ""
     for number, name in terms:
         signed = f" - {number[1:]}" if number.startswith("-") else f" + {number}"
@@ -28,7 +31,7 @@ def written(response: str, terms: Sequence[tuple[str, str]], times: str) -> str:
 
 
 def coefficient_texts(e: Estimate, least: int = 6) -> list[str]:
-    """For each kept column, with digits enough to predict from, however far x lies from zero."""
+    """Return each kept coefficient as text, with digits enough to predict from, however far x lies from zero."""
     total = e.moments.total_weight
     spread = Fraction(*e.tss) / total
     tolerance = max(Fraction(*e.rss) / total, spread / 10**8) / 100 ** (least // 2)
@@ -40,7 +43,7 @@ def coefficient_texts(e: Estimate, least: int = 6) -> list[str]:
 
 
 def equation(e: Estimate, least: int = 6, times: str = " * ") -> str | None:
-    """None if it has too many terms to read."""
+    """Return the fitted equation as text, or None if it has too many terms to read."""
     if e.rank > _MOST_TERMS:
         return None
     names = []

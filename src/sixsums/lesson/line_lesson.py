@@ -47,7 +47,7 @@ class LineAlgebra:
         self.names = {"a": scene.symbols[0], "b": scene.symbols[1], "w": self.w, "n": self.n.name}
 
     def terms(self, expression: Any) -> list[tuple[Any, list[Any]]]:
-        """Of a polynomial in the unknowns, squares first: each coefficient with its factors."""
+        """Return each coefficient of a polynomial in the unknowns with its factors, squares first."""
         found = sympy.Poly(expression, *self.unknowns).terms()
         found.sort(key=lambda term: (-sum(term[0]), -max(term[0]), -term[0][0]))
         return [(factor, [u**k for u, k in zip(self.unknowns, powers, strict=True) if k]) for powers, factor in found]
@@ -62,7 +62,7 @@ class LineAlgebra:
         return total(*shown)
 
     def in_numbers(self, expression: Any, values: dict[Any, Fraction] | None = None) -> Any:
-        """With the sums put in, and any of the unknowns that have values."""
+        """Return an expression with the sums put in, and any of the unknowns that have values."""
         held = {name: sympy.Rational(value.numerator, value.denominator) for name, value in (values or {}).items()}
         known, unknown = sympy.expand(expression.xreplace(held)), []
         if self.yy not in self.values and known.has(self.yy):
@@ -73,7 +73,7 @@ class LineAlgebra:
         return total(shown, *unknown)
 
     def linear(self, expression: Any, times: Fraction = Fraction(1), tag: str = "") -> Chain:
-        """The equation times · expression = 0 in numbers, with the constant on the right."""
+        """Return the equation times · expression = 0 in numbers, with the constant on the right."""
         constant = expression.xreplace(dict.fromkeys(self.unknowns, sympy.S.Zero))
         left = [
             (evaluated(factor, self.values) * times, unknowns) for factor, unknowns in self.terms(expression - constant)
@@ -85,7 +85,7 @@ class LineAlgebra:
 
 
 def opening(algebra: LineAlgebra) -> Iterator[Block]:
-    """Steps 1 to 7."""
+    """Yield steps 1 to 7 of the lesson for a line, from the guess to the surface of the loss."""
     for step in (_guess, _loss, _expansion, _sums, _substitution, _slices, _surface):
         yield from step(algebra)
 

@@ -16,7 +16,7 @@ MEAN_X, MEAN_Y, SXX, SXY = map(symbol, ("x̄", "ȳ", "S_xx", "S_xy"))
 
 
 def closing(a: LineAlgebra) -> Iterator[Block]:
-    """Step 8 and those after it."""
+    """Yield the steps of the lesson for a line from step 8, the derivatives, to the end."""
     yield from _derivatives(a)
     yield Heading("9. Solve the two equations" if a.sums.has_intercept else "9. Solve the equation")
     values = dict(a.values)

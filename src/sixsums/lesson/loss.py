@@ -19,7 +19,7 @@ _MARGIN = Fraction(112, 100)
 
 
 class Axis(NamedTuple):
-    """Values are drawn as (value − origin) / unit, which differs from the value only where floats would fail."""
+    """An axis that draws a value as (value − origin) / unit, which differs from it only where floats would fail."""
 
     name: str
     low: float
@@ -49,7 +49,7 @@ class Axis(NamedTuple):
 
 @dataclass(frozen=True)
 class Loss:
-    """S = floor + dᵀ H d, where d is the distance from the best point."""
+    """The loss S = floor + dᵀ H d over two coefficients, where d is the distance from the best point."""
 
     best: Point
     curvature: tuple[Fraction, Fraction, Fraction]
@@ -61,13 +61,13 @@ class Loss:
         return self.floor + a * p * p + 2 * b * p * q + c * q * q
 
     def lowest_along(self, axis: int, point: Point) -> Point:
-        """With the other coefficient held where the point has it."""
+        """Return the point of least loss along one axis, with the other coefficient held where `point` has it."""
         slide = -self.curvature[1] / self.curvature[2 * axis] * (point[1 - axis] - self.best[1 - axis])
         return (point[0], self.best[1] + slide) if axis else (self.best[0] + slide, point[1])
 
     @property
     def pivot(self) -> Fraction:
-        """A round c such that over (first, second + c · first) the valley is not too narrow to see."""
+        """Return a round c such that over (first, second + c · first) the valley is not too narrow to see."""
         a, b, c = self.curvature
         if a * c - b * b >= _NARROW * a * c:
             return Fraction(0)
@@ -79,7 +79,7 @@ class Loss:
         return Loss(best, (a - 2 * b * pivot + c * pivot**2, b - c * pivot, c), self.floor)
 
     def reach(self, axis: int, rise: Fraction) -> Range:
-        """The extent of the contour that lies `rise` above the floor, with a margin."""
+        """Return the extent along an axis of the contour that lies `rise` above the floor, with a margin."""
         a, b, c = self.curvature
         half = square_root(rise * (c if axis == 0 else a) / (a * c - b * b)) * _MARGIN
         return self.best[axis] - half, self.best[axis] + half
@@ -96,7 +96,7 @@ class Surface:
     curvature: tuple[float, float, float]
     floor: float
     rise: float
-    """Of the highest closed contour."""
+    """The height of the highest closed contour above the floor."""
     is_framed: bool
     """Whether the user chose a range, so that the contours may leave it."""
 
@@ -132,14 +132,14 @@ class Surface:
         return self.floor + max(a - b * b / c, 0) * p * p + c * (q + b / c * p) ** 2
 
     def rings(self, radii: Array, spokes: int) -> tuple[Array, Array]:
-        """Points on the contours that lie radius² · rise above the floor; a row for each radius."""
+        """Return points on the contours that lie radius² · rise above the floor, with a row for each radius."""
         (a, b, c), angles = self.curvature, np.linspace(0, 2 * np.pi, spokes + 1)
         scales = np.sqrt(self.rise) * radii[:, None]
         p = scales * np.cos(angles) / np.sqrt(a - b * b / c)
         return self.best[0] + p, self.best[1] + scales * np.sin(angles) / np.sqrt(c) - b / c * p
 
     def descent(self, start: tuple[float, float], steps: int) -> Array:
-        """Gradient descent, with the axes scaled so that the window is square."""
+        """Return the path of gradient descent, with the axes scaled so that the window is square."""
         widths = np.array([axis.high - axis.low for axis in self.axes])
         a, b, c = self.curvature
         hessian = np.array([[a, b], [b, c]]) * np.outer(widths, widths)

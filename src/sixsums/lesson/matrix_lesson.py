@@ -47,7 +47,7 @@ _MOST_LISTED = 12
 
 
 def _abridged(items: Sequence[Item], most: int) -> list[Item | None]:
-    """None stands for those left out."""
+    """Return at most `most` items, with one None in place of those left out."""
     return list(items) if len(items) <= most else [*items[: most - 2], None, items[-1]]
 
 

@@ -38,7 +38,7 @@ def r_squared_step(
 def error_step(
     number: int, scene: Scene, numerals: Numerals, values: dict[Any, Fraction], count: int, rank: int
 ) -> Iterator[Block]:
-    """Enters the variance in `values`, if there is one."""
+    """Yield the step on standard errors, and enter the variance in `values` if there is one."""
     yield Heading(f"{number}. How sure the fit is: standard errors")
     covariance = scene.covariance
     if covariance and covariance.inference.absolute_sigma:

@@ -23,7 +23,7 @@ class HandRow(NamedTuple):
 @dataclass(frozen=True)
 class Sample:
     total: int
-    """The rows that it was drawn from."""
+    """The number of rows that the sample was drawn from."""
     columns: Mapping[str, Array]
     """ "row" (among those used), "y", "weight", "x" if there is an abscissa, and the columns of `Influence`."""
     cells: list[tuple[str, ...]]
@@ -43,7 +43,7 @@ class Sample:
 
 
 def abscissa(design: Design) -> Expression | None:
-    """What a fit is drawn against: its one numeric variable, or the one column that they are all made from."""
+    """Return what a fit is drawn against: its one numeric variable, or the one column behind them all, or None."""
     request = design.predictor_request
     if design.line:
         return design.line

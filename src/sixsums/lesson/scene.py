@@ -28,7 +28,7 @@ class Scene:
     options: SceneOptions
     line: SixSums | None
     covariance: Covariance | None = None
-    """None if there are only totals, and no fit."""
+    """The covariance of the fit, or None if there are only totals."""
     result: Result | None = None
     take_sample: Callable[[], Sample] | None = None
     take_check: Callable[[], Check] | None = None
@@ -58,7 +58,7 @@ class Scene:
         return abscissa(self.covariance.estimate.design) if self.covariance else None
 
     def name(self, axis: str) -> str:
-        """Of "x" or "y", with its unit."""
+        """Return the label of the axis "x" or "y", with its unit."""
         if given := self.options.get("x_label") if axis == "x" else self.options.get("y_label"):
             return printable(given)
         if self.covariance is None:
@@ -105,7 +105,7 @@ class Scene:
 
     @cached_property
     def guess(self) -> Point:
-        """The user's, or a round line that is plainly near the best and plainly not the best."""
+        """Return the user's guess, or else a round line that is plainly near the best and plainly not the best."""
         line = self.line
         assert line
         if self.given_guess:
@@ -119,7 +119,7 @@ class Scene:
 
     @cached_property
     def _spread(self) -> Fraction:
-        """Σ(y − ȳ)², or something of its size if that is zero or unknown."""
+        """Return Σ(y − ȳ)², or something of its size if that is zero or unknown."""
         if not self.line:
             assert self.covariance
             return Fraction(*self.covariance.estimate.tss) or self.covariance.estimate.moments.total_weight
@@ -129,7 +129,7 @@ class Scene:
 
     @property
     def has_slope(self) -> bool:
-        """False also where x varies only by its rounding."""
+        """Return whether the scene is a line whose x varies by more than its rounding, so that it has a slope."""
         return bool(
             self.line
             and self.line.determinant
@@ -144,7 +144,7 @@ class Scene:
 
     @cached_property
     def chosen_terms(self) -> tuple[int, int]:
-        """The positions, among the kept coefficients, of the two that the loss is drawn over."""
+        """Return the positions, among the kept coefficients, of the two that the loss is drawn over."""
         assert self.covariance
         e = self.covariance.estimate
         if (given := self.options.get("terms")) is None:
@@ -152,7 +152,7 @@ class Scene:
         return read_terms(given, [e.names[column] for column in e.kept])
 
     def loss_over(self, terms: tuple[int, int] | None = None) -> Loss:
-        """Over a line's slope and intercept, or over two coefficients with the rest at their best."""
+        """Return the loss over a line's slope and intercept, or over two coefficients with the rest at their best."""
         if not self.has_bowl:
             raise ModelError(
                 "The loss has a bowl only over two coefficients that are both defined. For one, try --kind slices."
@@ -179,7 +179,7 @@ class Scene:
         return first, second
 
     def rise(self, loss: Loss) -> Fraction:
-        """How far above its floor the loss is shown."""
+        """Return how far above its floor the loss is shown."""
         guessed = 2 * (loss(self.guess) - loss.floor) if self.line else Fraction(0)
         return max(loss.floor, self._spread / 3 if self.line else self._spread / 20, guessed)
 
@@ -196,7 +196,7 @@ class Scene:
         return short_date(nearest(x * self.days_per_x)) if self.x_is_date else f"x = {short_number(x, 20)}"
 
     def slices(self) -> list[tuple[Loss, Point, Slice]]:
-        """Each with its loss and the point that it passes through."""
+        """Return each slice of the loss, after the loss itself and the point that the slice passes through."""
         line = self.line
         if line and not line.has_intercept and self.has_slope:
             loss, count = Loss(line.best, (line.xx, Fraction(0), Fraction(1)), line.loss(*line.best)), 1
@@ -210,7 +210,7 @@ class Scene:
 
     @cached_property
     def x_range(self) -> Range:
-        """Of a line. Without the rows, where its sums put most of them."""
+        """Return the range of x for a line: that of the sample, or else where the sums put most of the rows."""
         line = self.line
         assert line
         low = high = mean = line.x / line.n
@@ -221,14 +221,14 @@ class Scene:
         return (low, high) if low < high else (low - (abs(low) / 10 or 1), high + (abs(low) / 10 or 1))
 
     def line_at(self, point: Point, x: Array) -> Array:
-        """Worked from the middle of the data, where a large intercept does not cancel."""
+        """Return a line's height at each x, worked from the middle of the data so that no large intercept cancels."""
         middle = nearest((self.x_range[0] + self.x_range[1]) / 2)
         with np.errstate(all="ignore"):
             return nearest(point[0] * Fraction(middle) + point[1]) + nearest(point[0]) * (x - middle)
 
     @cached_property
     def band(self) -> Band | None:
-        """Of a line whose errors are defined."""
+        """Return the confidence band of the line, or None if there is no line or its errors are undefined."""
         return band_of(self.covariance) if self.covariance and self.has_slope else None
 
     @cached_property

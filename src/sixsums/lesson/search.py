@@ -20,7 +20,7 @@ class Frame(NamedTuple):
 
 
 def _sweep(scene: Scene) -> list[tuple[tuple[float, float], str]]:
-    """Out to one side, across to the other, and back to rest at the lowest point; in each axis in turn."""
+    """Return a captioned path that swings to both sides and rests at the lowest point, along each axis in turn."""
     surface = scene.surface()
     place, path = list(surface.place(scene.guess)), []
     for k, name in enumerate(("slope", "height" if surface.pivot else "intercept")):

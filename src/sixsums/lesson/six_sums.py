@@ -19,7 +19,7 @@ _SPELLINGS = {"x2": "xx", "y2": "yy", "yx": "xy"}
 
 @dataclass(frozen=True)
 class SixSums:
-    """With weights, each is a weighted sum, and n is Σw."""
+    """The sums n, Σx, Σy, Σx², Σxy and Σy² of a line; with weights, each is weighted and n is Σw."""
 
     n: Fraction
     x: Fraction
@@ -42,19 +42,19 @@ class SixSums:
 
     @property
     def best(self) -> tuple[Fraction, Fraction]:
-        """The slope and the intercept. With constant x, those of the level line, which is as good as any."""
+        """Return the best slope and intercept, or with constant x those of the level line, which is as good as any."""
         if not self.has_intercept:
             return self.xy / self.xx if self.xx else Fraction(0), Fraction(0)
         slope = (self.n * self.xy - self.x * self.y) / self.determinant if self.determinant else Fraction(0)
         return slope, (self.y - slope * self.x) / self.n
 
     def loss(self, slope: Fraction, intercept: Fraction) -> Fraction:
-        """S, less Σy² if that is not known."""
+        """Return the sum of squared errors S of a line, less Σy² if that is not known."""
         curved = self.xx * slope**2 + self.n * intercept**2 + 2 * self.x * slope * intercept
         return curved - 2 * (self.xy * slope + self.y * intercept) + (self.yy or 0)
 
     def rounded(self, places: int) -> "SixSums":
-        """Halves go away from zero, as they do at school."""
+        """Return the sums rounded to some decimal places, with halves away from zero as at school."""
         unit = Fraction(10) ** -places
 
         def nearest(value: Fraction) -> Fraction:
@@ -64,7 +64,7 @@ class SixSums:
         return replace(self, **sums)  # type: ignore[arg-type]
 
     def impossibility(self) -> str | None:
-        """Why no data can have these sums."""
+        """Return the reason why no data can have these sums, or None if some can."""
         centre = Fraction(self.has_intercept) / self.n
         spreads = {"x": self.xx - centre * self.x**2}
         if self.yy is not None:
@@ -89,7 +89,7 @@ class SixSums:
 
 
 def typed_value(value: Any, what: str) -> Fraction:
-    """A number from the command line or a call: 0.1 is a tenth, and "1/3" a third."""
+    """Return the exact value of a number from the command line or a call: 0.1 is a tenth, and "1/3" a third."""
     if isinstance(value, Fraction):
         return value
     top, slash, bottom = str(value).strip().replace("−", "-").partition("/")

@@ -32,7 +32,7 @@ def readout(scene: Scene, shown: Frame) -> str:
 
 
 def _pictures(scene: Scene, shots: list[Frame]) -> Iterator[Image.Image]:
-    """What stands still is drawn once, and only what moves is drawn over it."""
+    """Yield a picture for each frame, drawing what stands still once and only what moves over it."""
     x, y = (scene.points().columns[name] for name in "xy")
     check_drawable(x, y)
     figure, surface = new_figure((10.4, 4.6)), scene.surface()

@@ -15,7 +15,7 @@ _NAMED = 3
 
 
 def _trend(ax: Any, x: Array, y: Array) -> None:
-    """A local line through the nearest two thirds of the points, with tricube weights."""
+    """Draw a smooth trend, from local lines through the nearest two thirds of the points with tricube weights."""
     x, y = x[np.isfinite(y)], y[np.isfinite(y)]
     if len(x) < 8 or len(np.unique(x)) < 4:
         return
@@ -29,7 +29,7 @@ def _trend(ax: Any, x: Array, y: Array) -> None:
 
 
 def _scatter(ax: Any, x: Array, y: Array, rows: Array, size: Array) -> None:
-    """With the rows that are largest in `size` named."""
+    """Draw the points, and label those that are largest in `size` with their row numbers."""
     dots(ax, x, y)
     for k in np.argsort(-np.nan_to_num(size, nan=-1))[:_NAMED]:
         if np.isfinite(y[k]):

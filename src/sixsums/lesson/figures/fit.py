@@ -18,7 +18,7 @@ from .style import BEST, CATEGORIES, GUESS, MUTED, as_written, dots, dress, foot
 
 
 def across(scene: Scene, x: Array) -> Array:
-    """Where values of x are drawn."""
+    """Return where values of x lie on the horizontal axis, with dates as Matplotlib counts them."""
     if not scene.x_is_date:
         return x
     result: Array = x * nearest(scene.days_per_x) + dates.date2num(np.datetime64("1970-01-01"))

@@ -33,7 +33,7 @@ def _grid(surface: Surface, count: int) -> list[Array]:
 
 
 def _depth(surface: Surface, heights: Array) -> Array:
-    """From 0 at the floor to 1 at the rim, evenly in distance from the minimum."""
+    """Return heights rescaled from 0 at the floor to 1 at the rim, evenly in distance from the minimum."""
     return np.sqrt(np.clip((heights - surface.floor) / surface.rise, 0, None))
 
 

@@ -43,7 +43,7 @@ def _families() -> list[str]:
 
 
 def as_written(text: str) -> str:
-    """Matplotlib would set what lies between dollar signs as maths."""
+    """Return a label cut to length, with dollar signs escaped so that Matplotlib does not set it as maths."""
     return (text if len(text) <= 130 else text[:129] + "…").replace("$", r"\$")
 
 
@@ -92,6 +92,6 @@ def footnote(ax: Any, text: str) -> None:
 
 
 def dots(ax: Any, x: Any, y: Any, colour: Any = POINTS, **options: Any) -> Any:
-    """Smaller and fainter the more there are."""
+    """Draw points as dots, which are smaller and fainter the more there are."""
     size, alpha = (26, 0.85) if len(x) <= 150 else (13, 0.55) if len(x) <= 700 else (7, 0.4)
     return ax.scatter(x, y, **{"s": size, "color": colour, "alpha": alpha, "linewidths": 0, "zorder": 3, **options})

@@ -29,7 +29,7 @@ def _resource(name: str) -> str:
 
 @cache
 def _modules() -> dict[str, str]:
-    """An import map whose addresses hold the modules themselves, which then cannot have relative names."""
+    """Return an import map whose addresses hold the modules themselves, with their relative imports made bare."""
     sources = {path.name: path.read_text(encoding="utf-8") for path in (files(__name__) / "scripts").iterdir()}
     sources["d3.js"] = f"/*\n{_resource('vendor/LICENSE')}*/\n{_resource('vendor/d3.js')}"
     bare = {name: re.sub(r'from "\.[./a-z]*/', 'from "', text) for name, text in sorted(sources.items())}
@@ -47,7 +47,7 @@ def _markup(blocks: list[Block]) -> Markup:
 
 
 def _derivations(scene: Scene) -> list[dict[str, Any]]:
-    """With exact sums, and for a line with its sums rounded ever further."""
+    """Return the derivation with exact sums and, for a line, with its sums rounded ever further."""
     line, chosen = scene.line, scene.options.get("round_sums")
     variants = [
         {"label": "not at all", "steps": _markup(lesson.steps(scene, None)), "cost": "", "chosen": chosen is None}

@@ -18,12 +18,12 @@ _MOST_PAIRED = 7
 
 
 def _fits_floats(*values: Fraction) -> bool:
-    """The script multiplies several of them together."""
+    """Return whether the values are of a size at which the page's script can multiply several together."""
     return all(not value or 1e-60 < abs(value) < 1e60 for value in values)
 
 
 def _listed(values: Array) -> list[float | None]:
-    """To a ten-thousandth of their range, which is finer than any screen."""
+    """Return the values as a list, rounded to a ten-thousandth of their range, with None for any not finite."""
     finite = values[np.isfinite(values)] / 2
     spread = np.ptp(finite) if len(finite) else 0
     digits = min(17, 5 + int(math.log10(np.abs(finite).max() / spread + 1))) if spread else 17
@@ -31,7 +31,10 @@ def _listed(values: Array) -> list[float | None]:
 
 
 def workbench(scene: Scene) -> dict[str, Any] | None:
-    """A line measured from its pivot, so that the script never subtracts large numbers that are nearly equal."""
+    """Return the numbers for the page's movable line, or None if the scene has no line that can be drawn.
+
+    The line is measured from its pivot, so that the script never subtracts large numbers that are nearly equal.
+    """
     line, sample = scene.line, scene.sample
     if (
         not line
@@ -76,7 +79,7 @@ def _bowl(surface: Surface, name: str) -> dict[str, Any]:
 
 
 def bowls(scene: Scene) -> list[dict[str, Any]]:
-    """The loss over the chosen pair of coefficients, and over other pairs of the first few."""
+    """Return the loss over the chosen pair of coefficients, and over other pairs of the first few."""
     if not scene.has_bowl:
         return []
     pairs: list[tuple[int, int] | None] = [None]
