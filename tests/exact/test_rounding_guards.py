@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 import pytest
-from oracle import dot, inverse, nearest_root
+from oracle import Oracle, dot, inverse, nearest_root
 from sympy.solvers.diophantine.diophantine import sum_of_four_squares
 
 import sixsums
@@ -37,6 +37,12 @@ def design(size):
     return vector([1]), *(vector([*(draw(1, 4) * (k >= orthogonal) for _ in range(k)), 3]) for k in range(1, size))
 
 
+def nearly_dependent(size, closeness):
+    """The last column is within about 2^−closeness of a multiple of the one before."""
+    *others, last = design(size)
+    return *others, tuple(a + b * 2**closeness for a, b in zip(last, others[-1], strict=True))
+
+
 def gram_of(columns):
     return (np.array(columns, object) @ np.array(columns, object).T).tolist()
 
@@ -46,7 +52,7 @@ def bread_of(columns):
     return inverse(gram_of(columns))
 
 
-def fit(columns, y):
+def fit(columns, y, **options):
     """Fit through the public API. A column that no float holds is given as an exact sum of several."""
     data, terms = {}, []
     for k, column in enumerate([y, *columns[1:]]):
@@ -60,7 +66,7 @@ def fit(columns, y):
             data[parts[-1]] = np.array(rest, float)
             rest = [value - Fraction(float(value)) for value in rest]
         terms.append(f"I({' + '.join(parts)})")
-    return sixsums.fit(data, f"{terms[0]} ~ {' + '.join(terms[1:])}", floats="binary")
+    return sixsums.fit(data, f"{terms[0]} ~ {' + '.join(terms[1:])}", floats="binary", **options)
 
 
 def assert_rounded_once(columns, y):
@@ -170,6 +176,25 @@ def test_the_later_of_two_columns_is_dropped_though_the_earlier_vanishes_modulo_
     assert dropped((*design(size), vector([*[0] * size, large._PRIME]), vector([*[0] * size, 1]))) == [size + 1]
 
 
+def test_a_column_lost_in_rounding_is_dropped_after_two_whose_rounding_cancels():
+    """The two give an enormous risk. The later columns are orthogonal to them, and add too little to change a float."""
+    draws = np.random.default_rng(2).random((5, 8))
+    a, (b, c, d, e), y = draws[0].repeat(8), np.tile(draws[1:], 8), np.arange(ROWS)
+    data = {"y": y, "a": a, "b": b, "c": c, "d": d, "e": e, "k": y // 8, "lost": b / 7 + c / 11}
+    found = sixsums.fit(data, "y ~ a + I(a + k * 1e-40) + b + c + d + e + lost")
+    assert [name for name, value in found.coef.items() if value is None] == ["lost"]
+
+
+@pytest.mark.parametrize("closeness", [35, 55, 70, 120])
+def test_robust_errors_and_f_get_more_bits_where_the_sandwich_cancels(closeness):
+    columns, y = nearly_dependent(7, closeness), random.Random(3).sample(range(1000), ROWS)
+    found, oracle = fit(columns, y, se="HC0", keep_all=True), Oracle(columns, y)
+    scores = [[e * pull for pull in row[1:]] for e, row in zip(oracle.residuals, oracle.pulls(), strict=True)]
+    slopes, weights = oracle.coef[1:], inverse(gram_of(list(zip(*scores, strict=True))))
+    assert list(found.std_error.values()) == pytest.approx(oracle.robust_errors(0), rel=1e-12, abs=0)
+    assert found.f == pytest.approx(float(dot(slopes, [dot(row, slopes) for row in weights]) / 6), rel=1e-10)
+
+
 def test_a_group_with_a_column_lost_in_rounding_is_not_summarised_with_the_others():
     a, b, y = np.random.default_rng(1).random((3, 20))
     b[:10] = a[:10] / 7
@@ -180,10 +205,8 @@ def test_a_group_with_a_column_lost_in_rounding_is_not_summarised_with_the_other
 @sizes
 @pytest.mark.parametrize(("closeness", "scale"), [(0, 0), (12, 0), (22, 0), (40, 0), (100, 0), (0, 1008), (0, 1100)])
 def test_bounds_hold_the_inverse_and_are_narrow(size, closeness, scale):
-    """The last column is within 2^−closeness of the one before, and the matrix is multiplied by 2^scale."""
-    *others, last = design(size)
-    exact = bread_of(design(size))
-    gram = gram_of([*others, [a + b * 2**closeness for a, b in zip(last, others[-1], strict=True)]])
+    """Adding a multiple of one column to another changes just one entry on the diagonal of the inverse."""
+    exact, gram = bread_of(design(size)), gram_of(nearly_dependent(size, closeness))
     diagonal = [row[k] for k, row in enumerate(exact)]
     diagonal[-2] += 4**closeness * exact[-1][-1] - 2 * 2**closeness * exact[-1][-2]
     gram, diagonal = [[entry << scale for entry in row] for row in gram], [value / 2**scale for value in diagonal]
@@ -194,9 +217,9 @@ def test_bounds_hold_the_inverse_and_are_narrow(size, closeness, scale):
         assert low <= value * denominator <= high
 
 
-@near_ties
+@pytest.mark.parametrize(("tie", "hair"), [*NEAR_TIES.values(), (TIES[0], 1)], ids=[*NEAR_TIES, "clear"])
 @pytest.mark.parametrize("exponent", [-1000, -53, 0, 900])
-def test_a_root_near_a_tie(tie, hair, exponent):
+def test_a_root_near_a_tie_or_near_the_ends_of_the_range(tie, hair, exponent):
     value = (tie + hair) * Fraction(2) ** exponent
     top, bottom = (value**2).as_integer_ratio()
     assert root(top, bottom) == roots(np.array([top], object), np.array([bottom], object))[0] == float(value)
