@@ -25,7 +25,7 @@ class Sample:
     total: int
     """The number of rows that the sample was drawn from."""
     columns: Mapping[str, Array]
-    """ "row" (among those used), "y", "weight", "x" if there is an abscissa, and the columns of `Influence`."""
+    """The columns "row" (among those used), "y", "weight", "x" if there is an abscissa, and those of `Influence`."""
     cells: list[tuple[str, ...]]
     hand_rows: list[HandRow]
     """The first and last rows of a line, exactly."""
