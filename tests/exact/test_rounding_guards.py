@@ -177,13 +177,15 @@ def test_the_later_of_two_columns_is_dropped_though_the_earlier_vanishes_modulo_
 
 
 def test_a_column_lost_in_rounding_is_dropped_after_two_whose_rounding_cancels():
-    y, a, b, c, d, e = np.random.default_rng(2).random((6, ROWS))
-    data = {"y": y, "a": a, "b": b, "c": c, "d": d, "e": e, "k": np.arange(ROWS), "lost": b / 7 + c / 11}
+    """The two give an enormous risk. The later columns are orthogonal to them, and add too little to change a float."""
+    draws = np.random.default_rng(2).random((5, 8))
+    a, (b, c, d, e), y = draws[0].repeat(8), np.tile(draws[1:], 8), np.arange(ROWS)
+    data = {"y": y, "a": a, "b": b, "c": c, "d": d, "e": e, "k": y // 8, "lost": b / 7 + c / 11}
     found = sixsums.fit(data, "y ~ a + I(a + k * 1e-40) + b + c + d + e + lost")
     assert [name for name, value in found.coef.items() if value is None] == ["lost"]
 
 
-@pytest.mark.parametrize("closeness", [35, 70])
+@pytest.mark.parametrize("closeness", [35, 55, 70, 120])
 def test_robust_errors_and_f_get_more_bits_where_the_sandwich_cancels(closeness):
     columns, y = nearly_dependent(7, closeness), random.Random(3).sample(range(1000), ROWS)
     found, oracle = fit(columns, y, se="HC0", keep_all=True), Oracle(columns, y)
