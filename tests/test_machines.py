@@ -28,7 +28,7 @@ def test_windows_expands_no_argument(write, tmp_path, monkeypatch, capsys):
     for name in ("data/a.csv", "data/b.csv", "dist~speed-notes-speed"):
         write(CARS.read_text(), name)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("typer.core.os", SimpleNamespace(**{**vars(os), "name": "nt"}))
+    monkeypatch.setattr("click.core.os", SimpleNamespace(**{**vars(os), "name": "nt"}))
     monkeypatch.setattr(sys, "argv", ["sixsums", "fit", "data/*.csv", "dist~speed*speed", "--format", "json"])
     with pytest.raises(SystemExit) as stop:
         main()

@@ -9,7 +9,6 @@ import shutil
 from pathlib import Path
 
 import pytest
-import typer.main
 from conftest import ROOT
 
 import sixsums
@@ -95,9 +94,7 @@ def test_the_examples_in_the_docs_run_and_the_links_lead_somewhere(run, page):
 
 def test_the_reference_names_every_option_and_keyword():
     commands, api = ((ROOT / "docs" / name).read_text() for name in ("command.md", "api.md"))
-    parameters = (
-        parameter for command in typer.main.get_command(app).commands.values() for parameter in command.params
-    )
+    parameters = (parameter for command in app.commands.values() for parameter in command.params)
     flags = {parameter.opts[0] for parameter in parameters if parameter.opts[0].startswith("-")}
     assert [flag for flag in flags if f"`{flag}" not in commands] == []
     assert [key for key in FitOptions.__optional_keys__ | SceneOptions.__optional_keys__ if f"`{key}`" not in api] == []

@@ -147,12 +147,25 @@ def test_a_small_fit_loads_nothing_heavy(write, tmp_path, arguments):
     done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, check=True)
     loaded = {line.split()[-1] for line in done.stderr.splitlines()}
     assert {"numpy", "pyarrow"} <= loaded
-    assert not loaded & {"llvmlite", "matplotlib", "pandas", "sympy"}
+    assert not loaded & {"llvmlite", "matplotlib", "pandas", "pydantic", "sympy"}
 
 
 def test_help_version_and_completion(run):
     assert run("--version").out == f"sixsums {sixsums.__version__}\n"
     for command in ("fit", "explain", "plot", "predict", "merge"):
         assert f"sixsums {command} " in run(command, "--help").out.partition("Examples")[2]
-    asked = {"_SIXSUMS_COMPLETE": "complete_bash", "COMP_WORDS": "sixsums fit --wei", "COMP_CWORD": "2"}
-    assert subprocess.run(COMMAND, env=os.environ | asked, capture_output=True).stdout.split() == [b"--weights"]
+    asked = {"_SIXSUMS_COMPLETE": "bash_complete", "COMP_WORDS": "sixsums fit --wei", "COMP_CWORD": "2"}
+    assert subprocess.run(COMMAND, env=os.environ | asked, capture_output=True).stdout.split() == [b"plain,--weights"]
+
+
+@posix_only
+def test_completion_is_installed_once_and_works(run, tmp_path, monkeypatch):
+    for name, value in {"HOME": tmp_path, "XDG_DATA_HOME": tmp_path / "my data", "SHELL": "/bin/bash"}.items():
+        monkeypatch.setenv(name, str(value))
+    (start_up := tmp_path / ".bashrc").write_text("kept=yes")
+    assert [run("--install-completion").code for _ in range(2)] == [0, 0]
+    assert start_up.read_text().count("source") == 1
+    done = subprocess.run(["bash", "-c", "source ~/.bashrc; echo $kept; complete -p sixsums"], capture_output=True)
+    assert done.stdout.startswith(b"yes\ncomplete ")
+    monkeypatch.setenv("SHELL", "/bin/csh")
+    assert run("--install-completion").code == 2

@@ -7,66 +7,45 @@ import warnings
 from collections.abc import Sequence
 from glob import glob
 from pathlib import Path
-from typing import Annotated, Any, NoReturn
+from typing import Any, NoReturn
 
-import typer
+import click
 
 import sixsums
 
 from .. import DroppedTermWarning, GroupedFits, SixsumsError, UsageError, check_output
 from .. import options as declared
+from . import own_options as own
 from .console import ProgressBar, tell
-from .flags import Command, among, taking
-from .reporting import OutputOptions, check_outputs, report
+from .flags import Command, among, examples, flags
+from .reporting import check_outputs, report
 
+_MODEL = ("Model", declared.ModelOptions)
 _READING = ("Data", declared.PredictOptions)
-_FITTING = (
-    ("Model", declared.ModelOptions),
-    ("Data", declared.DataOptions),
-    _READING,
-    ("Inference", declared.ErrorOptions),
-)
-_REPORTING = ("Inference", declared.Questions), ("Output", OutputOptions)
+_FITTING = _MODEL, ("Data", declared.DataOptions), _READING, ("Inference", declared.ErrorOptions)
+_REPORTING = ("Inference", declared.Questions), ("Output", own.OutputOptions)
 _LEVEL = ("Inference", declared.LevelOptions)
-
-Data = Annotated[
-    str | None, typer.Argument(help="A file, a folder, a quoted glob, or - for standard input.", show_default=False)
-]
-Formula = Annotated[
-    str | None, typer.Argument(help='Such as "dist ~ speed". A table of two columns needs none.', show_default=False)
-]
-Totals = Annotated[
-    str | None,
-    typer.Option(
-        metavar="TOTALS",
-        help="Totals in place of DATA: n=..,x=..,y=..,xx=..,xy=.. and perhaps yy=..",
-        rich_help_panel="Data",
-    ),
-]
-
-app = typer.Typer(
-    no_args_is_help=True, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
-)
+_FILE = click.Path(readable=False)
+_DATA_AND_FORMULA = [click.Argument(["data"], type=_FILE, required=False), click.Argument(["formula"], required=False)]
 
 
-def _examples(*lines: str) -> str:
-    return "\n\n".join(["Examples:", *(f"  sixsums {line}" for line in lines)])
-
-
-def _print_version(wanted: bool) -> None:
+def _install_completion(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
     if wanted:
-        print(f"sixsums {sixsums.__version__}")
-        raise typer.Exit
+        from .completion import install_completion
+
+        print(f"Completion will work in a new terminal. It is loaded by {install_completion(ctx.command)}.")
+        ctx.exit()
 
 
-@app.callback(
-    epilog=_examples("fit examples/cars.csv", 'explain --points "1,2 2,4.5 3,6"', "plot examples/cars.csv -o cars.png")
+@click.group(
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+    epilog=examples("fit examples/cars.csv", 'explain --points "1,2 2,4.5 3,6"', "plot examples/cars.csv -o cars.png"),
 )
-def _sixsums(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
-    ] = False,
-) -> None:
+@click.version_option(sixsums.__version__, message="sixsums %(version)s", help="Print the version.")
+@click.option(
+    "--install-completion", is_flag=True, expose_value=False, callback=_install_completion, help="Set up your shell."
+)
+def app() -> None:
     """Least-squares regression that is exact, fast, and shows its work."""
 
 
@@ -91,22 +70,19 @@ def _from_sums(sums: str, data: str | None, options: dict[str, Any]) -> Any:
 
 @app.command(
     cls=Command,
-    epilog=_examples(
+    params=[*_DATA_AND_FORMULA, *flags(("Model", own.GroupOptions), *_FITTING, *_REPORTING)],
+    epilog=examples(
         "fit examples/cars.csv --at 21",
         'fit cars.csv "dist ~ speed + I(speed^2)" --se HC3 --check',
         'fit "sales/*.parquet" -y revenue -x price --by store --format csv',
     ),
 )
-@taking(*_FITTING, *_REPORTING)
-def fit(
-    data: Data = None,
-    formula: Formula = None,
-    by: Annotated[
-        list[str] | None, typer.Option(metavar="COL", help="Fit each group by itself.", rich_help_panel="Data")
-    ] = None,
-    **options: Any,
-) -> None:
-    """Fit a line or a linear model, and print its summary."""
+def fit(data: str | None = None, formula: str | None = None, by: list[str] | None = None, **options: Any) -> None:
+    """Fit a line or a linear model, and print its summary.
+
+    DATA is a file, a folder, a quoted glob, or - for standard input. FORMULA is like "dist ~ speed"; a table of two
+    columns needs none.
+    """
     check_outputs(options, data, is_grouped=bool(by))
     report(
         _fitted(data, formula, options, by, again=bool(options.keys() & {"rows", "plot", "check", "against"})), options
@@ -115,27 +91,26 @@ def fit(
 
 @app.command(
     cls=Command,
-    epilog=_examples(
+    params=[*_DATA_AND_FORMULA, *flags(("Lesson", own.ExplainOptions), ("Lesson", declared.LessonOptions), *_FITTING)],
+    epilog=examples(
         "explain examples/cars.csv --guess 4,-15",
         "explain examples/cars.csv -o lesson.html",
         "explain --sums n=50,x=1240,y=655,xx=34288,xy=18884 --symbols m,b",
     ),
 )
-@taking(*_FITTING, ("Lesson and figures", declared.LessonOptions))
 def explain(
-    data: Data = None,
-    formula: Formula = None,
-    output: Annotated[
-        str | None,
-        typer.Option(
-            "-o", "--output", metavar="FILE", help="Write .md, .tex, .txt, or .html for the interactive page."
-        ),
-    ] = None,
-    sums: Totals = None,
-    no_points: Annotated[bool, typer.Option("--no-points", help="Leave every row of the data out.")] = False,
+    data: str | None = None,
+    formula: str | None = None,
+    output: str | None = None,
+    sums: str | None = None,
+    no_points: bool = False,
     **options: Any,
 ) -> None:
-    """Work through the derivation with your own numbers."""
+    """Work through the derivation with your own numbers.
+
+    DATA is a file, a folder, a quoted glob, or - for standard input. FORMULA is like "dist ~ speed"; a table of two
+    columns needs none.
+    """
     if output is not None:
         check_output(output, "explanation", [data] if data else [])
     if sums is not None:
@@ -151,27 +126,26 @@ def explain(
 
 @app.command(
     cls=Command,
-    epilog=_examples(
+    params=[*_DATA_AND_FORMULA, *flags(("Figure", own.PlotOptions), ("Figure", declared.FigureOptions), *_FITTING)],
+    epilog=examples(
         "plot examples/cars.csv -o cars.png --residuals",
         "plot examples/cars.csv --kind surface --guess 4,-15 -o loss.pdf",
         "plot examples/cars.csv --kind sweep -o sweep.gif",
     ),
 )
-@taking(*_FITTING, ("Lesson and figures", declared.FigureOptions))
 def plot(
-    data: Data = None,
-    formula: Formula = None,
-    output: Annotated[
-        str | None,
-        typer.Option("-o", "--output", metavar="FILE", help="A .png, .svg or .pdf; for an animation, .gif or .mp4."),
-    ] = None,
-    kind: Annotated[
-        str, typer.Option(help="fit, surface, contour, slices or diagnostics; or the animations sweep and descent.")
-    ] = "fit",
-    sums: Totals = None,
+    data: str | None = None,
+    formula: str | None = None,
+    output: str | None = None,
+    kind: str = "fit",
+    sums: str | None = None,
     **options: Any,
 ) -> None:
-    """Draw the fit, its loss, its diagnostics, or the search for it."""
+    """Draw the fit, its loss, its diagnostics, or the search for it.
+
+    DATA is a file, a folder, a quoted glob, or - for standard input. FORMULA is like "dist ~ speed"; a table of two
+    columns needs none.
+    """
     if output is None:
         raise UsageError(
             f"Say where to write it, as in -o {'search.gif' if kind in ('sweep', 'descent') else 'figure.png'}."
@@ -188,26 +162,28 @@ def plot(
 
 @app.command(
     cls=Command,
-    epilog=_examples(
+    params=[
+        click.Argument(["model"], type=_FILE),
+        click.Argument(["data"], type=_FILE),
+        *flags(("Prediction", own.PredictionOptions), _READING, _LEVEL),
+    ],
+    epilog=examples(
         "predict model.json new.csv -o predicted.csv",
         "predict standards.json samples.csv --inverse --replicates sample",
     ),
 )
-@taking(_READING, _LEVEL)
 def predict(
-    model: Annotated[str, typer.Argument(help="A model written by fit --save.")],
-    data: Annotated[str, typer.Argument(help="New rows, in the original units.")],
-    output: Annotated[
-        str | None,
-        typer.Option("-o", "--output", metavar="FILE", help="A .csv or .parquet; standard output by default."),
-    ] = None,
-    inverse: Annotated[bool, typer.Option("--inverse", help="Calibrate: find x from a measured y.")] = False,
-    replicates: Annotated[
-        str | None, typer.Option(metavar="COL", help="With --inverse, average the readings of each sample.")
-    ] = None,
+    model: str,
+    data: str,
+    output: str | None = None,
+    inverse: bool = False,
+    replicates: str | None = None,
     **options: Any,
 ) -> None:
-    """Add predictions and their intervals to new rows."""
+    """Add predictions and their intervals to new rows.
+
+    MODEL was written by fit --save. DATA has the new rows, in the original units.
+    """
     if output is not None:
         check_output(output, "rows", [model])
     fitted, keywords = _at_level(sixsums.load(model), options), among(options, declared.PredictOptions)
@@ -219,20 +195,18 @@ def predict(
 
 
 @app.command(
-    cls=Command, epilog=_examples("merge january.json february.json", "merge all.json march.json --save all.json")
+    cls=Command,
+    params=[
+        click.Argument(["models"], type=_FILE, nargs=-1, required=True),
+        *flags(("Merging", own.MergeOptions), _LEVEL, *_REPORTING, but=("against", "check")),
+    ],
+    epilog=examples("merge january.json february.json", "merge all.json march.json --save all.json"),
 )
-@taking(_LEVEL, *_REPORTING, but=("against", "check"))
-def merge(
-    models: Annotated[list[str], typer.Argument(help="Models written by fit --save.")],
-    allow_repeats: Annotated[
-        bool, typer.Option("--allow-repeats", help="Take in a part that is already in the merge.")
-    ] = False,
-    data: Annotated[
-        str | None, typer.Option(metavar="DATA", help="All the rows, which only --rows and --plot need.")
-    ] = None,
-    **options: Any,
-) -> None:
-    """Combine saved models into the fit of all their rows."""
+def merge(models: list[str], allow_repeats: bool = False, data: str | None = None, **options: Any) -> None:
+    """Combine saved models into the fit of all their rows.
+
+    The MODELS were written by fit --save.
+    """
     # Windows' shells leave a pattern such as *.json to the program.
     models = [path for name in models for path in ([name] if Path(name).exists() else sorted(glob(name)) or [name])]  # noqa: PTH207
     merged = _at_level(sixsums.merge(map(sixsums.load, models), allow_repeats=allow_repeats), options)
@@ -254,14 +228,17 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
                 # The summary has these among its own warnings.
                 warnings.simplefilter("ignore", DroppedTermWarning)
                 warnings.showwarning = _show_warning
-                # On Windows, Typer would expand *, ~ and %NAME% in every argument, quoted or not.
-                app(arguments, prog_name="sixsums", windows_expand_args=False)
+                # On Windows, Click would expand *, ~ and %NAME% in every argument, quoted or not.
+                app.main(arguments, prog_name="sixsums", windows_expand_args=False, standalone_mode=False)
         finally:
             sys.stdout.flush()
     except SixsumsError as error:
         print(f"error: {error.for_command}", file=sys.stderr)
         sys.exit(2 if isinstance(error, UsageError) else 1)
-    except KeyboardInterrupt:
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except (KeyboardInterrupt, click.Abort):
         sys.exit(130)
     except OSError as error:
         # Python flushes once more on its way out, and must find somewhere to write.

@@ -1,64 +1,40 @@
-"""The command's flags, made from the library's declared options."""
+"""The command's flags, made from declared options."""
 
-import inspect
 from collections import Counter
-from collections.abc import Callable
-from enum import Enum
-from functools import wraps
-from typing import Annotated, Any
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
 
-import typer
-from typer.core import TyperCommand
+import click
 
 from .. import UsageError
-from ..options import declared
+from ..options import Declared, declared
 
 
-def _parameters(panel: str, group: type) -> list[inspect.Parameter]:
-    parameters = []
-    for name, (_, option, choices) in declared(group).items():
-        if option.typed_as is None:
-            continue
-        flags = [f"--{'no-' if option.default is True else ''}{name.replace('_', '-')}"]
-        flags = [f"-{option.letter}", *flags] if option.letter else flags
-        described = typer.Option(
-            *flags, metavar=option.placeholder, help=option.help, rich_help_panel=panel, show_default=False
-        )
-        kind: Any = Enum("Choice", {choice: choice for choice in choices}, type=str) if choices else option.typed_as
-        annotation: Any = Annotated[kind if kind is bool else kind | None, described]
-        default = False if kind is bool else None
-        parameters.append(
-            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
-        )
-    return parameters
+class _Flag(click.Option):
+    def __init__(self, heading: str, name: str, declaration: Declared) -> None:
+        _, option, choices = declaration
+        self.heading = heading
+        spellings = [f"-{option.letter}"] if option.letter else []
+        spellings.append(f"--{'no-' if option.default is True else ''}{name.replace('_', '-')}")
+        how: dict[str, Any]
+        if option.typed_as is bool:
+            how = {"is_flag": True, "flag_value": not option.default}
+        elif option.typed_as == list[str]:
+            how = {"multiple": True}
+        else:
+            how = {"type": click.Choice(choices) if choices else option.typed_as}
+        super().__init__([*spellings, name], metavar=option.placeholder, help=option.help, **how)
 
 
-def taking(
-    *groups: tuple[str, type], but: tuple[str, ...] = ()
-) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Give a command the flags of some groups, each under a heading. Its **options gets the keywords of those used."""
-
-    def decorate(command: Callable[..., None]) -> Callable[..., None]:
-        *own, _ = inspect.signature(command).parameters.values()
-        added = [parameter for group in groups for parameter in _parameters(*group) if parameter.name not in but]
-        defaults = {name: entry.option.default for _, group in groups for name, entry in declared(group).items()}
-
-        @wraps(command)
-        def with_options(**given: Any) -> None:
-            values = {name: value.value if isinstance(value, Enum) else value for name, value in given.items()}
-            used = {
-                name: value
-                for name, value in values.items()
-                if name in defaults and value is not None and value is not False
-            }
-            keywords = {name: False if defaults[name] is True else value for name, value in used.items()}
-            command(**{parameter.name: values[parameter.name] for parameter in own}, **keywords)
-
-        with_options.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
-        with_options.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *added)}
-        return with_options
-
-    return decorate
+def flags(*groups: tuple[str, type], but: tuple[str, ...] = ()) -> list[click.Parameter]:
+    """Return the flags of some groups of options, each group under a heading."""
+    return [
+        _Flag(heading, name, declaration)
+        for heading, group in groups
+        for name, declaration in declared(group).items()
+        if declaration.option.typed_as is not None and name not in but
+    ]
 
 
 def among(options: dict[str, Any], group: type) -> Any:
@@ -66,12 +42,32 @@ def among(options: dict[str, Any], group: type) -> Any:
     return {name: value for name, value in options.items() if name in declared(group)}
 
 
-class Command(TyperCommand):
-    """A command that refuses a second value for an option that takes one, where Click would keep the last."""
+def examples(*lines: str) -> str:
+    """Return the end of a command's help. The \\b keeps Click from rewrapping it."""
+    return "\n".join(["\b\nExamples:", *(f"  sixsums {line}" for line in lines)])
 
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        _, _, given = self.make_parser(ctx).parse_args(list(args))
+
+class Command(click.Command):
+    """A command whose function gets only the keywords that were given, as a call in Python would."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Refuse a second value for an option that takes one, where Click would keep the last."""
+        given: Sequence[Any] = self.make_parser(ctx).parse_args(list(args))[2]
         for option, count in Counter(given).items():
-            if count > 1 and not (option.multiple or getattr(option, "is_flag", False)):
+            if count > 1 and not (option.multiple or option.is_flag or ctx.resilient_parsing):
                 raise UsageError(f"{option.opts[-1]} was given {count} times, but takes one value.")
         return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        ctx.params = {
+            name: list(value) if isinstance(value, tuple) else value
+            for name, value in ctx.params.items()
+            if ctx.get_parameter_source(name) is click.ParameterSource.COMMANDLINE
+        }
+        return super().invoke(ctx)
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        own = (parameter for parameter in self.params if isinstance(parameter, _Flag))
+        for heading, section in groupby(own, lambda flag: flag.heading):
+            with formatter.section(heading):
+                formatter.write_dl([record for flag in section if (record := flag.get_help_record(ctx))])

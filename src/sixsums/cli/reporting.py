@@ -2,21 +2,14 @@
 
 import sys
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal
+from typing import Any
 
 from .. import Fit, GroupedFits, UsageError, check_output
-from ..options import CoefficientQuestions, LabelOptions, Option, Questions
+from ..options import CoefficientQuestions, LabelOptions, Questions
 from .console import tell
 from .flags import among
 
 _KINDS = {"rows": "rows", "plot": "fit", "save": "model"}
-
-
-class OutputOptions(LabelOptions, total=False):
-    format: Annotated[Literal["text", "json", "csv", "markdown", "latex"] | None, Option("How to print the result.")]
-    save: Annotated[str, Option("Save the model and its sums.", "MODEL.json")]
-    rows: Annotated[str, Option("Write each row's residual, leverage and more to .csv or .parquet.", "FILE")]
-    plot: Annotated[str, Option("Draw the fit to .png, .svg or .pdf.", "FILE")]
 
 
 def check_outputs(options: dict[str, Any], data: str | None, is_grouped: bool) -> None:
