@@ -105,6 +105,16 @@ def test_chunks_groups_and_saving_change_nothing(write, small_chunks, tmp_path, 
     assert errors(fit + fit) == [None, None]
 
 
+def test_a_pile_of_scores_is_summed_on_the_way_and_has_a_limit(write, small_chunks, monkeypatch):
+    path = write("x,y,g,h\n" + "".join(f"{k % 17},{k * k % 31},{k % 9},{k % 10}\n" for k in range(3000)))
+    expected = errors(sixsums.fit(path, "y ~ x", cluster=["g", "h"]))
+    monkeypatch.setattr("sixsums.covariance.multiway.MOST_CLUSTER_SCORES", 180)
+    assert errors(sixsums.fit(path, "y ~ x", cluster=["g", "h"])) == pytest.approx(expected, rel=1e-9)
+    monkeypatch.setattr("sixsums.covariance.multiway.MOST_CLUSTER_SCORES", 179)
+    with pytest.raises(sixsums.DataError, match="limit of 179"):
+        sixsums.fit(path, "y ~ x", cluster=["g", "h"])
+
+
 def test_counts_are_repeated_rows_in_two_way_clusters():
     data = CARS_IN_GROUPS.assign(k=1 + ROWS % 4)
     counted = sixsums.fit(data, CURVE, counts="k", cluster=["a", "b"])

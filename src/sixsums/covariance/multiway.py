@@ -47,9 +47,23 @@ class _Scores:
         sums = np.array([np.bincount(codes, row, size)[used] for row in self.sums])
         return _Scores({name: self.labels[name].take(members[used]) for name in names}, sums)
 
-    def __add__(self, other: "_Scores") -> "_Scores":
-        labels = {name: _joined(own, other.labels[name]) for name, own in self.labels.items()}
-        total = _Scores(labels, np.hstack([self.sums, other.sums])).within(list(labels))
+
+@dataclass(frozen=True)
+class _Pile:
+    """Scores that may share cells. Summing them only when the pile has grown fourfold takes linear time."""
+
+    parts: tuple[_Scores, ...]
+    cells = 0
+
+    def __add__(self, later: "_Pile") -> "_Pile":
+        pile = _Pile(self.parts + later.parts)
+        first, *others = (part.sums.size for part in pile.parts)
+        is_high = sum(others) > min(max(3 * first, 1 << 20), MOST_CLUSTER_SCORES // 2)
+        return _Pile((pile.summed(),)) if is_high else pile
+
+    def summed(self) -> _Scores:
+        labels = {name: _joined([part.labels[name] for part in self.parts]) for name in self.parts[0].labels}
+        total = _Scores(labels, np.hstack([part.sums for part in self.parts])).within(list(labels))
         if total.sums.size > MOST_CLUSTER_SCORES:
             raise DataError(
                 f"The combined clusters times the coefficients exceed the limit of {MOST_CLUSTER_SCORES:,}."
@@ -57,9 +71,12 @@ class _Scores:
         return total
 
 
-def _joined(first: Labels, second: Labels) -> Labels:
-    names = [*first.names, *second.names]
-    return Labels(np.r_[first.codes, second.codes.astype(np.int64) + len(first.names)], []).renamed(names)
+def _joined(parts: list[Labels]) -> Labels:
+    places: dict[str, int] = {}
+    codes = [
+        np.array([places.setdefault(name, len(places)) for name in part.names], np.int32)[part.codes] for part in parts
+    ]
+    return Labels(np.concatenate(codes), list(places))
 
 
 class _Gatherer(ScoreGatherer):
@@ -67,23 +84,21 @@ class _Gatherer(ScoreGatherer):
     def _whitening(self) -> Whitening:
         return Whitening(self.estimate)
 
-    def gathered(self, rows: Rows, multipliers: Array, influence: Influence) -> _Scores:
-        names, multipliers = (
-            [name for way in self.estimate.design.clusterings for name in way],
-            multipliers * influence.counts,
-        )
+    def gathered(self, rows: Rows, multipliers: Array, influence: Influence) -> _Pile:
+        names = [name for way in self.estimate.design.clusterings for name in way]
+        multipliers = multipliers * influence.counts
         lots = (
             _Scores({name: rows.labels[name].take(part) for name in names}, columns * multipliers[part])
             for part, columns in self._whitening.lots(rows)
         )
-        return reduce(add, (lot.within(list(lot.labels)) for lot in lots))
+        return reduce(add, (_Pile((lot.within(list(lot.labels)),)) for lot in lots))
 
-    def meat(self, total: _Scores) -> Meat:
-        e, ways = self.estimate, self.estimate.design.clusterings
+    def meat(self, total: _Pile) -> Meat:
+        e, ways, finest = self.estimate, self.estimate.design.clusterings, total.summed()
         products, counts = np.zeros((e.rank, e.rank)), []
         for chosen in (chosen for size in range(1, len(ways) + 1) for chosen in combinations(ways, size)):
             names = list(dict.fromkeys(name for way in chosen for name in way))
-            scores = total if len(names) == len(total.labels) else total.within(names)
+            scores = finest if len(names) == len(finest.labels) else finest.within(names)
             counts.append(scores.cells)
             with single_threaded():
                 products -= (-1) ** len(chosen) * scores.sums @ scores.sums.T
