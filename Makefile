@@ -15,7 +15,7 @@ demo: $(VENV)/installed
 	@echo "The lesson and its figures are in build/demo. Open build/demo/lesson.html in a browser."
 
 test: $(VENV)/installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
