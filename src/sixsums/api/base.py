@@ -78,6 +78,25 @@ class Fitted(Printable):
         with replacing(path, self.inputs) as file:
             file.write(content)
 
+    def _table(self) -> "Frame":
+        raise NotImplementedError
+
+    def to_arrow(self) -> Any:
+        """Return an Arrow table with a row for each term or, of grouped fits, for each group."""
+        return self._table().to_arrow()
+
+    def to_pandas(self) -> Any:
+        """Return a pandas frame with a row for each term or, of grouped fits, for each group."""
+        return self._table().to_pandas()
+
+    def to_polars(self) -> Any:
+        """Return a Polars frame with a row for each term or, of grouped fits, for each group."""
+        return self._table().to_polars()
+
+    def to_dicts(self) -> list[dict[str, Any]]:
+        """Return a dict for each term or, of grouped fits, for each group."""
+        return self._table().to_dicts()
+
     def _rows_source(self, data: Any) -> Source:
         if data is not None:
             return source_of(data, *(self._source[1:3] if self._source else (Reading(), None)))

@@ -19,13 +19,12 @@ from .fitting import fit_record
 from .grouped import GroupedFits
 from .keywords import interpret
 from .record import Record
+from .suffixes import SUFFIXES
 
 if TYPE_CHECKING:
     from .explanation import Explanation
 
 Kind = TypeVar("Kind", bound=Fitted)
-
-_SUFFIXES = {"model": (".json",), "rows": (".csv", ".parquet"), "explanation": (".md", ".tex", ".html", ".txt")}
 
 
 def fitted(data: Any, formula: str | None, by: Any, options: FitOptions) -> tuple[Record, Source]:
@@ -96,8 +95,8 @@ def check_output(path: PathLike, kind: str, inputs: Iterable[PathLike] = ()) -> 
     For a figure, `kind` is what `save_plot` takes. The name must not be that of any of the `inputs`.
     """
     check_target(path, inputs)
-    if kind in _SUFFIXES:
-        suffix_of(path, _SUFFIXES[kind])
+    if kind in SUFFIXES:
+        suffix_of(path, SUFFIXES[kind])
     else:
         from ..lesson import figures
 

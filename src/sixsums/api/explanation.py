@@ -10,8 +10,7 @@ from ..caching import cached_property
 from ..files import PathLike, check_target, replacing, suffix_of
 from ..lesson.scene import Scene
 from ..report.document import Block, Figure
-
-SUFFIXES = (".md", ".tex", ".html", ".txt")
+from .suffixes import SUFFIXES
 
 
 class Explanation:
@@ -73,7 +72,7 @@ class Explanation:
         from ..report.latex import as_document
         from ..report.markdown import as_markdown
 
-        suffix, target = suffix_of(path, SUFFIXES), Path(path)
+        suffix, target = suffix_of(path, SUFFIXES["explanation"]), Path(path)
         if suffix == ".html":
             return Page(self._scene, self._inputs).save(path)
         check_target(path, self._inputs)

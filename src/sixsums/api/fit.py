@@ -283,26 +283,10 @@ class Fit(Fitted):
     def _blocks(self) -> "list[Block]":
         return self.report()._blocks()
 
-    def _terms(self) -> "Frame":
+    def _table(self) -> "Frame":
         from .frames import Frame
 
         return Frame.of_rows(self._record.summary().terms)
-
-    def to_arrow(self) -> Any:
-        """Return the table of terms as an Arrow table."""
-        return self._terms().to_arrow()
-
-    def to_pandas(self) -> Any:
-        """Return the table of terms as a pandas frame."""
-        return self._terms().to_pandas()
-
-    def to_polars(self) -> Any:
-        """Return the table of terms as a Polars frame."""
-        return self._terms().to_polars()
-
-    def to_dicts(self) -> list[dict[str, Any]]:
-        """Return the table of terms, with a dict for each."""
-        return list(map(dict, self._record.summary().terms))
 
     def _scene(self, data: Any, options: SceneOptions, points: bool = True) -> "Scene":
         from ..lesson.scene import Scene

@@ -11,12 +11,11 @@ from ..exact.sums.plan import Array
 from ..files import PathLike, replacing, suffix_of
 from ..read.buffers import as_arrow, as_texts, single
 from ..report.answers import Printable
+from .suffixes import SUFFIXES
 
 Finish = Callable[[Any], Any]
 """Applied to each Arrow table of a stream, on the thread that made it."""
 Stream = Callable[[Literal["text", "typed"], Finish], Iterator[Any]]
-
-SUFFIXES = (".csv", ".parquet")
 
 
 class Frame(Printable):
@@ -102,7 +101,7 @@ def write(stream: Stream, path: PathLike | IO[bytes], inputs: Iterable[PathLike]
     if not isinstance(path, str | os.PathLike):
         _write_csv(stream, path)
         return
-    suffix = suffix_of(path, SUFFIXES)
+    suffix = suffix_of(path, SUFFIXES["rows"])
     with replacing(path, inputs) as file:
         (_write_csv if suffix == ".csv" else _write_parquet)(stream, file)
 

@@ -132,19 +132,3 @@ class GroupedFits(Fitted, Mapping[Any, Fit]):
         table = tabulate(self._record, self._groups, lambda row: self._entry(row, {}), False)
         columns = table.columns() | self._groups.keys
         return Frame(pa.table({name: pa.array(values, from_pandas=True) for name, values in columns.items()}))
-
-    def to_arrow(self) -> Any:
-        """Return a row for each group: its levels, status and statistics, and each term's estimate, error and test."""
-        return self._table().to_arrow()
-
-    def to_pandas(self) -> Any:
-        """Return the table of groups as a pandas frame."""
-        return self._table().to_pandas()
-
-    def to_polars(self) -> Any:
-        """Return the table of groups as a Polars frame."""
-        return self._table().to_polars()
-
-    def to_dicts(self) -> list[dict[str, Any]]:
-        """Return the table of groups, with a dict for each."""
-        return self._table().to_dicts()

@@ -91,10 +91,8 @@ def source_of(data: Any, reading: Reading, threads: int | None) -> Source:
 def new_rows(new: Any, design: Design, inverse: bool, fitted: Source | None, options: PredictOptions) -> Source:
     """Open the rows to predict for: any data, or bare numbers for the design's columns."""
     check_keywords(options, PredictOptions)
-    reading, table = (
-        reading_of({"totals": "keep", **options}),
-        [new] if isinstance(new, int | float | np.number) else new,
-    )
+    reading = reading_of({"totals": "keep", **options})
+    table = [new] if isinstance(new, int | float | np.number) else new
     if isinstance(table, list | tuple | range) or (hasattr(table, "dtype") and columns_of(table) is None):
         request = design.predictor_request
         names = design.formula.response.names() if inverse else [*request.numbers, *request.labels]
@@ -209,10 +207,8 @@ def _inference(spec: Spec, options: Mapping[str, Any]) -> Inference:
     if ErrorOptions.__optional_keys__.isdisjoint(options):
         return _CLASSICAL
     se, lags, is_known = options.get("se"), options.get("lags"), bool(options.get("absolute_sigma"))
-    se, weighting = (
-        None if se is None or str(se).lower() == "classical" else str(se).upper(),
-        spec.weighting and spec.weighting[0],
-    )
+    se = None if se is None or str(se).lower() == "classical" else str(se).upper()
+    weighting = spec.weighting and spec.weighting[0]
     if se not in (None, *KINDS):
         raise UsageError(f"--se must be {listed([kind for kind in KINDS if kind.isupper()], joiner='or')}, not {se!r}.")
     if spec.cluster and se not in (None, "HC0", "HC1"):

@@ -64,7 +64,6 @@ def checked(record: Record, source: Source) -> Check:
     from ..inference.diagnostics import DiagnosticsGatherer
     from ..inference.findings import check_of
 
-    gatherer, evidence = gather(record.design, record.sums, source, lambda _: DiagnosticsGatherer(record.estimate()))[
-        ()
-    ]
+    gatherer = DiagnosticsGatherer(record.estimate())
+    _, evidence = gather(record.design, record.sums, source, lambda _: gatherer)[()]
     return check_of(record.covariance(), gatherer.diagnostics(evidence))

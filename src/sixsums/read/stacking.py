@@ -68,11 +68,11 @@ class Stacked(Table):
 
         batch.spellings = wide.spellings and spellings
         if batch.verbatim is not None:
-            import pyarrow as pa
+            from .buffers import as_arrow, as_texts
 
             others = batch.verbatim.select([k for k in range(batch.verbatim.num_columns) if k not in self._positions])
-            others = others.append_column("replicate", pa.array(self._replicates * wide.rows, pa.string()))
-            batch.verbatim = others.append_column(self._response, pa.array(response.floats(), from_pandas=True))
+            others = others.append_column("replicate", as_texts(self._replicates * wide.rows))
+            batch.verbatim = others.append_column(self._response, as_arrow(response.floats()))
         return batch
 
     def _interleaved(self, columns: list[Numbers]) -> Numbers:

@@ -1,7 +1,5 @@
 """Large Gram matrices, with FLINT. An exact inverse would take a hundred times as long as all of this."""
 
-import os
-import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -10,6 +8,7 @@ import flint
 import numpy as np
 
 from ...caching import cached_property
+from ..locks import ForkSafeLock
 from ..sums.plan import Array
 from .blas import single_threaded
 from .inverse import Matrix
@@ -17,16 +16,7 @@ from .inverse import Matrix
 _PRIME = 2**62 - 57
 _GUARD_BITS = 48
 _FLOAT_START_ACCURACY = 72
-_lock = threading.RLock()
-
-
-def _renew_lock() -> None:
-    global _lock
-    _lock = threading.RLock()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_renew_lock)
+_lock = ForkSafeLock()
 
 
 @contextmanager

@@ -2,11 +2,11 @@
 
 import os
 import textwrap
-import threading
 import warnings
 from collections.abc import Sequence
 from typing import Protocol
 
+from ..locks import ForkSafeLock
 from . import plain
 from .cells import Runs
 from .plan import Array, Plan, RawSums
@@ -31,16 +31,7 @@ class Engine(Protocol):
 _kernel: Engine | None = None
 """What serves large inputs, once that is settled: the kernel, or plain Python if it cannot be had."""
 _plain_work = 0
-_lock = threading.Lock()
-
-
-def _renew_lock() -> None:
-    global _lock
-    _lock = threading.Lock()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_renew_lock)
+_lock = ForkSafeLock()
 
 
 def engine(work: int) -> Engine:

@@ -1,0 +1,3 @@
+"""The endings that the name of each kind of saved file may have. Those of figures are with the figures."""
+
+SUFFIXES = {"model": (".json",), "rows": (".csv", ".parquet"), "explanation": (".md", ".tex", ".html", ".txt")}
