@@ -129,3 +129,10 @@ def test_a_dropped_term_warns_at_the_callers_line():
 def test_a_frame_as_the_response_gets_a_message():
     with pytest.raises(SixsumsError, match="y"):
         sixsums.fit(x=FRAME[["speed"]], y=FRAME)
+
+
+def test_a_keyword_at_its_default_changes_nothing():
+    labels, parameters = list("abcde") * 10, inspect.signature(sixsums.fit).parameters
+    defaults = {key: parameters[key].default for key in FitOptions.__optional_keys__ - {"cluster"}}
+    expected = sixsums.fit(FRAME, cluster=labels).to_dict()
+    assert sixsums.fit(FRAME, cluster=labels, **defaults).to_dict() == expected

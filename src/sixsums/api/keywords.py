@@ -130,11 +130,8 @@ def interpret(data: Any, formula: str | None, by: Any, options: Mapping[str, Any
         named["by"] = by
     arrays = {key: value for key, value in named.items() if not isinstance(value, str)}
     named |= {key: key for key in arrays}
-    ways = (
-        {}
-        if options.get("cluster") is None
-        else _clusterings(options["cluster"], data if "points" not in options else "")
-    )
+    cluster, has_points = options.get("cluster"), options.get("points") is not None
+    ways = {} if cluster is None else _clusterings(cluster, "" if has_points else data)
     arrays |= {name: array for name, array in ways.items() if array is not None}
     table, x, y = _table(data, options, arrays, reading)
 
