@@ -13,7 +13,8 @@ from conftest import ROOT
 
 import sixsums
 from sixsums.cli.app import app
-from sixsums.options import FitOptions, SceneOptions
+from sixsums.options.fitting import FitOptions
+from sixsums.options.lesson import SceneOptions
 
 PACKAGE = ROOT / "src" / "sixsums"
 STAGES = (

@@ -13,7 +13,7 @@ from .api.entry import fitted
 from .api.fit import Fit
 from .api.unit_weights import with_unit_weights
 from .exact.sums.plan import Array
-from .options import FitOptions
+from .options.fitting import FitOptions
 
 _KEPT_AS_THEY_ARE = [np.float64, np.float32, np.int64]
 _CELLS_AT_ONCE = 1 << 23

@@ -13,7 +13,7 @@ from conftest import CARS
 
 import sixsums
 from sixsums import SixsumsError
-from sixsums.options import FitOptions
+from sixsums.options.fitting import FitOptions
 
 FRAME = pd.read_csv(CARS).set_axis([f"car {k}" for k in range(50)])
 

@@ -25,7 +25,7 @@ def test_the_summary(run):
         "speed 3.93241 0.4155 9.464 1.49e-12 3.097 4.768",
         "speed = 26937/6850",
         "r = 0.8069, R² = 0.6511",
-        "50 rows used, 0 dropped",
+        "50 rows used.",
         "dist rises by 3.932 ft for each 1 mph that speed rises",
         "speed = 21 mph 65.0015 58.60 to 71.41 33.42 to 96.58",
         '"dist" is fitted on "speed"',

@@ -6,7 +6,8 @@ from typing import IO, TYPE_CHECKING, Any, Self, Unpack
 
 from ..errors import ModelError, UsageError
 from ..files import PathLike, replacing
-from ..options import PredictOptions, with_keywords
+from ..options.declaring import with_keywords
+from ..options.fitting import PredictOptions
 from ..passes.revisit import Source
 from ..read.table import Reading
 from ..report.answers import Printable

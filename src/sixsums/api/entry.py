@@ -4,13 +4,14 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import reduce
-from typing import TYPE_CHECKING, Any, TypeVar, Unpack
+from typing import Any, TypeVar, Unpack
 
 from ..design.design import build_design
 from ..errors import DroppedTermWarning, UsageError
 from ..files import PathLike, check_target, suffix_of
 from ..inference.caveats import dropped_terms
-from ..options import FitOptions, SceneOptions, check_keywords, with_keywords
+from ..options.declaring import with_keywords
+from ..options.fitting import FitOptions
 from ..passes.revisit import Source
 from ..passes.scan import progress
 from .base import Fitted
@@ -20,9 +21,7 @@ from .grouped import GroupedFits
 from .keywords import interpret
 from .record import Record
 from .suffixes import SUFFIXES
-
-if TYPE_CHECKING:
-    from .explanation import Explanation
+from .totals import explain_sums as explain_sums
 
 Kind = TypeVar("Kind", bound=Fitted)
 
@@ -76,17 +75,6 @@ def merge(fits: Iterable[Kind], *, allow_repeats: bool = False) -> Kind:
     if not parts:
         raise UsageError("There are no fits to merge.")
     return reduce(lambda total, part: total._merged(part, allow_repeats), parts)
-
-
-@with_keywords(SceneOptions)
-def explain_sums(sums: Any, **options: Unpack[SceneOptions]) -> "Explanation":
-    """Return the derivation from totals alone: a dict, or text like "n=50,x=1240,y=655,xx=34288,xy=18884"."""
-    from ..lesson.scene import Scene
-    from ..lesson.six_sums import read_sums
-    from .explanation import Explanation
-
-    check_keywords(options, SceneOptions)
-    return Explanation(Scene(options, read_sums(sums)), ())
 
 
 def check_output(path: PathLike, kind: str, inputs: Iterable[PathLike] = ()) -> None:

@@ -10,7 +10,9 @@ from ..caching import cached_property
 from ..covariance.classical import Classical
 from ..exact.sums.plan import Array
 from ..files import PathLike
-from ..options import Questions, SceneOptions, check_keywords, with_keywords
+from ..options.declaring import check_keywords, with_keywords
+from ..options.lesson import SceneOptions
+from ..options.questions import Questions
 from ..report.answers import ByTerm, Check, Comparison, Estimated, ExactStatistics, JointTest, Predictions
 from ..report.result import Result
 from .base import Fitted
@@ -289,18 +291,9 @@ class Fit(Fitted):
         return Frame.of_rows(self._record.summary().terms)
 
     def _scene(self, data: Any, options: SceneOptions, points: bool = True) -> "Scene":
-        from ..lesson.scene import Scene
-        from ..lesson.six_sums import SixSums
-        from .sampling import sample
+        from .scenes import scene_of
 
-        check_keywords(options, SceneOptions)
-        line = SixSums.of(self._record.estimate()) if self._record.design.line else None
-        result = replace(self.report(), notes=[])
-        if not points or (data is None and self._source is None):
-            return Scene(options, line, self._record.covariance(), result)
-        source = self._rows_source(data)
-        rows = (lambda: sample(self._record, source)), (lambda: self.check(source.table))
-        return Scene(options, line, self._record.covariance(), result, *rows, self.notes)
+        return scene_of(self, data, options, points)
 
     @with_keywords(SceneOptions)
     def explain(self, *, data: Any = None, points: bool = True, **options: Unpack[SceneOptions]) -> "Explanation":

@@ -10,7 +10,8 @@ from ..errors import UsageError
 from ..exact.sums.by_cell import Cell
 from ..inference.caveats import look_alikes
 from ..inference.summary import named_counts
-from ..options import CoefficientQuestions, Questions, check_keywords, declared, with_keywords
+from ..options.declaring import check_keywords, declared, with_keywords
+from ..options.questions import CoefficientQuestions, Questions
 from ..report.result import GroupedResult
 from ..wording import counted
 from .base import Fitted

@@ -14,7 +14,8 @@ from ..design.limits import MOST_CLUSTERINGS, MOST_LAGS
 from ..design.parser import parse
 from ..design.units import read_unit
 from ..errors import UsageError
-from ..options import ErrorOptions, FitOptions, PredictOptions, ReadingOptions, check_keywords
+from ..options.declaring import check_keywords
+from ..options.fitting import ErrorOptions, FitOptions, PredictOptions, ReadingOptions
 from ..passes.revisit import Source
 from ..read.frames.columns import columns_of, library_of
 from ..read.sources import open_table, table_of_arrays, table_of_points

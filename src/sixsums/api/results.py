@@ -8,7 +8,7 @@ from ..design.design import Design
 from ..exact.algebra.rounding import fraction_text
 from ..exact.sums.by_cell import Cell
 from ..inference.distributions import defined
-from ..options import CoefficientQuestions
+from ..options.questions import CoefficientQuestions
 from ..report.result import Result, Wording
 from ..wording import counted
 from .keywords import several
@@ -78,9 +78,12 @@ def _conditions(record: Record, model: dict[str, Any]) -> Iterator[str]:
     used = f"{counted(record.sums.rows, 'row')} used"
     if model["weighting"] == "counts":
         used += f" for {counted(model['n'], 'observation')}"
-    counts = [used, f"{model['dropped'] - model['zero_weight']:,} dropped for a missing value"]
-    reasons = {"zero_weight": "of zero weight", "excluded": "excluded by --where"}
-    yield ", ".join([*counts, *(f"{model[key]:,} {why}" for key, why in reasons.items() if model[key])]) + "."
+    left_out = {
+        "dropped for a missing value": model["dropped"] - model["zero_weight"],
+        "of zero weight": model["zero_weight"],
+        "excluded by --where": model["excluded"],
+    }
+    yield ", ".join([used, *(f"{count:,} {why}" for why, count in left_out.items() if count)]) + "."
     yield from design_conditions(record.design)
     if "absolute_sigma" in model and not record.inference.se:
         yield (

@@ -10,6 +10,10 @@ from ..wording import printable
 _PATIENCE_SECONDS = 0.7
 
 
+def for_output(fit: Any, result: Any, format: str) -> str:
+    return str(result.formatted(format, warnings=False))
+
+
 def tell(label: str, messages: Iterable[str]) -> None:
     for message in messages:
         print(f"{label}: {printable(message)}", file=sys.stderr)

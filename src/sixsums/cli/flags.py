@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from .. import UsageError
-from ..options import Declared, declared
+from ..options.declaring import Declared, declared
 
 
 class _Flag(click.Option):
@@ -28,13 +28,13 @@ class _Flag(click.Option):
 
 
 def flags(*groups: tuple[str, type], but: tuple[str, ...] = ()) -> list[click.Parameter]:
-    """Return the flags of some groups of options, each group under a heading."""
-    return [
-        _Flag(heading, name, declaration)
-        for heading, group in groups
-        for name, declaration in declared(group).items()
-        if declaration.option.typed_as is not None and name not in but
-    ]
+    """Return the flags of some groups of options, each under the heading of the first group that has it."""
+    found: dict[str, click.Parameter] = {}
+    for heading, group in groups:
+        for name, declaration in declared(group).items():
+            if declaration.option.typed_as is not None and name not in (*but, *found):
+                found[name] = _Flag(heading, name, declaration)
+    return list(found.values())
 
 
 def among(options: dict[str, Any], group: type) -> Any:

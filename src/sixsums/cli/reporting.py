@@ -2,14 +2,26 @@
 
 import sys
 from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any, Literal
 
 from .. import Fit, GroupedFits, UsageError, check_output
-from ..options import CoefficientQuestions, LabelOptions, Questions
-from .console import tell
+from ..options.declaring import Option
+from ..options.figures import LabelOptions
+from ..options.questions import CoefficientQuestions, Questions
+from .console import for_output, tell
 from .flags import among
 
 _KINDS = {"rows": "rows", "plot": "fit", "save": "model"}
+
+
+class OutputOptions(LabelOptions, total=False):
+    format: Annotated[Literal["text", "json", "csv", "markdown", "latex"] | None, Option("How to print the result.")]
+    save: Annotated[str, Option("Save the model and its sums.", "MODEL.json")]
+    rows: Annotated[str, Option("Write each row's residual, leverage and more to .csv or .parquet.", "FILE")]
+    plot: Annotated[str, Option("Draw the fit to .png, .svg or .pdf.", "FILE")]
+
+
+REPORTING = ("Inference", Questions), ("Output", OutputOptions)
 
 
 def check_outputs(options: dict[str, Any], data: str | None, is_grouped: bool) -> None:
@@ -31,7 +43,7 @@ def report(fit: Fit | GroupedFits, options: dict[str, Any], data: Any = None, mo
     for name in options.keys() & _KINDS:
         check_output(options[name], _KINDS[name], [*fit.inputs, *(models if name != "save" else ())])
     result = fit.report(**among(options, Questions), **({"data": data} if data and isinstance(fit, Fit) else {}))
-    text = result.formatted(format, warnings=False)
+    text = for_output(fit, result, format)
     if "plot" in options and isinstance(fit, Fit):
         fit.save_plot(options["plot"], data=data, **among(options, LabelOptions))
     if "rows" in options:

@@ -12,7 +12,7 @@ from ..design.expression import Expression, label
 from ..errors import ModelError, UsageError
 from ..exact.algebra.rounding import nearest
 from ..exact.sums.plan import Array
-from ..options import SceneOptions
+from ..options.lesson import SceneOptions
 from ..report.answers import Check
 from ..report.result import Result
 from ..wording import nice, printable, short_date, short_number, square_root

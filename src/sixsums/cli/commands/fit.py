@@ -1,0 +1,29 @@
+"""The command `sixsums fit`."""
+
+from typing import Any
+
+import click
+
+from ..flags import Command, examples, flags
+from ..reporting import REPORTING, check_outputs, report
+from .arguments import DATA_AND_FORMULA, FITTING, GroupOptions, fit_given
+
+
+@click.command(
+    cls=Command,
+    params=[*DATA_AND_FORMULA, *flags(("Model", GroupOptions), *FITTING, *REPORTING)],
+    epilog=examples(
+        "fit examples/cars.csv --at 21",
+        'fit cars.csv "dist ~ speed + I(speed^2)" --se HC3 --check',
+        'fit "sales/*.parquet" -y revenue -x price --by store --format csv',
+    ),
+)
+def fit(data: str | None = None, formula: str | None = None, by: list[str] | None = None, **options: Any) -> None:
+    """Fit a line or a linear model, and print its summary.
+
+    DATA is a file, a folder, a quoted glob, or - for standard input. FORMULA is like "dist ~ speed"; a table of two
+    columns needs none.
+    """
+    check_outputs(options, data, is_grouped=bool(by))
+    needs_rows = bool(options.keys() & {"rows", "plot", "check", "against"})
+    report(fit_given(data, formula, options, by, again=needs_rows), options)

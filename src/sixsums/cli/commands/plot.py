@@ -1,0 +1,57 @@
+"""The command `sixsums plot`."""
+
+from typing import Annotated, Any
+
+import click
+
+from ... import UsageError, check_output
+from ...options.declaring import Option
+from ...options.figures import FigureOptions
+from ...options.lesson import LossOptions, SceneOptions
+from ..console import tell
+from ..flags import Command, among, examples, flags
+from .arguments import DATA_AND_FORMULA, FITTING, TotalsOptions, fit_given, from_sums
+
+
+class PlotOptions(TotalsOptions, total=False):
+    output: Annotated[str, Option("A .png, .svg or .pdf; for an animation, .gif or .mp4.", "FILE", letter="o")]
+    kind: Annotated[str, Option("fit, surface, contour, slices, diagnostics; or animated: sweep, descent.", "KIND")]
+
+
+@click.command(
+    cls=Command,
+    params=[
+        *DATA_AND_FORMULA,
+        *flags(("Figure", PlotOptions), ("Figure", FigureOptions), ("Figure", LossOptions), *FITTING),
+    ],
+    epilog=examples(
+        "plot examples/cars.csv -o cars.png --residuals",
+        "plot examples/cars.csv --kind surface --guess 4,-15 -o loss.pdf",
+        "plot examples/cars.csv --kind sweep -o sweep.gif",
+    ),
+)
+def plot(
+    data: str | None = None,
+    formula: str | None = None,
+    output: str | None = None,
+    kind: str = "fit",
+    sums: str | None = None,
+    **options: Any,
+) -> None:
+    """Draw the fit, its loss, its diagnostics, or the search for it.
+
+    DATA is a file, a folder, a quoted glob, or - for standard input. FORMULA is like "dist ~ speed"; a table of two
+    columns needs none.
+    """
+    if output is None:
+        raise UsageError(
+            f"Say where to write it, as in -o {'search.gif' if kind in ('sweep', 'descent') else 'figure.png'}."
+        )
+    check_output(output, kind, [data] if data else [])
+    if sums is not None:
+        from_sums(sums, data, options).save_plot(output, kind)
+        return
+    fitted = fit_given(data, formula, options, again=kind not in ("surface", "contour", "slices"))
+    fitted.save_plot(output, kind, **among(options, SceneOptions))
+    tell("note", fitted.notes)
+    tell("warning", fitted.warnings)
