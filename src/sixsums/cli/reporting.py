@@ -24,6 +24,11 @@ class OutputOptions(LabelOptions, total=False):
 REPORTING = ("Inference", Questions), ("Output", OutputOptions)
 
 
+def needs_rows(options: dict[str, Any]) -> bool:
+    """Return whether the output will read the rows again, so that a pipe must be kept."""
+    return bool(options.keys() & {"rows", "plot", "check", "against", "calibrate"})
+
+
 def check_outputs(options: dict[str, Any], data: str | None, is_grouped: bool) -> None:
     """Refuse what cannot be written before the data are read, which may take long."""
     for name in options.keys() & _KINDS:
