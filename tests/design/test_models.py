@@ -326,3 +326,24 @@ def test_lists_are_decimal_and_arrays_binary_unless_told_otherwise():
     assert sixsums.fit(x=x, y=y, floats="binary").exact == as_stored.exact
     for dtype in (np.float64, np.float32):
         assert sixsums.fit(x=np.array(x, dtype), y=np.array(y, dtype), floats="decimal").exact == as_typed.exact
+
+
+def test_x_and_y_in_a_weight_stand_for_the_predictor_and_the_response():
+    for letters, names in (("1/x^2", "1/speed^2"), ("1/y", "1/dist")):
+        assert sixsums.fit(CARS, weights=letters) == sixsums.fit(CARS, weights=names)
+    assert sixsums.fit(CARS, degree=2, sigma="x") == sixsums.fit(CARS, degree=2, sigma="speed")
+    # A column of that name comes first.
+    assert sixsums.fit(DATA, "a ~ b", weights="1/y").coef != sixsums.fit(DATA, "a ~ b", weights="1/a").coef
+    with pytest.raises(ModelError, match="not just one predictor"):
+        sixsums.fit(DATA, "y ~ a + b", weights="1/x")
+
+
+def test_pi_and_the_functions_of_curves_in_a_linear_model():
+    a, b = np.array(DATA["a"]), np.array(DATA["b"])
+    fit = sixsums.fit(DATA, "y ~ atan(a) + tanh(b/pi) + pmax(a - 5, 0) + np.minimum(a, b)")
+    columns = np.c_[np.ones(36), np.arctan(a), np.tanh(b / np.pi), np.maximum(a - 5, 0), np.minimum(a, b)]
+    assert list(fit.coef.values()) == pytest.approx(np.linalg.lstsq(columns, DATA["y"])[0], rel=1e-9)
+    assert fit.derive("pi*tanh(atan(Intercept))").estimate == pytest.approx(np.pi * np.tanh(np.arctan(fit.intercept)))
+    assert sixsums.fit({"pi": a, "y": b}, "y ~ pi").slope == sixsums.fit(x=a, y=b).slope
+    with pytest.raises(ModelError, match="takes two arguments"):
+        sixsums.fit(DATA, "y ~ pmax(a)")

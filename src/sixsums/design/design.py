@@ -12,7 +12,7 @@ from ..errors import DataError, ModelError, UsageError
 from ..read.table import DAY, Column, Kind, Request, Schema
 from ..wording import counted, listed, quoted
 from .checks import check_dates, check_sigma
-from .expression import Call, Chain, Expression, Name, Number, Text, label
+from .expression import Call, Chain, Expression, Name, Number, Text, label, substituted
 from .formula import Category, Formula, Term, formula_of_columns, read_formula, with_degree
 from .layout import Block, Layout
 from .limits import HIGHEST_DEGREE, MOST_PRODUCTS, MOST_TERMS
@@ -74,7 +74,7 @@ def build_design(spec: Spec, schema: Schema) -> "Design":
 
 
 def column_or_expression(text: str, schema: Schema) -> Expression:
-    return Name(text) if schema.matches(text) else parse(text)
+    return Name(text) if schema.matches(text) else parse(text, schema.matches)
 
 
 class Design:
@@ -87,12 +87,14 @@ class Design:
         self.given_weight = None if spec.weighting is None else column_or_expression(spec.weighting[1], schema)
         self.clusterings = [[way] if schema.matches(way) else [*map(str.strip, way.split(":"))] for way in spec.cluster]
         self.groupings = (*spec.by, *(name for way in self.clusterings for name in way))
-        self.formula = self._formula(spec, schema, [*self.groupings, *_names([self.given_weight])])
+        weighed_by = [name for name in _names([self.given_weight]) if schema.matches(name) or name not in ("x", "y")]
+        self.formula = self._formula(spec, schema, [*self.groupings, *weighed_by])
         variables = self.formula.variables
         self.categories = [variable for variable in variables if isinstance(variable, Category)]
         self.numeric = [variable for variable in variables if isinstance(variable, Expression)]
 
         self.predictor_request = _request(self.numeric, [category.column for category in self.categories], schema)
+        self.given_weight = self.given_weight and self._with_axes_named(self.given_weight, schema)
         text = [name for name in spec.required if schema[name].kind is Kind.TEXT]
         self.request = _request(
             [
@@ -164,6 +166,19 @@ class Design:
         if (x, y) != ("x", "y"):
             self.notes.append(f"No full model was given, so {quoted(y)} is fitted on {quoted(x)}.")
         return formula_of_columns(y, [x], schema)
+
+    def _with_axes_named(self, node: Expression, schema: Schema) -> Expression:
+        """Return an expression with x and y, where no column is called so, as the one predictor and the response."""
+        axes = {"x": list(self.predictor_request.numbers), "y": self.formula.response.names()}
+        named = {}
+        for axis in (name for name in node.names() if name in axes and not schema.matches(name)):
+            if len(axes[axis]) != 1:
+                role = "predictor that holds numbers" if axis == "x" else "column in its response"
+                raise node.error(
+                    f"There is no column {quoted(axis)}, and the model has not just one {role}. Name the column."
+                )
+            named[axis] = Name(axes[axis][0])
+        return substituted(node, named)
 
     def _units(self, units: tuple[Unit, ...]) -> dict[str, Unit]:
         found: dict[str, Unit] = {}

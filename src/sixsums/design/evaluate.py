@@ -62,8 +62,8 @@ class Scope:
                 values = np.ascontiguousarray(self.numbers[name].floats())
                 unit = self.units.get(name)
                 return values * nearest(unit.scale) + nearest(unit.offset) if unit else values
-            case Call(function, (argument,)) if function in FUNCTIONS:
-                return FUNCTIONS[function](self.unguarded(argument))
+            case Call(function, arguments) if function in FUNCTIONS:
+                return FUNCTIONS[function](*map(self.unguarded, arguments))
             case Unary("+" | "-" as prefix, operand):
                 return _OPERATORS[prefix](0.0, self.unguarded(operand))
             case Chain(operands, operators) if operators[0] in "+-*/^":

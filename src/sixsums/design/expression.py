@@ -1,8 +1,8 @@
 """The syntax tree of formulas and expressions, and its one canonical spelling."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 from ..errors import ModelError
@@ -139,6 +139,20 @@ def _enclosed(node: Expression, least: int) -> str:
 
 def power(base: Expression, exponent: int) -> Expression:
     return base if exponent == 1 else Chain((base, Number(Fraction(exponent), str(exponent))), ("^",))
+
+
+def substituted(node: Expression, values: Mapping[str, Expression]) -> Expression:
+    """Return an expression with others in place of some of its names."""
+    match node:
+        case Name(name):
+            return values.get(name, node)
+        case Call(_, arguments):
+            return replace(node, arguments=tuple(substituted(argument, values) for argument in arguments))
+        case Unary(_, operand):
+            return replace(node, operand=substituted(operand, values))
+        case Chain(operands):
+            return replace(node, operands=tuple(substituted(operand, values) for operand in operands))
+    return node
 
 
 def label(node: Expression) -> str:

@@ -66,7 +66,7 @@ def _variables(terms: Iterable[Term]) -> list[Variable]:
 
 def read_formula(text: str, schema: Schema, reserved: Iterable[str]) -> Formula:
     """Return the formula that a text spells, where "." leaves out the `reserved` columns, such as the weights."""
-    tree = parse(text)
+    tree = parse(text, schema.matches)
     if not isinstance(tree, Chain) or tree.operators != ("~",):
         raise tree.error('A formula is the response, one ~, and the predictors, as in "dist ~ speed".')
     response = _unwrapped(tree.operands[0])

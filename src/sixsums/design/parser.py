@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Callable
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ _TOKEN = re.compile(
 _SYNONYMS = {"**": "^", "%in%": "in", "&": "and", "&&": "and", "|": "or", "||": "or", "!": "not", "−": "-"}
 _FUNCTION_SYNONYMS = {"ln": "log", "factor": "C", "as.factor": "C", "absolute": "abs", "contr.treatment": "Treatment"}
 _FUNCTION_SYNONYMS |= {"float": "as.numeric", "isna": "is.na", "isnan": "is.na", "pd.isna": "is.na"}
+_FUNCTION_SYNONYMS |= {"arctan": "atan", "maximum": "pmax", "minimum": "pmin"}
 _TRUTH = {"TRUE": 1, "True": 1, "FALSE": 0, "False": 0}
 
 
@@ -32,18 +34,19 @@ class _Token(NamedTuple):
     stop: int
 
 
-def parse(text: str) -> Expression:
+def parse(text: str, is_name: Callable[[str], object] = lambda _: True) -> Expression:
+    """Return the syntax tree of a text. A bare pi is the number, unless `is_name` says that something is called so."""
     if len(text) > LONGEST_FORMULA:
         raise ModelError(f"The formula has {len(text):,} characters; the limit is {LONGEST_FORMULA:,}.")
-    parser = _Parser(text)
+    parser = _Parser(text, is_name)
     tree = parser.expression(0)
     parser.expect("")
     return tree
 
 
 class _Parser:
-    def __init__(self, text: str) -> None:
-        self._text, self._depth = text, 0
+    def __init__(self, text: str, is_name: Callable[[str], object]) -> None:
+        self._text, self._is_name, self._depth = text, is_name, 0
         self._tokens = [_Token("operator", "", len(text), len(text))]
         for found in reversed(list(_TOKEN.finditer(text))):
             kind = found.lastgroup or ""
@@ -113,6 +116,8 @@ class _Parser:
                 return Number(Fraction(_TRUTH[text]), text.upper(), span=span)
             case "name", "np.pi" | "math.pi":
                 return Number(Fraction(math.pi), "np.pi", span=span)
+            case "name", "pi" if not self._is_name("pi"):
+                return Number(Fraction(math.pi), "pi", span=span)
             case "name" | "quoted", text:
                 return Name(text, span=span)
             case "operator", "+" | "-" | "not" as operator:

@@ -12,25 +12,32 @@ from ..wording import listed, quoted
 from .expression import COMPARISONS, Call, Chain, Expression, Name, Number, Text, Unary
 from .levels import level_value
 
-FUNCTIONS: dict[str, Callable[[Any], Any]] = {
+FUNCTIONS: dict[str, Callable[..., Any]] = {
     "I": np.positive,
     "abs": np.abs,
     "as.numeric": np.positive,
+    "atan": np.arctan,
     "cos": np.cos,
     "exp": np.exp,
     "log": np.log,
     "log10": np.log10,
     "log1p": np.log1p,
     "log2": np.log2,
+    "pmax": np.maximum,
+    "pmin": np.minimum,
     "sin": np.sin,
     "sqrt": np.sqrt,
     "tan": np.tan,
+    "tanh": np.tanh,
 }
+_OF_TWO = ("pmax", "pmin")
 
 LOGARITHMS = ("log", "log10", "log2")
 
 _ADVICE = {
     "C": "A category cannot be used in arithmetic.",
+    "max": "For the greater of two values in each row, write pmax().",
+    "min": "For the lesser of two values in each row, write pmin().",
     "offset": "Subtract an offset from the response instead, as in I(y - z) ~ x.",
     "scale": "Centre and scale with numbers instead, as in I((x - 10)/2).",
 }
@@ -40,21 +47,16 @@ def uses(node: Expression, schema: Schema) -> Iterator[tuple[str, bool]]:
     """Check an expression, and yield each column in it, with whether it is read as labels."""
     match node:
         case Name(name):
-            if not schema.matches(name) and name == "pi":
-                raise node.error('There is no column "pi". For the number, write np.pi.')
             schema.position(name)
             yield name, False
         case Call("is.na", (Name(name),), ()):
             yield name, schema[name].kind is Kind.TEXT
         case Call("is.na"):
             raise node.error("is.na() takes the name of a column.")
-        case Call(function, arguments, keywords):
-            if function not in FUNCTIONS:
-                known = f"There is no function {function}(). There are {listed([*FUNCTIONS, 'is.na'], 20)}."
-                raise node.error(_ADVICE.get(function, known))
-            if len(arguments) != 1 or keywords:
-                raise node.error(f"{function}() takes one argument.")
-            yield from uses(arguments[0], schema)
+        case Call(_, arguments):
+            check_call(node)
+            for argument in arguments:
+                yield from uses(argument, schema)
         case Chain(operands, operators) if operators[0] in COMPARISONS:
             for sign, sides in zip(operators, pairwise(operands), strict=True):
                 for item in listed_items(sides[1]) if sign.endswith("in") else sides[1:]:
@@ -68,6 +70,15 @@ def uses(node: Expression, schema: Schema) -> Iterator[tuple[str, bool]]:
             pass
         case _:
             raise node.error("Expected a column or a number here. A column's name goes in `backticks`, not quotes.")
+
+
+def check_call(call: Call) -> None:
+    if call.function not in FUNCTIONS:
+        known = f"There is no function {call.function}(). There are {listed([*FUNCTIONS, 'is.na'], 30)}."
+        raise call.error(_ADVICE.get(call.function, known))
+    count, wanted = (2, "two arguments") if call.function in _OF_TWO else (1, "one argument")
+    if len(call.arguments) != count or call.keywords:
+        raise call.error(f"{call.function}() takes {wanted}.")
 
 
 def needed_names(node: Expression) -> list[str]:

@@ -1,5 +1,6 @@
 """A function of the coefficients that the user typed, with its exact value and gradient."""
 
+import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ _LARGEST_POWER = 64
 # Each function's value and derivative, in balls.
 _FUNCTIONS: dict[str, Callable[[Any], tuple[Any, Any]]] = {
     "abs": lambda x: (abs(x), x / abs(x)),
+    "atan": lambda x: (x.atan(), 1 / (1 + x**2)),
     "cos": lambda x: (x.cos(), -x.sin()),
     "exp": lambda x: (x.exp(), x.exp()),
     "log": lambda x: (x.log(), 1 / x),
@@ -30,6 +32,7 @@ _FUNCTIONS: dict[str, Callable[[Any], tuple[Any, Any]]] = {
     "sin": lambda x: (x.sin(), x.cos()),
     "sqrt": lambda x: (x.sqrt(), 1 / (2 * x.sqrt())),
     "tan": lambda x: (x.tan(), 1 + x.tan() ** 2),
+    "tanh": lambda x: (x.tanh(), x.sech() ** 2),
 }
 
 
@@ -121,6 +124,8 @@ class Coefficients:
         match node:
             case Number(value):
                 return Linearised(value, {})
+            case Name("pi"):
+                return Linearised(Fraction(math.pi), {})
             case Name(name):
                 raise node.error(self._no_such(name))
             case Unary("+", operand) | Call("I", (operand,), ()):

@@ -20,6 +20,7 @@ from ..wording import counted, listed, short_date, short_number
 from .distributions import t_quantile
 from .estimability import dependences_of_categories, inestimable
 from .new_rows import NewRows, new_weights, scattered
+from .undoing import back_transformation, back_transformed_note
 
 COLUMNS = ("fit", "ci_low", "ci_high", "pi_low", "pi_high")
 NO_CELL = ""
@@ -29,19 +30,26 @@ class Predictor:
     def __init__(self, covariance: Covariance) -> None:
         e, level = covariance.estimate, covariance.inference.level
         self.covariance, self._estimate, self._has_empty_cells = covariance, e, bool(dependences_of_categories(e))
-        self._sigma, self._error_unit = rounded_root(covariance.row_variance), rounded_root(covariance.scale)
-        self._quantile = t_quantile(level, covariance.df) if covariance.is_defined else math.nan
+        self._error_unit = rounded_root(covariance.scale)
+        self.sigma = rounded_root(covariance.row_variance)
+        """The standard deviation of a new row of weight 1."""
+        self.quantile = t_quantile(level, covariance.df) if covariance.is_defined else math.nan
         self._forms = RowForms(e, False, covariance.shape if covariance.is_defined else e.bread)
 
-    def __call__(self, rows: Rows) -> dict[str, Array]:
+    def fit_and_error(self, rows: Rows) -> tuple[Array, Array]:
+        """Return each row's fitted value, and its standard error."""
         linear, quadratic = self._forms(rows)
         with np.errstate(over="ignore", invalid="ignore"):
             fit = np.ldexp(linear, self._forms.linear_exponent)
             if self._has_empty_cells:
                 fit[inestimable(self._estimate, rows)] = np.nan
-            error = np.ldexp(self._error_unit * np.sqrt(quadratic), self._forms.quadratic_exponent)
-            of_mean = self._quantile * error
-            of_new = self._quantile * np.hypot(error, self._sigma / np.sqrt(new_weights(rows)))
+            return fit, np.ldexp(self._error_unit * np.sqrt(quadratic), self._forms.quadratic_exponent)
+
+    def __call__(self, rows: Rows) -> dict[str, Array]:
+        fit, error = self.fit_and_error(rows)
+        with np.errstate(over="ignore", invalid="ignore"):
+            of_mean = self.quantile * error
+            of_new = self.quantile * np.hypot(error, self.sigma / np.sqrt(new_weights(rows)))
             return dict(zip(COLUMNS, (fit, fit - of_mean, fit + of_mean, fit - of_new, fit + of_new), strict=True))
 
     def doubts(self, rows: Rows) -> dict[str, int]:
@@ -64,9 +72,16 @@ def value_range(e: Estimate, name: str) -> str:
 class Forecasts(NewRows):
     """The one route from new rows to their predictions. `predictor_of` is given a group and its rows."""
 
-    def __init__(self, design: Design, schema: Schema, predictor_of: Callable[[Cell, Rows | None], Predictor]) -> None:
+    def __init__(
+        self,
+        design: Design,
+        schema: Schema,
+        predictor_of: Callable[[Cell, Rows | None], Predictor],
+        back_transform: bool = False,
+    ) -> None:
         super().__init__(design, schema, design.predictor_request)
         self._predictor_of = predictor_of
+        self._back = back_transformation(design) if back_transform else None
 
     def of_batch(self, batch: Batch) -> tuple[dict[str, Array], Counter[str], int]:
         """Return the predictions, the count of each of their doubts, and the number of rows with a missing value."""
@@ -75,13 +90,16 @@ class Forecasts(NewRows):
         def of_group(group: Cell, part: Rows) -> dict[str, Array]:
             predictor = self._predictor_of(group, part)
             doubts.update(predictor.doubts(part))
-            return predictor(part)
+            columns = predictor(part)
+            return self._back.of_predictions(columns) if self._back else columns
 
         return scattered(rows, COLUMNS, of_group), doubts, batch.rows - len(rows)
 
     def notes(self, doubts: Mapping[str, int], incomplete: int) -> list[str]:
         covariance = None if self.design.spec.by else self._predictor_of((), None).covariance
-        notes = _notes(self.design, covariance.estimate if covariance else None, doubts, self.has_weights)
+        notes = _notes(
+            self.design, covariance.estimate if covariance else None, doubts, self.has_weights, self._back is not None
+        )
         if covariance and covariance.meat.remark:
             notes.append(covariance.meat.remark)
         if incomplete:
@@ -89,7 +107,9 @@ class Forecasts(NewRows):
         return notes
 
 
-def _notes(design: Design, e: Estimate | None, outside: Mapping[str, int], has_weights: bool) -> list[str]:
+def _notes(
+    design: Design, e: Estimate | None, outside: Mapping[str, int], has_weights: bool, is_back_transformed: bool
+) -> list[str]:
     """Say what is to be known of some predictions. `e` is None for grouped fits, which have no one range."""
     notes = [
         f"Extrapolation in {counted(count, 'row')}: {name} lies outside the fitted range"
@@ -103,8 +123,13 @@ def _notes(design: Design, e: Estimate | None, outside: Mapping[str, int], has_w
             "the terms that it needs were dropped."
         )
     response = design.formula.response
-    if isinstance(response, Call) and response.function.startswith("log"):
-        notes.append(f"The predictions are on the log scale: they are of {response}, not of {response.arguments[0]}.")
+    if is_back_transformed:
+        notes.append(back_transformed_note(design))
+    elif isinstance(response, Call) and response.function.startswith("log"):
+        notes.append(
+            f"The predictions are on the log scale: they are of {response}, not of {response.arguments[0]}, "
+            "which back-transforming gives."
+        )
     elif not isinstance(response, Name):
         notes.append(f"The predictions are of {response}.")
     elif response.name in design.conversions:
