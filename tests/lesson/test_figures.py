@@ -93,10 +93,8 @@ def test_a_curve_for_a_polynomial_and_a_line_for_each_category():
     x, y = fit.plot().axes[0].lines[0].get_data()
     assert y == pytest.approx(np.polyval(list(fit.coef.values())[::-1], x))
     figure = sixsums.fit({"g": ["_a", "b"] * 3, "x": range(6), "y": [1, 5, 2, 9, 4, 11]}, "y ~ g * x").plot()
-    assert (len(figure.axes[0].lines), [text.get_text() for text in figure.axes[0].get_legend().texts]) == (
-        2,
-        ["_a", "b"],
-    )
+    names = [text.get_text() for text in figure.axes[0].get_legend().texts]
+    assert (len(figure.axes[0].lines), names[:2]) == (2, ["_a: y = 0.8333 + 0.75 x", "b: y = 3.8333 + 1.5 x"])
 
 
 def test_large_data_are_drawn_from_a_seeded_sample_and_say_so():

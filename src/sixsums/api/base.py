@@ -123,17 +123,24 @@ class Fitted(Printable):
 
     @with_keywords(PredictOptions)
     def predict(
-        self, new: Any, *, inverse: bool = False, replicates: str | None = None, **options: Unpack[PredictOptions]
+        self,
+        new: Any,
+        *,
+        inverse: bool = False,
+        replicates: str | None = None,
+        back_transform: bool = False,
+        **options: Unpack[PredictOptions],
     ) -> "Frame":
         """Return the rows of `new` with predictions and intervals; with `inverse`, the x that each measured y implies.
 
-        `new` is any data that `fit` takes, in the original units, or bare numbers for the model's columns.
+        `new` is any data that `fit` takes, in the original units, or bare numbers for the model's columns. With
+        `back_transform`, a fit of log(y) or sqrt(y) predicts the median of y itself.
         """
         from .frames import Frame, collected
         from .per_row import stream_for
 
         source = new_rows(new, self._record.design, inverse, self._source, options)
-        stream = stream_for(self._record, source, inverse, replicates)
+        stream = stream_for(self._record, source, inverse, replicates, back_transform)
         return Frame(collected(stream), [*source.table.notes, *stream.notes], source.row_index and source.row_index())
 
     @with_keywords(PredictOptions)
@@ -144,6 +151,7 @@ class Fitted(Printable):
         *,
         inverse: bool = False,
         replicates: str | None = None,
+        back_transform: bool = False,
         **options: Unpack[PredictOptions],
     ) -> list[str]:
         """Stream what `predict` returns to a .csv or .parquet file, or as CSV to an open one. Returns its notes."""
@@ -151,6 +159,6 @@ class Fitted(Printable):
         from .per_row import stream_for
 
         source = new_rows(new, self._record.design, inverse, self._source, options)
-        stream = stream_for(self._record, source, inverse, replicates)
+        stream = stream_for(self._record, source, inverse, replicates, back_transform)
         write(stream, target, [*self.inputs, *source.table.inputs])
         return [*source.table.notes, *stream.notes]

@@ -8,12 +8,16 @@ from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
 from ..caching import cached_property
 from ..covariance.classical import Classical
+from ..errors import UsageError
 from ..exact.sums.plan import Array
 from ..files import PathLike
+from ..inference.lines import slopes_of_lines
 from ..options.declaring import check_keywords, with_keywords
+from ..options.figures import PaperOptions
+from ..options.given import flags_given
 from ..options.lesson import SceneOptions
 from ..options.questions import Questions
-from ..report.answers import ByTerm, Check, Comparison, Estimated, ExactStatistics, JointTest, Predictions
+from ..report.answers import ByTerm, Calibration, Check, Comparison, Estimated, ExactStatistics, JointTest, Predictions
 from ..report.result import Result
 from .base import Fitted
 from .results import result_of, wording_of
@@ -212,11 +216,11 @@ class Fit(Fitted):
 
         return _with_reason(*derived(self._record.covariance(), function))
 
-    def at(self, values: Any) -> Predictions:
+    def at(self, values: Any, *, back_transform: bool = False) -> Predictions:
         """Predict at one value or a list of them, each a number, a date, a dict, or text like "wt=3, hp=110"."""
         from .queries import predictions_at
 
-        return predictions_at(self._record, values)
+        return predictions_at(self._record, values, back_transform)
 
     def anova(self) -> "Frame":
         """Return the sequential analysis of variance: what each term adds to those before it."""
@@ -247,10 +251,21 @@ class Fit(Fitted):
         return checked(self._record, self._rows_source(data))
 
     def detection_limits(self) -> "DetectionLimits":
-        """Return the limits of a calibration line: 3.3 σ and 10 σ over the slope, and which σ that is."""
+        """Return the x at which the fit lies 3.3 σ and 10 σ from the blank, and which σ that is."""
         from ..inference.calibration import Calibrator
 
-        return Calibrator(self._record.covariance()).limits()
+        return Calibrator(self._record.covariance()).limits
+
+    def calibrate(self, unknown: Any = None, *, data: Any = None) -> Calibration:
+        """Return the standards read back, the lack of fit and the limits; and the x of each `unknown` reading.
+
+        An unknown may be a list of one sample's readings. A fit without its rows gives the unknowns and limits only.
+        """
+        from .calibrating import calibration
+
+        has_no_rows = data is None and self._source is None
+        source = None if has_no_rows and unknown is not None else self._rows_source(data)
+        return calibration(self._record, source, unknown)
 
     @with_keywords(Questions)
     def report(self, *, data: Any = None, **questions: Unpack[Questions]) -> Result:
@@ -259,8 +274,10 @@ class Fit(Fitted):
         result = result_of(self._record, (), questions)
         answers, notes, reasons = result.answers, self.notes, result.model["warnings"]
         if questions.get("at") is not None:
-            answers["at"] = self.at(questions["at"])
+            answers["at"] = self.at(questions["at"], back_transform=bool(questions.get("back_transform")))
             notes += answers["at"].notes
+        elif questions.get("back_transform"):
+            raise UsageError("--back-transform is for predictions and figures. Add --at.")
         if questions.get("anova"):
             from ..inference.anova import sequential_anova
 
@@ -269,9 +286,18 @@ class Fit(Fitted):
         if questions.get("against") is not None:
             answers["against"], reason = self._compared(questions["against"])
             reasons += [reason] if reason else []
+        if questions.get("calibrate") or questions.get("unknown") is not None:
+            from .calibrating import calibration
+
+            source = self._rows_source(data) if questions.get("calibrate") else None
+            answers["calibration"] = calibration(self._record, source, questions.get("unknown"))
+            notes += answers["calibration"].notes
         if questions.get("check"):
             answers["check"] = self.check(data)
-        return replace(result, notes=notes, wording=wording_of(self._record, result.model))
+        wording = wording_of(self._record, result.model)
+        if self._record.design.categories:
+            wording = wording._replace(meaning=slopes_of_lines(self._record.covariance()))
+        return replace(result, notes=notes, wording=wording)
 
     def to_dict(self, exact: bool = False) -> dict[str, Any]:
         """Return what `sixsums fit --format json` prints."""
@@ -300,14 +326,14 @@ class Fit(Fitted):
         """Return the worked derivation with this fit's own numbers. Print it, or `.save()` it."""
         from .explanation import Explanation
 
-        return Explanation(self._scene(data, options, points), self.inputs)
+        return Explanation(self._scene(data, _for_lesson(options), points), self.inputs)
 
     @with_keywords(SceneOptions)
     def page(self, *, data: Any = None, points: bool = True, **options: Unpack[SceneOptions]) -> "Page":
         """Return the interactive lesson as one HTML file. With `points=False` it holds no row of the data."""
         from .explanation import Page
 
-        return Page(self._scene(data, options, points), self.inputs)
+        return Page(self._scene(data, _for_lesson(options), points), self.inputs)
 
     @with_keywords(SceneOptions)
     def plot(
@@ -331,6 +357,12 @@ class Fit(Fitted):
         from ..lesson.figures import save
 
         save(self._scene(data, options), kind, path, self.inputs)
+
+
+def _for_lesson(options: SceneOptions) -> SceneOptions:
+    if refused := flags_given(options, PaperOptions):
+        raise UsageError(f"{refused[0]} is for a figure, not for a lesson.")
+    return options
 
 
 def _with_reason(answer: Value, reason: str) -> Value:

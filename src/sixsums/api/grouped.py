@@ -1,19 +1,25 @@
 """One model fitted to each group of rows."""
 
-from collections.abc import Iterator, Mapping
-from functools import cache
-from typing import TYPE_CHECKING, Any, Unpack
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any, Unpack, cast
 
 from ..caching import cached_property
 from ..design.rows import MISSING
 from ..errors import UsageError
+from ..estimators.ordinary import Ordinary
 from ..exact.sums.by_cell import Cell
+from ..files import PathLike
 from ..inference.caveats import look_alikes
+from ..inference.lines import MOST_LINES, slopes_of_groups
 from ..inference.summary import named_counts
 from ..options.declaring import check_keywords, declared, with_keywords
+from ..options.figures import FigureOptions
+from ..options.lesson import SceneOptions
 from ..options.questions import CoefficientQuestions, Questions
 from ..report.result import GroupedResult
-from ..wording import counted
+from ..wording import counted, printable
 from .base import Fitted
 from .fit import Fit
 from .groups import Groups, cell_of, groups_of, tabulate
@@ -22,6 +28,9 @@ from .record import Record
 from .results import design_conditions, result_of, settings_of
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
     from ..report.document import Block
     from .frames import Frame
 
@@ -100,7 +109,9 @@ class GroupedFits(Fitted, Mapping[Any, Fit]):
         """Return the table of groups with the answers to further questions, ready to be written in any format."""
         check_keywords(questions, Questions)
         if refused := sorted(questions.keys() - declared(CoefficientQuestions).keys()):
-            raise UsageError(f"--{refused[0]} is for one fit, not for --by. Choose a group with --where.")
+            raise UsageError(
+                f"--{refused[0].replace('_', '-')} is for one fit, not for --by. Choose a group with --where."
+            )
         design, rows = self._record.design, range(len(self._groups.cells))
         return GroupedResult(
             f"{self.formula}, by {', '.join(design.spec.by)}",
@@ -108,10 +119,20 @@ class GroupedFits(Fitted, Mapping[Any, Fit]):
             lambda: tabulate(
                 self._record, self._groups, lambda row: self._entry(row, questions), any(questions.values())
             ),
-            list(design_conditions(design)),
+            [*design_conditions(design), *filter(None, [self._slopes()])],
             self.notes,
             self.warnings,
         )
+
+    def _slopes(self) -> str | None:
+        """Say whether the slopes of a few lines differ. Only errors of the plainest kind can be pooled."""
+        record, inference = self._record, self._record.inference
+        if not record.design.line or len(self) > MOST_LINES or inference.se or inference.absolute_sigma:
+            return None
+        estimates = [record.estimate(cell) for cell in record.sums.extents]
+        if not isinstance(estimates[0], Ordinary):
+            return None
+        return slopes_of_groups(estimates, record.design.spec.by, inference.level)
 
     def to_dict(self, exact: bool = False) -> dict[str, Any]:
         """Return what `sixsums fit --by ... --format json` prints."""
@@ -121,6 +142,45 @@ class GroupedFits(Fitted, Mapping[Any, Fit]):
     def summary(self, format: str = "text", **questions: Unpack[CoefficientQuestions]) -> str:
         """Return the table of groups as "text", "json", "csv", "markdown" or "latex"."""
         return self.report(**questions).formatted(format)
+
+    @with_keywords(FigureOptions)
+    def plot(
+        self,
+        kind: str = "fit",
+        *,
+        ax: "Axes | Sequence[Axes] | None" = None,
+        data: Any = None,
+        **options: Unpack[FigureOptions],
+    ) -> "Figure":
+        """Return a Matplotlib figure with a panel for each group's fit, or with `overlay=True` one for all."""
+        from ..lesson.figures import draw_groups, panels
+        from .sampling import samples
+
+        check_keywords(options, SceneOptions)
+        refused = [name for name in options if name not in declared(FigureOptions)]
+        if refused or kind != "fit":
+            what = f"--{refused[0].replace('_', '-')}" if refused else f'The kind "{kind}"'
+            raise UsageError(f"{what} is for one fit, not for --by. Choose a group with --where.")
+        panels.grid_for(len(self))
+        has_rows = data is not None or self._source is not None
+        found = samples(self._record, self._rows_source(data)) if has_rows else {}
+        scenes = {}
+        for key in self:
+            cell = cell_of(key)
+            scene = self[key]._scene(None, cast(SceneOptions, options), points=False)
+            levels = (f"{column} = {level}" for column, level in zip(self._record.design.spec.by, cell, strict=True))
+            name = ", ".join(cell if options.get("overlay") else levels)
+            scenes[printable(name)] = replace(scene, take_sample=partial(found.__getitem__, cell)) if found else scene
+        return draw_groups(scenes, options, ax)
+
+    @with_keywords(FigureOptions)
+    def save_plot(
+        self, path: PathLike, kind: str = "fit", *, data: Any = None, **options: Unpack[FigureOptions]
+    ) -> None:
+        """Write what `plot` returns as .png, .svg or .pdf."""
+        from ..lesson.figures import save_figure
+
+        save_figure(lambda: self.plot(kind, data=data, **options), options, path, self.inputs)
 
     def _blocks(self) -> "list[Block]":
         return self.report()._blocks()

@@ -60,16 +60,21 @@ class RowDiagnostics:
         return revisit(record.design, record.sums, self._source, work, verbatim)
 
 
-def stream_for(record: Record, source: Source, inverse: bool, replicates: str | None) -> "Predicted | Calibrated":
+def stream_for(
+    record: Record, source: Source, inverse: bool, replicates: str | None, back_transform: bool
+) -> "Predicted | Calibrated":
     """Return the stream of new rows with their results. Its `notes` are complete once it has been read."""
     if replicates is not None and not inverse:
         raise UsageError("--replicates groups the readings of --inverse.")
-    return Calibrated(record, source, replicates) if inverse else Predicted(record, source)
+    if inverse and back_transform:
+        raise UsageError("--inverse takes y and gives x on their own scales already. Leave out --back-transform.")
+    return Calibrated(record, source, replicates) if inverse else Predicted(record, source, back_transform)
 
 
 class Predicted:
-    def __init__(self, record: Record, source: Source) -> None:
-        self._source, self._forecasts = source, Forecasts(record.design, source.table.schema, record.predictor)
+    def __init__(self, record: Record, source: Source, back_transform: bool) -> None:
+        self._source = source
+        self._forecasts = Forecasts(record.design, source.table.schema, record.predictor, back_transform)
         self.notes: list[str] = []
 
     def __call__(self, verbatim: Literal["text", "typed"], finish: Finish) -> Iterator[Any]:
@@ -109,7 +114,7 @@ class Calibrated(NewRows):
     def _deviations(self, rows: Rows) -> Array:
         def of_group(group: Cell, part: Rows) -> dict[str, Array]:
             self._record.check_group(group, part)
-            return {"": self._calibrator(group).deviations(part)}
+            return {"": self._calibrator(group).inversion.readings(part)}
 
         deviations: Array = scattered(rows, [""], of_group)[""]
         return deviations
@@ -145,7 +150,7 @@ class Calibrated(NewRows):
             self._record.check_group(group, rows)
             calibrator = self._calibrator(group)
             if not self._samples:
-                return calibrator(rows, calibrator.deviations(rows))
+                return calibrator(rows, calibrator.inversion.readings(rows))
             samples, codes = self._sample_of_rows(rows)
             sums, counts = np.array([totals[sample] for sample in samples])[codes].T
             return calibrator(rows, sums / counts, counts, weighed=self._own_weights and self.has_weights)

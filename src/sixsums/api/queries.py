@@ -17,15 +17,11 @@ from ..wording import quoted
 from .record import Record
 
 
-def predictions_at(record: Record, values: Any) -> Predictions:
+def predictions_at(record: Record, values: Any, back_transform: bool = False) -> Predictions:
     design, entries, notes = record.design, [], []
-    is_one = isinstance(values, str | Mapping) or not isinstance(values, Iterable)
-    for value in [values] if is_one else values:
-        given = _assignments(design, value)
-        for name in given:
-            design.schema.position(name)
-        table = MemoryTable({name: [cell] for name, cell in given.items()}, Reading(), "the point")
-        forecasts = Forecasts(design, table.schema, record.predictor)
+    for value in points_asked(values):
+        given, table = _assignments(design, value), point_table(design, value)
+        forecasts = Forecasts(design, table.schema, record.predictor, back_transform)
         batch = table.whole(forecasts.request)
         columns, doubts, incomplete = forecasts.of_batch(batch)
         if incomplete:
@@ -42,6 +38,20 @@ def predictions_at(record: Record, values: Any) -> Predictions:
     return Predictions(
         entries, [note.replace(" in 1 row", "") for note in dict.fromkeys(notes)], record.inference.level
     )
+
+
+def points_asked(values: Any) -> list[Any]:
+    """Return the values of --at, whether one was given or several."""
+    is_one = isinstance(values, str | Mapping) or not isinstance(values, Iterable)
+    return [values] if is_one else list(values)
+
+
+def point_table(design: Design, value: Any) -> MemoryTable:
+    """Return one value of --at as a table of one row."""
+    given = _assignments(design, value)
+    for name in given:
+        design.schema.position(name)
+    return MemoryTable({name: [cell] for name, cell in given.items()}, Reading(), "the point")
 
 
 def _assignments(design: Design, value: Any) -> dict[str, Any]:

@@ -8,52 +8,77 @@ import numpy as np
 
 from ..design.polynomial import Polynomial
 from ..design.rows import Rows
+from ..estimators.estimate import Estimate
 from ..estimators.rowwise.influence import COLUMNS
 from ..exact.sums import decimals
+from ..exact.sums.by_cell import Cell
 from ..exact.sums.places import DIGITS, EXACT_PLACES
 from ..exact.sums.plan import Array
 from ..lesson.sample import MOST_POINTS, SEED, HandRow, Sample, abscissa
-from ..passes.revisit import Source, revisit
+from ..passes.revisit import Source, by_group, revisit
 from .record import Record
 
 _WHOLE_TABLE = 20
 _FIRST_ROWS, _LAST_ROWS = 5, 2
 
 
-def sample(record: Record, source: Source) -> Sample:
-    design, total = record.design, record.sums.rows
-    drawn = np.sort(np.random.default_rng(SEED).choice(total, min(total, MOST_POINTS), replace=False))
-    tabulated = np.arange(total) if total <= _WHOLE_TABLE else np.r_[:_FIRST_ROWS, total - _LAST_ROWS : total]
-    residuals, node = record.estimate().residuals(), abscissa(design)
-    columns: dict[str, list[Array]] = defaultdict(list)
-    cells: list[tuple[str, ...]] = []
-    hand_rows, start, readings = [], 0, set()
-    for rows, reading in revisit(design, record.sums, source, lambda rows: (rows, _binary_looks(rows))):
-        readings |= reading
-        picked, listed = (among[(among >= start) & (among < start + len(rows))] for among in (drawn, tabulated))
+class _Sampler:
+    """Picks the rows of one group as they pass."""
+
+    def __init__(self, e: Estimate) -> None:
+        self._design, self._residuals, total = e.design, e.residuals(), e.sums.rows
+        self._total, self._passed = total, 0
+        self._drawn = np.sort(np.random.default_rng(SEED).choice(total, min(total, MOST_POINTS), replace=False))
+        is_whole = total <= _WHOLE_TABLE
+        self._tabulated = np.arange(total) if is_whole else np.r_[:_FIRST_ROWS, total - _LAST_ROWS : total]
+        self._columns: dict[str, list[Array]] = defaultdict(list)
+        self._cells: list[Cell] = []
+        self._hand_rows: list[HandRow] = []
+
+    def take_in(self, rows: Rows) -> None:
+        start, self._passed = self._passed, self._passed + len(rows)
+        picked, listed = (among[(among >= start) & (among < self._passed)] for among in (self._drawn, self._tabulated))
         if len(picked):
-            some = rows.take(picked - start)
-            influence = residuals(some)
-            found = {"row": picked + 1, "y": some.scope.number(design.formula.response)}
-            found["weight"] = np.ones(len(some)) if design.weight is None else some.evaluate(design.weight)
-            found |= {name: getattr(influence, name) for name in COLUMNS}
-            for name, values in (found if node is None else {**found, "x": some.scope.number(node)}).items():
-                columns[name].append(values)
-            cells += [tuple(names[codes[row]] for codes, names in some.factors) for row in range(len(some))]
-        if len(listed) and design.line:
-            some, layout = rows.take(listed - start), design.layout
-            exact = (
-                _exactly(some, p) for p in (layout.weight, layout.blocks[1].polynomial, layout.blocks[2].polynomial)
-            )
-            hand_rows += [HandRow(*row) for row in zip((listed + 1).tolist(), *exact, strict=True)]
-        start += len(rows)
-    looks_typed = "long" not in readings and "short" in readings and design.spec.floats is None
-    return Sample(
-        total, {name: np.concatenate(parts) for name, parts in columns.items()}, cells, hand_rows, looks_typed
-    )
+            self._add_points(rows.take(picked - start), picked + 1)
+        if len(listed) and self._design.line:
+            some, layout = rows.take(listed - start), self._design.layout
+            parts = layout.weight, layout.blocks[1].polynomial, layout.blocks[2].polynomial
+            exact = (exactly(some, polynomial) for polynomial in parts)
+            self._hand_rows += [HandRow(*row) for row in zip((listed + 1).tolist(), *exact, strict=True)]
+
+    def _add_points(self, rows: Rows, numbers: Array) -> None:
+        design, influence = self._design, self._residuals(rows)
+        found = {"row": numbers, "y": rows.scope.number(design.formula.response)}
+        found["weight"] = np.ones(len(rows)) if design.weight is None else rows.evaluate(design.weight)
+        found |= {name: getattr(influence, name) for name in COLUMNS}
+        optional = {"x": abscissa(design), "sigma": design.given_weight if design.weighting == "sigma" else None}
+        found |= {name: rows.scope.number(node) for name, node in optional.items() if node is not None}
+        for name, values in found.items():
+            self._columns[name].append(np.broadcast_to(values, len(rows)))
+        self._cells += [tuple(names[codes[row]] for codes, names in rows.factors) for row in range(len(rows))]
+
+    def sample(self, looks_typed: bool) -> Sample:
+        columns = {name: np.concatenate(parts) for name, parts in self._columns.items()}
+        return Sample(self._total, columns, self._cells, self._hand_rows, looks_typed)
 
 
-def _exactly(rows: Rows, polynomial: Polynomial) -> list[Fraction]:
+def samples(record: Record, source: Source) -> dict[Cell, Sample]:
+    """Return a sample of each group, all from one pass."""
+    samplers, readings = {group: _Sampler(record.estimate(group)) for group in record.sums.extents}, set()
+    for rows, reading in revisit(record.design, record.sums, source, lambda rows: (rows, _binary_looks(rows))):
+        readings |= reading
+        for group, part in by_group(rows):
+            samplers[group].take_in(part)
+    looks_typed = "long" not in readings and "short" in readings and record.design.spec.floats is None
+    return {group: sampler.sample(looks_typed) for group, sampler in samplers.items()}
+
+
+def sample(record: Record, source: Source) -> Sample:
+    return samples(record, source)[()]
+
+
+def exactly(rows: Rows, polynomial: Polynomial) -> list[Fraction]:
+    """Return the exact value of a polynomial in each row."""
     atoms = {atom: rows.atom(atom).fractions() for monomial in polynomial for atom in monomial}
     return [
         sum(

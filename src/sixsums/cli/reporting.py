@@ -2,11 +2,12 @@
 
 import sys
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypedDict
 
 from .. import Fit, GroupedFits, UsageError, check_output
 from ..options.declaring import Option
-from ..options.figures import LabelOptions
+from ..options.figures import FigureOptions, PaperOptions
+from ..options.given import flags_given
 from ..options.questions import CoefficientQuestions, Questions
 from .console import for_output, tell
 from .flags import among
@@ -14,14 +15,14 @@ from .flags import among
 _KINDS = {"rows": "rows", "plot": "fit", "save": "model"}
 
 
-class OutputOptions(LabelOptions, total=False):
+class OutputOptions(TypedDict, total=False):
     format: Annotated[Literal["text", "json", "csv", "markdown", "latex"] | None, Option("How to print the result.")]
     save: Annotated[str, Option("Save the model and its sums.", "MODEL.json")]
     rows: Annotated[str, Option("Write each row's residual, leverage and more to .csv or .parquet.", "FILE")]
     plot: Annotated[str, Option("Draw the fit to .png, .svg or .pdf.", "FILE")]
 
 
-REPORTING = ("Inference", Questions), ("Output", OutputOptions)
+REPORTING = ("Inference", Questions), ("Output", OutputOptions), ("Figure, with --plot", FigureOptions)
 
 
 def needs_rows(options: dict[str, Any]) -> bool:
@@ -33,13 +34,26 @@ def check_outputs(options: dict[str, Any], data: str | None, is_grouped: bool) -
     """Refuse what cannot be written before the data are read, which may take long."""
     for name in options.keys() & _KINDS:
         check_output(options[name], _KINDS[name], [data] if data else [])
-    for name in sorted(
-        among(options, Questions).keys() - among(options, CoefficientQuestions).keys() | options.keys() & {"plot"}
-    ):
+    questions = _questions(options)
+    if "plot" not in options:
+        for flag in flags_given(options, PaperOptions):
+            if flag != "--back-transform":
+                raise UsageError(f"{flag} is for the figure. Add --plot FILE.")
+    for flag in flags_given(questions, Questions):
+        if flag in flags_given(questions, CoefficientQuestions):
+            continue
         if is_grouped:
-            raise UsageError(f"--{name} is for one fit, not for --by. Choose a group with --where.")
-        if name != "plot" and options.get("format") == "csv":
-            raise UsageError(f"--format csv holds the coefficients only. Use --format json with --{name}.")
+            raise UsageError(f"{flag} is for one fit, not for --by. Choose a group with --where.")
+        if options.get("format") == "csv":
+            raise UsageError(f"--format csv holds the coefficients only. Use --format json with {flag}.")
+
+
+def _questions(options: dict[str, Any]) -> Any:
+    """Return the options that the report answers. With a figure and no prediction, --back-transform is the figure's."""
+    questions = among(options, Questions)
+    if "plot" in options and "at" not in options:
+        questions.pop("back_transform", None)
+    return questions
 
 
 def report(fit: Fit | GroupedFits, options: dict[str, Any], data: Any = None, models: Sequence[str] = ()) -> None:
@@ -47,10 +61,10 @@ def report(fit: Fit | GroupedFits, options: dict[str, Any], data: Any = None, mo
     format = options.get("format", "text")
     for name in options.keys() & _KINDS:
         check_output(options[name], _KINDS[name], [*fit.inputs, *(models if name != "save" else ())])
-    result = fit.report(**among(options, Questions), **({"data": data} if data and isinstance(fit, Fit) else {}))
+    result = fit.report(**_questions(options), **({"data": data} if data and isinstance(fit, Fit) else {}))
     text = for_output(fit, result, format)
-    if "plot" in options and isinstance(fit, Fit):
-        fit.save_plot(options["plot"], data=data, **among(options, LabelOptions))
+    if "plot" in options:
+        fit.save_plot(options["plot"], data=data, **among(options, FigureOptions))
     if "rows" in options:
         fit.save_rows(options["rows"], data)
     if "save" in options:

@@ -1,43 +1,40 @@
-"""Calibration: the x at which a line reaches a measured y, with Fieller's interval."""
+"""Calibration: the x behind a measured y, with its interval, its status and the limits of the method."""
 
 import math
-from collections.abc import Callable
-from fractions import Fraction
-from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from ..caching import cached_property
 from ..covariance.base import Covariance
-from ..design.expression import Call, Name, label
-from ..design.polynomial import Atoms, Polynomial, plus
+from ..covariance.classical import Classical
+from ..design.expression import Name
 from ..design.rows import Rows
 from ..errors import ModelError, UsageError
-from ..estimators.rowwise.arithmetic import DOUBLE_DOUBLES
-from ..exact.algebra.rounding import nearest, root
+from ..estimators.ordinary import Ordinary
+from ..exact.algebra.rounding import root
 from ..exact.sums.numbers import Numbers
 from ..exact.sums.plan import Array
-from ..wording import short_number
-from .distributions import defined, t_quantile
-from .new_rows import new_weights
+from ..report.phrases import limits_sentence
+from .distributions import defined
+from .fieller import LineInversion
+from .new_rows import column_range, new_weights
+from .undoing import undoing
 
 COLUMNS = ("x", "x_low", "x_high", "status")
 MEANINGS = {
     "missing": "there is no reading",
     "ok": "x lies within the standards",
     "extrapolated": "x lies outside the standards",
-    "unbounded": "the slope is not significant, so no finite interval holds x",
+    "unbounded": "the fit is too flat for its scatter, so no finite interval holds x",
     "no weight": "the weight is unknown or not positive at x, so there is no interval",
-    "no error": "the line has no residual degrees of freedom, so there is no interval",
+    "no error": "the fit has no residual degrees of freedom, so there is no interval",
+    "out of range": "the curve never reaches the reading",
+    "below quantification": "x is below the limit of quantification",
+    "below detection": "x is below the limit of detection",
 }
 STATUSES = tuple(MEANINGS)
-_INVERSES: dict[str, Callable[[Array], Array]] = {
-    "log": np.exp,
-    "log10": lambda values: 10.0**values,
-    "log2": np.exp2,
-    "log1p": np.expm1,
-    "sqrt": lambda values: np.maximum(values, 0) ** 2,
-}
+_DETECTION, _QUANTIFICATION = 3.3, 10
 
 
 class DetectionLimits(NamedTuple):
@@ -49,123 +46,116 @@ class DetectionLimits(NamedTuple):
     basis: str
 
 
-def _affine(polynomial: Polynomial) -> tuple[int, Fraction, Fraction] | None:
-    """Return the atom, scale and offset of a polynomial of the first degree in one atom."""
-    monomials = [monomial for monomial in polynomial if monomial]
-    if len(monomials) != 1 or len(monomials[0]) != 1:
-        return None
-    return monomials[0][0], polynomial[monomials[0]], polynomial.get((), Fraction(0))
+class Inversion(Protocol):
+    """A fit read backwards. Every x is in its column's original unit."""
+
+    origin: float
+    """The response from which readings are counted."""
+    is_flat: bool
+    """Whether the fit is too flat for any reading to have a finite interval."""
+
+    def readings(self, rows: Rows) -> Array: ...
+
+    def x(self, readings: Array) -> Array: ...
+
+    def interval(self, readings: Array, x: Array, weights: Array) -> tuple[Array, Array]: ...
+
+    def blank_error(self) -> float:
+        """Return the standard error of the fit at x = 0, or NaN."""
+
+    def x_above_blank(self, signal: float) -> float:
+        """Return the x at which the fit has moved so far from its value at x = 0, or NaN."""
 
 
-def _unscaled(scale: float, offset: float, values: Array) -> Array:
-    return (values - offset) / scale
+def _calibrated_column(covariance: Covariance) -> str:
+    design = covariance.estimate.design
+    if covariance.inference.se:
+        raise UsageError("Calibration rests on classical errors. Fit it with weights, and no --se.")
+    request = design.predictor_request
+    if len(request.numbers) == 1 and design.categories:
+        raise ModelError(
+            f"{design.spec.formula} has a curve for each level, and calibration needs one. Leave the category out of "
+            "the formula, and choose a level with --where."
+        )
+    if len(request.numbers) != 1 or request.labels:
+        raise ModelError(f"Calibration needs a line or a curve in one column, not {design.spec.formula}.")
+    return request.numbers[0]
+
+
+def _inversion(covariance: Covariance, column: str) -> Inversion:
+    e = covariance.estimate
+    to_column = undoing(e.design.line, e.design.conversions) if e.design.line else None
+    if to_column and isinstance(e, Ordinary) and isinstance(covariance, Classical):
+        return LineInversion(covariance, to_column)
+    from .monotone import CurveInversion
+
+    return CurveInversion(covariance, column)
 
 
 class Calibrator:
     def __init__(self, covariance: Covariance) -> None:
-        e = covariance.estimate
-        design, moments, self._covariance = e.design, e.moments, covariance
-        if covariance.inference.se:
-            raise UsageError("Fieller's interval rests on classical errors. Fit the line with weights, and no --se.")
-        affine = _affine(design.layout.blocks[1].polynomial) if design.line else None
-        if affine is None:
-            raise ModelError(
-                f"Calibration needs a straight line in one column or its logarithm, not {design.spec.formula}."
-            )
-        if e.exact[-1] is None:
-            raise ModelError(f"The slope of {design.spec.formula} is undefined, so no x can be read from a y.")
-        self._estimate, self._slope = e, e.exact[-1]
-        self._steps, self._scale = self._undoing(affine), affine[1]
-        self._name = design.line.names()[0] if design.line else ""
-        self._range = e.sums.extent(design.atom_position[Name(self._name)])[:2]
-        total = moments.total_weight
-        self._mean_x, self._mean_y = (moments.product(0, k) / total if e.centred else Fraction(0) for k in (-2, -1))
-        spread = moments.product(-2, -2) - total * self._mean_x**2
-        self._spread, self._mean_variance = root(spread.numerator, spread.denominator), nearest(1 / total) * e.centred
-        self._margin = math.nan
-        if covariance.is_defined and self._slope:
-            variance = Fraction(*covariance.scale) / self._slope**2
-            self._margin = t_quantile(covariance.inference.level, covariance.df) * root(
-                variance.numerator, variance.denominator
-            )
+        self.covariance, self.column = covariance, _calibrated_column(covariance)
+        self.inversion = _inversion(covariance, self.column)
+        self._range = column_range(covariance.estimate, self.column)
 
-    def _undoing(self, affine: tuple[int, Fraction, Fraction]) -> list[Callable[[Array], Array]]:
-        """Return the steps from the predictor back to its column, in that column's original unit."""
-        design, atoms = self._estimate.design, self._estimate.design.atoms
-        steps: list[Callable[[Array], Array]] = []
-        while True:
-            atom, scale, offset = affine
-            steps.append(partial(_unscaled, nearest(scale), nearest(offset)))
-            if isinstance(node := atoms[atom], Name):
-                return steps
-            inner = Atoms(design.conversions)
-            found = _affine(inner.polynomial(node.arguments[0])) if isinstance(node, Call) else None
-            if not isinstance(node, Call) or node.function not in _INVERSES or found is None:
-                raise ModelError(
-                    f"Calibration cannot undo {node}. Fit the line on a column, or on its logarithm or root."
-                )
-            steps.append(_INVERSES[node.function])
-            affine, atoms = found, list(inner.positions)
+    def __call__(self, rows: Rows, readings: Array, count: Any = 1, weighed: bool = False) -> dict[str, Array]:
+        """Return x, its interval and its status for readings that are each the mean of `count`.
 
-    def _in_column(self, offsets: Array) -> Array:
-        values = nearest(self._mean_x) + offsets
-        for step in self._steps:
-            values = step(values)
-        return values
-
-    def deviations(self, rows: Rows) -> Array:
-        """Return y − ȳ, which may be far smaller than y."""
-        polynomial = plus(self._estimate.design.layout.blocks[-1].polynomial, {(): -self._mean_y})
-        with np.errstate(all="ignore"):
-            return DOUBLE_DOUBLES.to_floats(DOUBLE_DOUBLES.polynomial(polynomial, rows.atom, len(rows)))
-
-    def __call__(self, rows: Rows, deviations: Array, readings: Any = 1, weighed: bool = False) -> dict[str, Array]:
-        """Solve (y − ȳ − b·d)² = t²s² (1/(mw) + 1/Σw + d²/Sxx) for d = x − x̄, with m readings of weight w.
-
-        If they are `weighed` already, `readings` is their total weight.
+        Their weight is taken at x. If they are `weighed` already, `count` is their total weight.
         """
-        with np.errstate(all="ignore"):
-            offset = deviations / np.float64(nearest(self._slope))
-            x = self._in_column(offset)
-            at_estimate = Rows(
-                rows.design, rows.batch, {**rows.numbers, self._name: Numbers(x)}, rows.labels, rows.positions
-            )
-            weights = 0 * readings + 1 if weighed else new_weights(at_estimate)
-            slack = 1 - np.float64(self._margin / self._spread) ** 2
-            variance = slack * (1 / (readings * weights) + self._mean_variance) + (offset / self._spread) ** 2
-            ends = [self._in_column((offset + sign * self._margin * np.sqrt(variance)) / slack) for sign in (-1, 1)]
-        code = STATUSES.index
-        codes = np.where((x < self._range[0]) | (x > self._range[1]), code("extrapolated"), code("ok"))
-        codes[np.isnan(weights)] = code("no weight")
-        if not slack > 0:
-            codes[:] = code("no error" if self._slope and math.isnan(self._margin) else "unbounded")
-            ends = [np.full(len(x), np.nan)] * 2
-        return dict(zip(COLUMNS, (x, np.minimum(*ends), np.maximum(*ends), codes), strict=True))
+        x = self.inversion.x(readings)
+        at_x = Rows(rows.design, rows.batch, {**rows.numbers, self.column: Numbers(x)}, rows.labels, rows.positions)
+        weights = np.broadcast_to(count if weighed else count * new_weights(at_x), len(x))
+        low, high = self.inversion.interval(readings, x, weights)
+        codes = self._statuses(x, np.isnan(low + high), np.isnan(weights))
+        return dict(zip(COLUMNS, (np.where(np.isinf(x), np.nan, x), low, high, codes), strict=True))
 
+    def _statuses(self, x: Array, is_open: Array, is_weightless: Array) -> Array:
+        """Return the position among STATUSES of what matters most about each x."""
+        if self.inversion.is_flat:
+            return np.full(len(x), STATUSES.index("unbounded"))
+        detection, quantification = self.limits[:2] if self.is_amount else (None, None)
+        conditions = {
+            "below detection": detection is not None and x < detection,
+            "below quantification": quantification is not None and x < quantification,
+            "out of range": np.isinf(x),
+            "no error": not self.covariance.is_defined,
+            "no weight": is_weightless,
+            "unbounded": is_open,
+            "extrapolated": (x < self._range[0]) | (x > self._range[1]),
+        }
+        holds = [np.broadcast_to(condition, len(x)) for condition in conditions.values()]
+        return np.select(holds, list(map(STATUSES.index, conditions)), STATUSES.index("ok"))
+
+    @property
+    def is_amount(self) -> bool:
+        """Whether x can be an amount of something, for which zero is a blank."""
+        return self._range[0] >= 0 and not self.covariance.estimate.design.is_date(Name(self.column))
+
+    @cached_property
     def limits(self) -> DetectionLimits:
-        """Return 3.3 σ / slope and 10 σ / slope, as in ICH Q2."""
-        e = self._estimate
+        """The x at which the fit lies 3.3 σ and 10 σ from the blank: for a line, those over the slope, as in ICH Q2."""
+        e = self.covariance.estimate
         if e.design.weighting in (None, "counts"):
-            sigma, basis = root(*e.variance) if e.df_resid else None, "the residual standard deviation"
+            sigma, basis = root(*e.variance) if e.df_resid else math.nan, "the residual standard deviation"
         else:
-            sigma, basis = (
-                defined(self._covariance.std_errors()[0]) if e.centred else None,
-                "the standard error of the intercept",
-            )
-        if sigma is None or math.isinf(sigma) or not self._slope or len(self._steps) > 1:
-            return DetectionLimits(None, None, sigma, basis)
-        spread = nearest(Fraction(sigma) / abs(self._slope * self._scale))
-        return DetectionLimits(defined(3.3 * spread), defined(10 * spread), sigma, basis)
+            sigma = self.inversion.blank_error()
+            basis = f"the standard error of the {'intercept' if e.design.line else 'fit at zero'}"
+        if not math.isfinite(sigma):
+            return DetectionLimits(None, None, None, basis)
+        if not sigma and e.rss[0]:
+            # A curve that is tied to the origin has no error there, which says nothing of a blank's scatter.
+            return DetectionLimits(None, None, None, basis)
+        limits = (defined(self.inversion.x_above_blank(factor * sigma)) for factor in (_DETECTION, _QUANTIFICATION))
+        return DetectionLimits(next(limits), next(limits), sigma, basis)
+
+    @property
+    def unit(self) -> str:
+        design = self.covariance.estimate.design
+        return design.units[self.column].source if self.column in design.units else design.unit(Name(self.column))
 
     def notes(self) -> list[str]:
-        limits, design = self.limits(), self._estimate.design
-        unit = design.units[self._name].source if self._name in design.units else design.unit(Name(self._name))
-        notes = [f"x is {label(Name(self._name))}{f', in {unit}' if unit else ''}."] * (self._name != "x" or bool(unit))
-        if limits.detection is None or limits.quantification is None or limits.sigma is None:
-            return [*notes, "This line has no limits of detection and quantification."]
-        return [
-            *notes,
-            f"The limit of detection is {short_number(limits.detection, 4)} (3.3 σ / slope), and the limit of "
-            f"quantification is {short_number(limits.quantification, 4)} (10 σ / slope), where σ = "
-            f"{short_number(limits.sigma, 4)} is {limits.basis}.",
-        ]
+        limits = limits_sentence(*self.limits)
+        if self.column == "x" and not self.unit:
+            return [limits]
+        return [f"x is {self.column}{f', in {self.unit}' if self.unit else ''}.", limits]

@@ -93,17 +93,21 @@ def joint_test(covariance: Covariance, text: str) -> tuple[JointTest, str]:
         test, count = Wald(reason=reason), len(gaps)
     else:
         coefficients = [e.exact[column] for column in e.kept]
-        rows = _independent([[*(row := _over_kept(e, gap)), dot(row, coefficients) - gap.value] for gap in gaps], text)
+        rows = _consistent([[*(row := _over_kept(e, gap)), dot(row, coefficients) - gap.value] for gap in gaps], text)
         test, count = wald_test(covariance, [row[:-1] for row in rows], [row[-1] for row in rows]), len(rows)
     reason = f"The test of {quoted(text)} is undefined. {test.reason}" if test.reason else ""
     return JointTest(text, test.f, count, error_df(covariance), test.p), reason
 
 
-def _independent(equations: list[list[Fraction]], text: str) -> list[list[Fraction]]:
+def independent(rows: list[list[Fraction]]) -> list[list[Fraction]]:
+    """Return independent rows that span the same as these: their reduced echelon form."""
+    reduced, rank = flint.fmpq_mat([[flint.fmpq(v.numerator, v.denominator) for v in row] for row in rows]).rref()
+    return [[Fraction(int(value.p), int(value.q)) for value in row] for row in reduced.tolist()[:rank]]
+
+
+def _consistent(equations: list[list[Fraction]], text: str) -> list[list[Fraction]]:
     """Return equations that say the same without repeating each other. Raises ModelError if they cannot all hold."""
-    matrix = flint.fmpq_mat([[flint.fmpq(v.numerator, v.denominator) for v in row] for row in equations])
-    reduced, rank = matrix.rref()
-    rows = [[Fraction(int(value.p), int(value.q)) for value in row] for row in reduced.tolist()[:rank]]
+    rows = independent(equations)
     if not any(rows[-1][:-1]):
         raise ModelError(f"The hypotheses {quoted(text)} contradict each other.")
     return rows

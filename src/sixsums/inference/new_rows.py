@@ -5,9 +5,13 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ..design.design import Design
+from ..design.expression import Name
 from ..design.rows import Rows
 from ..design.uses import uses
+from ..estimators.estimate import Estimate
 from ..exact.sums.by_cell import Cell
+from ..exact.sums.cells import Labels
+from ..exact.sums.numbers import Numbers
 from ..exact.sums.plan import Array
 from ..passes.revisit import by_group
 from ..read.table import Batch, Request, Schema
@@ -38,6 +42,25 @@ class NewRows:
         rows = rows.where(rows.present(self._needed))
         rows.check_finite()
         return rows
+
+
+def column_range(e: Estimate, name: str) -> tuple[float, float]:
+    """Return the least and the greatest fitted value of a column, in its original unit."""
+    return e.sums.extent(e.design.atom_position[Name(name)])[:2]
+
+
+def rows_at(design: Design, numbers: dict[str, Array], cell: Cell = ()) -> Rows:
+    """Return rows with these values and levels of the predictors, less those at which a term is undefined."""
+    count = max(map(len, numbers.values()), default=1)
+    labels = {
+        category.column: Labels(np.zeros(count, int), [level])
+        for category, level in zip(design.categories, cell, strict=True)
+    }
+    rows = Rows.of(design, Batch(count, {name: Numbers(values) for name, values in numbers.items()}, labels, str))
+    is_defined = np.ones(count, bool)
+    for atom in {atom for block in design.layout.blocks[:-1] for monomial in block.polynomial for atom in monomial}:
+        is_defined &= np.isfinite(rows.scope.number(design.atoms[atom]))
+    return rows.where(is_defined)
 
 
 def new_weights(rows: Rows) -> Array:

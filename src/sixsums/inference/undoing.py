@@ -65,7 +65,7 @@ def undoing(node: Expression, conversions: Mapping[str, Unit] | None = None) -> 
 
     With a design's `conversions`, the way leads on to the unit that the column had in the data.
     """
-    steps = []
+    steps: list[Step] = []
     while True:
         atoms = Atoms(conversions or {})
         polynomial = atoms.polynomial(node)

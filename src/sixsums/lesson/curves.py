@@ -7,15 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..covariance.base import Covariance
-from ..design.expression import Name
-from ..design.rows import Rows
 from ..exact.algebra.rounding import nearest
-from ..exact.sums.cells import Labels
-from ..exact.sums.numbers import Numbers
 from ..exact.sums.plan import Array
 from ..inference.distributions import t_quantile
+from ..inference.new_rows import column_range, rows_at
 from ..inference.prediction import Predictor
-from ..read.table import Batch
 from ..wording import square_root
 from .sample import MOST_POINTS, Sample, abscissa
 
@@ -41,23 +37,19 @@ class Curve(NamedTuple):
 
 def curves(covariance: Covariance, points: int = 200) -> list[Curve]:
     """Return a curve for each of the first cells of the categories, or a point if there is no numeric predictor."""
-    e, design = covariance.estimate, covariance.estimate.design
-    node, names = abscissa(design), design.predictor_request.numbers
-    grid = {}
-    for name in names:
-        low, high, _ = e.sums.extent(design.atom_position[Name(name)])
+    e, grid = covariance.estimate, {}
+    for name in e.design.predictor_request.numbers:
+        low, high = column_range(e, name)
         grid[name] = np.linspace(0, 1, points) * high + np.linspace(1, 0, points) * low
-    count = points if names else 1
-    predictor, found = Predictor(covariance), []
-    for cell in islice(product(*e.columns.levels), MOST_CURVES if names else MOST_POINTS):
-        labels = {
-            c.column: Labels(np.zeros(count, int), [level]) for c, level in zip(design.categories, cell, strict=True)
-        }
-        rows = Rows.of(design, Batch(count, {name: Numbers(values) for name, values in grid.items()}, labels, str))
-        atoms = [atom for atom in design.atoms if set(atom.names()) <= set(names)]
-        rows = rows.where(
-            np.all([np.ones(count, bool), *(np.isfinite(rows.scope.number(atom)) for atom in atoms)], axis=0)
-        )
+    return curves_over(covariance, grid)
+
+
+def curves_over(covariance: Covariance, grid: dict[str, Array]) -> list[Curve]:
+    """Return the curves at some values of the numeric columns, less those at which a term is undefined."""
+    e, design = covariance.estimate, covariance.estimate.design
+    node, predictor, found = abscissa(design), Predictor(covariance), []
+    for cell in islice(product(*e.columns.levels), MOST_CURVES if grid else MOST_POINTS):
+        rows = rows_at(design, grid, cell)
         x = np.zeros(1) if node is None else rows.scope.number(node)
         order = np.argsort(x)
         found.append(Curve(cell, x[order], {name: values[order] for name, values in predictor(rows).items()}))

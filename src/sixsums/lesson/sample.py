@@ -25,7 +25,8 @@ class Sample:
     total: int
     """The number of rows that the sample was drawn from."""
     columns: Mapping[str, Array]
-    """The columns "row" (among those used), "y", "weight", "x" if there is an abscissa, and those of `Influence`."""
+    """The columns "row" (among those used), "y", "weight", and those of `Influence`; and "x", "sigma" and
+    "sigma_x" where the fit has them."""
     cells: list[tuple[str, ...]]
     hand_rows: list[HandRow]
     """The first and last rows of a line, exactly."""

@@ -140,6 +140,67 @@ class Predictions(Answer):
 
 
 @_answer
+class Standard(Answer):
+    """A standard, the x that its reading gives, and that as a percentage of its nominal value."""
+
+    nominal: float
+    reading: float
+    x: float | None
+    recovery: float | None
+
+
+@_answer
+class Level(Answer):
+    """The standards of one nominal value: the mean of their x, and its recovery and CV as percentages."""
+
+    nominal: float
+    n: int
+    x: float | None
+    recovery: float | None
+    cv: float | None
+
+
+@_answer
+class LackOfFit(Answer):
+    """The test of a fit against a mean for each level. `df_resid` is None if σ is known, and F is then χ²/df."""
+
+    f: float | None
+    df: int
+    df_resid: int | None
+    p: float | None
+
+
+@_answer
+class Unknown(Answer):
+    """The x of one sample, from its readings."""
+
+    readings: list[float]
+    x: float | None
+    x_low: float | None
+    x_high: float | None
+    status: str
+
+
+@_answer
+class Calibration(Answer):
+    """How well a fit gives its standards back, its limits of detection and quantification, and any unknowns."""
+
+    column: str
+    unit: str
+    response: str
+    standards: list[Standard]
+    levels: list[Level]
+    lack_of_fit: LackOfFit | None
+    detection: float | None
+    quantification: float | None
+    sigma: float | None
+    basis: str
+    unknowns: list[Unknown]
+    level: float
+    notes: list[str]
+
+
+@_answer
 class Statistic(Answer):
     """A test on the residuals."""
 

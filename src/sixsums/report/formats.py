@@ -60,7 +60,7 @@ def formatted_fit(result: Result, format: str, notes: Sequence[str]) -> str:
     if format != "csv":
         return _set(summary_blocks(result, notes), format)
     if others := [key for key in result.answers if key not in ("vcov", "tests", "derived")]:
-        raise UsageError(f"CSV holds one table, of the coefficients. Use another format with --{others[0]}.")
+        raise UsageError(f'CSV holds one table, of the coefficients. Use another format for "{others[0]}".')
     rows, names = list(map(dict, result.terms)), [f"cov_{row['term']}" for row in result.terms]
     for row, covariances in zip(rows, result.answers.get("vcov", ()), strict=False):
         row.update(zip(names, covariances, strict=True))

@@ -24,12 +24,15 @@ def p_phrase(value: float | None) -> str:
     return f"p = {p_text(value)}".replace("= <", "< ")
 
 
+def interval_digits(low: float | None, high: float | None) -> int:
+    """Return digits enough to tell the ends of an interval apart."""
+    if low is None or high is None or not 0 < high - low < math.inf:
+        return 4
+    return min(17, max(4, 3 + math.ceil(math.log10(max(abs(low), abs(high)) / (high - low)))))
+
+
 def interval(low: float | None, high: float | None) -> list[str]:
-    """Write the ends of an interval with digits enough to tell them apart."""
-    digits = 4
-    if low is not None and high is not None and 0 < high - low < math.inf:
-        digits = min(17, max(4, 3 + math.ceil(math.log10(max(abs(low), abs(high)) / (high - low)))))
-    return [number_text(low, digits), number_text(high, digits)]
+    return [number_text(end, interval_digits(low, high)) for end in (low, high)]
 
 
 def estimate_cells(row: Mapping[str, Any]) -> list[str]:
@@ -40,6 +43,16 @@ def estimate_cells(row: Mapping[str, Any]) -> list[str]:
 
 def f_test(df: int, df_error: int | None, f: float | None, p: float | None) -> str:
     return f"F({df}, {'∞' if df_error is None else df_error}) = {number_text(f, 4)}, {p_phrase(p)}."
+
+
+def limits_sentence(detection: float | None, quantification: float | None, sigma: float | None, basis: str) -> str:
+    if detection is None or sigma is None:
+        return "This fit has no limits of detection and quantification."
+    upper = "out of the curve's reach" if quantification is None else short_number(quantification, 4)
+    return (
+        f"The limit of detection is {short_number(detection, 4)} (3.3 σ from the blank), and the limit of "
+        f"quantification is {upper} (10 σ), where σ = {short_number(sigma, 4)} is {basis}."
+    )
 
 
 def said(*sentences: str | None) -> Paragraph:

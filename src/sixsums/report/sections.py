@@ -7,9 +7,10 @@ import numpy as np
 
 from ..exact.sums.plan import Array
 from ..wording import counted, listed
-from .answers import Answer, Check, Comparison, Estimated, Finding, JointTest, Predictions
+from .answers import Answer, Calibration, Check, Comparison, Estimated, Finding, JointTest, Predictions
+from .calibration import calibration_blocks
 from .document import Block, Heading, Table
-from .phrases import estimate_cells, f_test, interval, number_text, p_text, said
+from .phrases import estimate_cells, f_test, interval, interval_digits, number_text, p_text, said
 
 
 def vcov_blocks(matrix: Sequence[Sequence[float | None]], names: Sequence[str]) -> list[Block]:
@@ -32,7 +33,7 @@ def prediction_blocks(found: Predictions) -> list[Block]:
             f"{name} = {number_text(v, 15)} {entry.units.get(name, '')}".strip() for name, v in entry.values.items()
         )
         of_mean, of_new = interval(entry.ci_low, entry.ci_high), interval(entry.pi_low, entry.pi_high)
-        fit = number_text(entry.fit, max(6, *map(len, of_mean)))
+        fit = number_text(entry.fit, max(6, interval_digits(entry.ci_low, entry.ci_high) + 1))
         rows.append([", ".join(values), fit, " to ".join(of_mean), " to ".join(of_new)])
     return [Heading("Predictions"), Table(["at", "fit", f"{level} for the mean", f"{level} for a new row"], rows)]
 
@@ -89,6 +90,7 @@ _ALONE: dict[type, Callable[[Any], list[Block]]] = {
     Estimated: lambda row: [estimate_table([row], ["term", "estimate", "std. error", "t", "p", "low", "high"])],
     JointTest: lambda test: test_blocks([test])[1:],
     Predictions: lambda found: [*prediction_blocks(found)[1:], *(said("Note:", note) for note in found.notes)],
+    Calibration: lambda found: [*calibration_blocks(found)[1:], *(said("Note:", note) for note in found.notes)],
     Comparison: comparison_blocks,
     Check: check_blocks,
     Finding: lambda finding: [said(finding.message)],

@@ -5,6 +5,7 @@ from typing import Any
 
 from ..wording import share
 from . import sections
+from .calibration import calibration_blocks
 from .document import Block, Heading, Paragraph, Table, Verbatim
 from .phrases import UNDEFINED, estimate_cells, f_test, number_text, said
 from .result import Result
@@ -44,6 +45,7 @@ def summary_blocks(result: Result, notes: Sequence[str]) -> list[Block]:
         "at": sections.prediction_blocks,
         "anova": sections.anova_blocks,
         "against": sections.comparison_blocks,
+        "calibration": calibration_blocks,
         "check": sections.check_blocks,
     }
     blocks += [block for key, answer in result.answers.items() for block in parts[key](answer)]

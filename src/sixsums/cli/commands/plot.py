@@ -10,7 +10,7 @@ from ...options.figures import FigureOptions
 from ...options.lesson import LossOptions, SceneOptions
 from ..console import tell
 from ..flags import Command, among, examples, flags
-from .arguments import DATA_AND_FORMULA, FITTING, TotalsOptions, fit_given, from_sums
+from .arguments import DATA_AND_FORMULA, FITTING, GroupOptions, TotalsOptions, fit_given, from_sums
 
 
 class PlotOptions(TotalsOptions, total=False):
@@ -22,10 +22,17 @@ class PlotOptions(TotalsOptions, total=False):
     cls=Command,
     params=[
         *DATA_AND_FORMULA,
-        *flags(("Figure", PlotOptions), ("Figure", FigureOptions), ("Figure", LossOptions), *FITTING),
+        *flags(
+            ("Figure", PlotOptions),
+            ("Figure", FigureOptions),
+            ("Figure", LossOptions),
+            ("Model", GroupOptions),
+            *FITTING,
+        ),
     ],
     epilog=examples(
         "plot examples/cars.csv -o cars.png --residuals",
+        'plot examples/assay.csv "area ~ conc" --by instrument --size 174x70mm -o assay.pdf',
         "plot examples/cars.csv --kind surface --guess 4,-15 -o loss.pdf",
         "plot examples/cars.csv --kind sweep -o sweep.gif",
     ),
@@ -36,6 +43,7 @@ def plot(
     output: str | None = None,
     kind: str = "fit",
     sums: str | None = None,
+    by: list[str] | None = None,
     **options: Any,
 ) -> None:
     """Draw the fit, its loss, its diagnostics, or the search for it.
@@ -49,9 +57,11 @@ def plot(
         )
     check_output(output, kind, [data] if data else [])
     if sums is not None:
+        if by:
+            raise UsageError("--sums are the totals of one group, so they take no --by.")
         from_sums(sums, data, options).save_plot(output, kind)
         return
-    fitted = fit_given(data, formula, options, again=kind not in ("surface", "contour", "slices"))
+    fitted = fit_given(data, formula, options, by, again=kind not in ("surface", "contour", "slices"))
     fitted.save_plot(output, kind, **among(options, SceneOptions))
     tell("note", fitted.notes)
     tell("warning", fitted.warnings)

@@ -8,9 +8,8 @@ from ...exact.sums.plan import Array
 from ...inference.distributions import normal_quantiles
 from ..scene import Scene
 from .fit import check_drawable
-from .style import BEST, GUESS, INK, MUTED, dots, dress, footnote, key
+from .style import BEST, GUESS, INK, REFERENCE, dots, dress, footnote, key, scale_of
 
-_REFERENCE = {"color": MUTED, "linewidth": 0.9, "linestyle": (0, (4, 3))}
 _NAMED = 3
 
 
@@ -19,7 +18,8 @@ def _trend(ax: Any, x: Array, y: Array) -> None:
     x, y = x[np.isfinite(y)], y[np.isfinite(y)]
     if len(x) < 8 or len(np.unique(x)) < 4:
         return
-    grid, smooth = np.linspace(x.min(), x.max(), 60), []
+    # In a gap between points, a local line would be an extrapolation. So the trend is found at points only.
+    grid, smooth = np.unique(np.quantile(x, np.linspace(0, 1, 200), method="nearest")), []
     for centre in grid:
         offset = (x - centre) / np.ptp(x)
         reach = np.quantile(np.abs(offset), 2 / 3) * 1.001 + 1e-9
@@ -39,7 +39,7 @@ def _scatter(ax: Any, x: Array, y: Array, rows: Array, size: Array) -> None:
                 xytext=(-4, 2),
                 textcoords="offset points",
                 ha="right",
-                fontsize=8,
+                fontsize=8 * scale_of(ax),
                 color=INK,
             )
 
@@ -52,12 +52,12 @@ def draw_diagnostics(scene: Scene, residual: Any, normal: Any, spread: Any, leve
     check_drawable(fitted, columns["residual"])
     size = np.abs(standardized)
 
-    residual.axhline(0, **_REFERENCE)
+    residual.axhline(0, **REFERENCE)
     _scatter(residual, fitted, columns["residual"], rows, size)
     _trend(residual, fitted, columns["residual"])
     dress(residual, "fitted value", "residual", "Residuals against fitted", "A curve means that a term is missing.")
 
-    normal.axline((0, 0), slope=1, **_REFERENCE)
+    normal.axline((0, 0), slope=1, **REFERENCE)
     _scatter(normal, normal_quantiles(standardized), standardized, rows, size)
     dress(normal, "normal quantile", "standardized residual", "Normal Q-Q", "Normal errors follow the line.")
 
@@ -67,7 +67,7 @@ def draw_diagnostics(scene: Scene, residual: Any, normal: Any, spread: Any, leve
     dress(spread, "fitted value", "√|standardized residual|", "Scale-location", "A trend means unequal spread.")
     footnote(spread, sample.note.replace("; the fit uses all of them", "") or "Numbers count the rows that were used.")
 
-    leverage.axhline(0, **_REFERENCE)
+    leverage.axhline(0, **REFERENCE)
     _scatter(leverage, hats, standardized, rows, columns["cooks_distance"])
     leverage.set(xlim=(0, min(1.03, 1.08 * hats.max()) or 1), ylim=leverage.get_ylim())
     grid, entries = np.linspace(1e-3, 1, 300) * min(1, leverage.get_xlim()[1]), []

@@ -1,71 +1,62 @@
 """The points, with the fitted line or curves."""
 
-import re
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from matplotlib import dates
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
 
-from ...errors import ModelError, UsageError
+from ...errors import UsageError
 from ...exact.algebra.rounding import nearest
 from ...exact.sums.plan import Array
-from ...wording import printable, share, stated
-from ..curves import MOST_CURVES
-from ..equation import equation, line_equation
+from ...wording import printable, stated
+from ..equation import line_equation
 from ..scene import Scene
-from .style import BEST, CATEGORIES, GUESS, MUTED, as_written, dots, dress, footnote, key
+from .chart import Chart, Points, Series, chart_of
+from .chart import check_drawable as check_drawable
+from .style import (
+    BEST,
+    CATEGORIES,
+    GUESS,
+    MARKERS,
+    MUTED,
+    POINTS,
+    REFERENCE,
+    as_written,
+    dots,
+    dress,
+    footnote,
+    key,
+    key_above,
+    lettering,
+    scale_of,
+    width_of,
+)
+from .ticks import tick_dates, tick_logarithms, tick_values
+from .view import across as across
 
-
-def across(scene: Scene, x: Array) -> Array:
-    """Return where values of x lie on the horizontal axis, with dates as Matplotlib counts them."""
-    if not scene.x_is_date:
-        return x
-    result: Array = x * nearest(scene.days_per_x) + dates.date2num(np.datetime64("1970-01-01"))
-    return result
+Entry = tuple[Any, str]
+_UNNAMED = "#c3c9d0"
+_FEW_POINTS = 150
 
 
 def frame(scene: Scene, ax: Any, subtitle: str = "") -> None:
-    dress(ax, scene.name("x"), scene.name("y"), scene.title, subtitle)
+    dress(ax, scene.name("x"), scene.name("y"), "" if scene.options.get("title") == "" else scene.title, subtitle)
     if scene.x_is_date:
-        locator = dates.AutoDateLocator(minticks=3, maxticks=8)
-        ax.xaxis.set_major_locator(locator)
-        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
+        tick_dates(ax.xaxis, 8)
     footnote(ax, scene.sample.note if scene.sample else "")
 
 
-def check_drawable(*columns: Array) -> None:
-    sizes = [np.abs(column).max(initial=0) for column in columns]
-    if not all(size == 0 or 1e-280 < size < 1e300 for size in sizes):
-        raise ModelError("These values are too large or too small to draw. Rescale them, as in I(x/1e300).")
-
-
-def _headline(scene: Scene) -> str:
-    if scene.covariance is None or scene.result is None:
-        assert scene.line
-        return line_equation(scene.line, scene.line.best)
-    r2, text = scene.result.model["r2"], equation(scene.covariance.estimate, least=4, times=" × ")
-    parts = [re.sub(r" ×(?= x\d*\b)", "", text).replace(" -", " −")] if text and len(text) < 110 else []
-    if r2 is not None:
-        parts.append(f"{'R²' if scene.covariance.estimate.centred else 'uncentred R²'} = {share(r2, 3)}")
-    return "     ".join(parts)
-
-
 def _errors(ax: Any, x: Array, y: Array, to: Array, colour: str) -> Any:
-    return ax.vlines(x, y, to, color=colour, linewidth=0.9 if len(x) <= 150 else 0.4, alpha=0.6, zorder=2)
+    return ax.vlines(x, y, to, color=colour, linewidth=0.9 if len(x) <= _FEW_POINTS else 0.4, alpha=0.6, zorder=2)
 
 
-def _guessed_line(scene: Scene, ax: Any) -> tuple[Any, str]:
-    assert scene.line
-    ends = np.array([nearest(end) for end in scene.x_range])
-    (line,) = ax.plot(
-        across(scene, ends),
-        scene.line_at(scene.guess, ends),
-        color=GUESS,
-        linewidth=1.8,
-        linestyle=(0, (5, 2.5)),
-        zorder=4,
-    )
+def _guessed_line(scene: Scene, ax: Any, place_x: Any, place_y: Any) -> Entry:
+    x = np.linspace(nearest(scene.x_range[0]), nearest(scene.x_range[1]), 200)
+    look = {"color": GUESS, "linewidth": 1.8, "linestyle": (0, (5, 2.5)), "zorder": 4}
+    (line,) = ax.plot(place_x(x), place_y(scene.line_at(scene.guess, x)), **look)
     return line, _with_loss(scene, "guess", scene.guess)
 
 
@@ -81,83 +72,189 @@ def draw_guess(scene: Scene, ax: Any) -> None:
     check_drawable(x, y)
     dots(ax, across(scene, x), y)
     errors = _errors(ax, across(scene, x), y, scene.line_at(scene.guess, x), GUESS)
-    key(ax, [_guessed_line(scene, ax), (errors, "errors")])
+    key(ax, [_guessed_line(scene, ax, lambda x: across(scene, x), np.asarray), (errors, "errors")])
     frame(scene, ax, line_equation(scene.line, scene.guess, exactly=True))
 
 
-def draw_fit(scene: Scene, ax: Any) -> None:
-    if scene.abscissa is None and scene.covariance:
-        design = scene.covariance.estimate.design
-        (_draw_levels if design.categories and not design.numeric else _draw_against_fitted)(scene, ax)
-        return
-    sample, entries = scene.sample, []
-    check_drawable(*(curve.x for curve in scene.curves), *([sample.columns["y"]] if sample else []))
-    colours = {curve.cell: colour for curve, colour in zip(scene.curves, CATEGORIES, strict=False)}
-    if sample:
-        x, y = sample.columns["x"], sample.columns["y"]
-        dots(ax, across(scene, x), y, *[[colours.get(cell, "#c3c9d0") for cell in sample.cells]] * any(sample.cells[0]))
-    for cell, x, columns in scene.curves:
-        (line,) = ax.plot(across(scene, x), columns["fit"], color=colours[cell], linewidth=2, zorder=4)
-        band = ax.fill_between(
-            across(scene, x), columns["ci_low"], columns["ci_high"], color=colours[cell], alpha=0.14, linewidth=0
-        )
-        name = (
-            _with_loss(scene, "least squares", scene.line.best) if scene.line and scene.given_guess else "least squares"
-        )
-        entries.append((line, printable(", ".join(cell)) or name))
-        if not cell and scene.covariance and np.isfinite(columns["ci_low"]).any():
-            entries.append((band, f"{100 * scene.covariance.inference.level:g}% confidence band"))
-    if sample and scene.options.get("residuals"):
-        errors = _errors(ax, across(scene, sample.columns["x"]), sample.columns["y"], sample.columns["fitted"], MUTED)
-        entries.append((errors, "residuals"))
-    if scene.given_guess:
-        entries.append(_guessed_line(scene, ax))
-    is_cut = (
-        scene.covariance and np.prod([len(levels) for levels in scene.covariance.estimate.columns.levels]) > MOST_CURVES
-    )
-    key(ax, entries, ncols=1 + (len(entries) > 5), title=f"the first {MOST_CURVES} levels" if is_cut else None)
-    frame(scene, ax, _headline(scene))
+def draw_fit(scene: Scene, ax: Any, strip: Any = None) -> None:
+    draw_chart(chart_of(scene), ax, strip)
 
 
-def _draw_levels(scene: Scene, ax: Any) -> None:
-    assert scene.covariance
-    places = {curve.cell: place for place, curve in enumerate(scene.curves)}
-    if sample := scene.sample:
-        jitter = np.random.default_rng(0).uniform(-0.16, 0.16, len(sample))
-        dots(
-            ax, np.array([places.get(cell, np.nan) for cell in sample.cells]) + jitter, sample.columns["y"], alpha=0.45
-        )
-    fit, low, high = (
-        np.concatenate([curve.columns[name] for curve in scene.curves]) for name in ("fit", "ci_low", "ci_high")
-    )
-    marks = ax.errorbar(range(len(fit)), fit, [fit - low, high - fit], fmt="o", color=BEST, linewidth=2, zorder=4)
-    step = -(-len(places) // 30)
-    names = [as_written(printable(", ".join(cell))[:30]) for cell in places][::step]
-    ax.set_xticks(range(0, len(places), step), names, rotation=0 if sum(map(len, names)) < 60 else 90)
-    key(ax, [(marks, f"fit, with its {100 * scene.covariance.inference.level:g}% interval")])
-    x = scene.options.get("x_label") or ", ".join(
-        category.column for category in scene.covariance.estimate.design.categories
-    )
-    dress(
-        ax,
-        printable(x),
-        scene.name("y"),
-        printable(scene.options.get("title") or f"{scene.name('y')} by {x}"),
-        _headline(scene),
-    )
-    footnote(ax, sample.note if sample else "")
+def draw_chart(chart: Chart, ax: Any, strip: Any = None) -> None:
+    title = chart.scene.options.get("title")
+    paint(chart, ax, strip, chart.title if title is None else printable(title))
+    settle_axes(chart, ax, strip)
+    footnote(strip or ax, chart.note)
 
 
-def _draw_against_fitted(scene: Scene, ax: Any) -> None:
-    sample = scene.points()
-    fitted, y = sample.columns["fitted"], sample.columns["y"]
-    check_drawable(fitted, y)
-    dots(ax, fitted, y)
-    (line,) = ax.plot(*[[fitted.min(), fitted.max()]] * 2, color=BEST, linewidth=2, zorder=4)
-    entries = [(line, "observed = fitted")]
-    if scene.options.get("residuals"):
-        entries.append((_errors(ax, fitted, y, fitted, MUTED), "residuals"))
-    key(ax, entries)
-    title = printable(scene.options.get("title") or f"{scene.name('y')}: observed against fitted")
-    dress(ax, printable(scene.options.get("x_label") or "fitted value"), scene.name("y"), title, _headline(scene))
-    footnote(ax, sample.note)
+def paint(chart: Chart, ax: Any, strip: Any, title: str, has_key: bool = True) -> None:
+    """Draw a chart, all but the ends and ticks of its axes, which panels share."""
+    options, view = chart.scene.options, chart.view
+    if view.log_y:
+        ax.set_yscale("log")
+    for own in filter(None, (ax, strip)) if view.log_x else ():
+        own.set_xscale("log")
+    is_one = len(chart.series) == 1
+    looks = [_look(chart, position) for position in range(len(chart.series))]
+    for series, look in zip(chart.series, looks, strict=True):
+        if series.points:
+            dots(ax, series.points.x, series.points.y, **look)
+    entries = []
+    for position, series in enumerate(chart.series):
+        if series.curve:
+            line = (_draw_marks if chart.levels else _draw_curve)(chart, series, ax, _colour(position))
+            entries.append((line, _line_name(chart, series)) if is_one else _named_entry(chart, position, ax))
+    if chart.band and not chart.levels:
+        entries.append((Patch(color=BEST if is_one else MUTED, alpha=0.14, linewidth=0), chart.band_name))
+    entries += _draw_errors(chart, ax, strip, looks)
+    if chart.scene.given_guess:
+        entries.append(_guessed_line(chart.scene, ax, view.x, view.y))
+
+    headline, headroom = chart.headline if options.get("equation", True) else [], 0.0
+    has_legend = options.get("legend", True)
+    if has_legend and (chart.levels or (not is_one and options.get("equation", True))):
+        # Several equations need more room than the points leave, and levels leave none.
+        headline, headroom = [], key_above(ax, [*entries, *((Patch(visible=False), text) for text in headline)])
+    elif has_legend and (has_key or not is_one):
+        key(ax, entries, ncols=1 + (len(entries) > 5))
+    dress(ax, "" if strip else chart.x_name, view.name("y"), title, "     ".join(headline), headroom=headroom)
+    if strip:
+        strip.axhline(0, **REFERENCE)
+        dress(strip, chart.x_name, chart.residual_name)
+        ax.tick_params(labelbottom=False)
+
+
+def _colour(position: int) -> str:
+    return CATEGORIES[position % len(CATEGORIES)]
+
+
+def _look(chart: Chart, position: int) -> dict[str, Any]:
+    """Return the colour and shape of a series' points. Shapes tell series apart in a print without colour."""
+    if chart.series[position].curve is None:
+        return {"colour": _UNNAMED}
+    if len(chart.series) > 1:
+        return {"colour": _colour(position), "marker": MARKERS[position % len(MARKERS)]}
+    return {"colour": POINTS, "alpha": 0.45} if chart.levels else {"colour": POINTS}
+
+
+def _line_name(chart: Chart, series: Series) -> str:
+    scene = chart.scene
+    if scene.line and scene.given_guess:
+        return _with_loss(scene, "least squares", scene.line.best)
+    is_median = chart.view.y_back is not None and not chart.view.y_back.is_linear
+    if chart.levels:
+        name = "median" if is_median else "fit"
+        return f"{name}, with its {chart.band_name}" if chart.band else name
+    return series.name or ("fitted median" if is_median else "least squares")
+
+
+def _named_entry(chart: Chart, position: int, ax: Any) -> Entry:
+    series, scale = chart.series[position], scale_of(ax)
+    marker = _look(chart, position)["marker"] if series.points else ""
+    line = Line2D([], [], color=_colour(position), linewidth=1.6 * scale, marker=marker, markersize=4.5 * scale)
+    has_equation = series.equation and chart.scene.options.get("equation", True)
+    return line, f"{series.name}: {series.equation}" if has_equation else series.name
+
+
+def _draw_curve(chart: Chart, series: Series, ax: Any, colour: str) -> Any:
+    """Draw a curve and its band. It goes on beyond its data, dashed, only to an end of the axis that was chosen."""
+    assert series.curve
+    (_, x, columns), (first, last), (low, high) = series.curve, series.span, chart.view.x_limits
+    slack = 1e-9 * np.ptp(x) if len(x) else 0
+    before, after = x < first - slack, x > last + slack
+    inside = ~(before | after)
+    shown = inside | (before & (low is not None)) | (after & (high is not None))
+    width, extent = 2 * scale_of(ax) ** 2, ax.dataLim.frozen()
+    # A few points show best over the line, and a cloud of them under it.
+    layer = 2.5 if series.points and len(series.points.x) <= _FEW_POINTS else 4
+    (line,) = ax.plot(x[inside], columns["fit"][inside], color=colour, linewidth=width, zorder=layer)
+    for beyond in (x <= first + slack, x >= last - slack):
+        if (beyond & shown & ~inside).any():
+            ax.plot(x[beyond], columns["fit"][beyond], color=colour, linewidth=0.7 * width, linestyle="--")
+    if chart.band:
+        ax.fill_between(x[shown], *(columns[end][shown] for end in chart.band), color=colour, alpha=0.14, linewidth=0)
+    if chart.view.log_y and series.points:
+        # A curve on its way to zero would stretch the axis over any number of decades.
+        ax.dataLim.set(extent)
+        ax.dataLim.minpos[:] = extent.minpos
+    return line
+
+
+def _draw_marks(chart: Chart, series: Series, ax: Any, colour: str) -> Any:
+    assert series.curve
+    (_, x, columns), scale = series.curve, scale_of(ax)
+    reach = [abs(columns[end] - columns["fit"]) for end in chart.band] if chart.band else None
+    return ax.errorbar(x, columns["fit"], reach, fmt="o", color=colour, lw=2 * scale, markersize=6 * scale, zorder=4)
+
+
+def _draw_errors(chart: Chart, ax: Any, strip: Any, looks: list[dict[str, Any]]) -> list[Entry]:
+    """Draw the error bars, and the residuals where they were asked for."""
+    entries: dict[str, Any] = {}
+    for series, look in zip(chart.series, looks, strict=True):
+        if not (points := series.points):
+            continue
+        if points.y_bars is not None or points.x_bars is not None:
+            entries["± σ"] = _bars(ax, points, look["colour"])
+        if chart.scene.options.get("residuals"):
+            entries["residuals"] = _errors(ax, points.x, points.y, points.fitted, MUTED)
+        if strip:
+            dots(strip, points.x, points.residual, **look)
+        if strip and points.sigma is not None:
+            ends = points.residual + np.array([[-1], [1]]) * points.sigma
+            _bars(strip, points._replace(y=points.residual, y_bars=ends, x_bars=None), look["colour"])
+    return [(artist, name) for name, artist in entries.items()]
+
+
+def _bars(ax: Any, points: Points, colour: str) -> Any:
+    y_reach = None if points.y_bars is None else abs(np.sort(points.y_bars, axis=0) - points.y)
+    x_reach = None if points.x_bars is None else abs(np.sort(points.x_bars, axis=0) - points.x)
+    is_few, scale = len(points.x) <= _FEW_POINTS, scale_of(ax)
+    width = (0.9 if is_few else 0.3) * scale
+    look = {"elinewidth": width, "capthick": width, "capsize": 2 * scale if is_few else 0}
+    return ax.errorbar(points.x, points.y, y_reach, x_reach, fmt="none", ecolor=colour, **look, zorder=2)
+
+
+def settle_axes(chart: Chart, ax: Any, strip: Any) -> None:
+    """Set the ends and the ticks of the axes, once all that shares them is drawn."""
+    view, lowest = chart.view, strip or ax
+    ax.autoscale_view()
+    _set_limits(ax.set_xlim, ax.get_xlim(), view.x_limits, "--x-range")
+    _set_limits(ax.set_ylim, ax.get_ylim(), view.y_limits, "--y-range")
+    if strip:
+        shared = strip.get_shared_y_axes().get_siblings(strip)
+        reach = 1.2 * max(abs(end) for own in shared for end in own.dataLim.intervaly) or 1
+        strip.set(xlim=ax.get_xlim(), ylim=(-reach, reach))
+        strip.yaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10], symmetric=True, min_n_ticks=3))
+    if view.log_y:
+        tick_logarithms(ax.yaxis)
+    for own in filter(None, (ax, strip)):
+        if view.log_x:
+            tick_logarithms(own.xaxis)
+        elif chart.scene.x_is_date:
+            tick_dates(own.xaxis, max(4, min(8, int(width_of(own) / 40))))
+        elif not chart.levels:
+            tick_values(own.xaxis, _letters_across(own))
+    if chart.levels:
+        name_levels(lowest, chart.levels)
+
+
+def _letters_across(ax: Any) -> float:
+    """Return about how many digits of a tick's size fit along the x axis."""
+    return width_of(ax) / (5.7 * scale_of(ax))
+
+
+def _set_limits(setter: Any, found: tuple[float, float], chosen: tuple[float | None, ...], flag: str) -> None:
+    low, high = (own if end is None else end for own, end in zip(found, chosen, strict=True))
+    if low >= high:
+        raise UsageError(f"All the data lie beyond the one end of {flag} that was given. Give both ends.")
+    if chosen != (None, None):
+        setter(low, high)
+
+
+def name_levels(ax: Any, levels: list[str]) -> None:
+    step = -(-len(levels) // 30)
+    names = [as_written(level[:30]) for level in levels[::step]]
+    is_crowded = len(names) * (max(map(len, names)) + 1) > _letters_across(ax)
+    font = lettering("", "text")["fontfamily"]
+    ax.set_xticks(range(0, len(levels), step), names, rotation=90 if is_crowded else 0, fontfamily=font)
+    ax.set_xlim(-0.5, len(levels) - 0.5)
