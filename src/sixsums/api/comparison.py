@@ -71,11 +71,17 @@ def _side_by_side(both: Estimate, *estimates: Estimate) -> Moments:
     blocks = {frozenset(term): block for block, term in enumerate([(), *both.design.formula.terms])}
     columns = []
     for e in estimates:
-        for block, cell in map(e.columns.items.__getitem__, e.kept):
-            factors = (e.design.categories[factor] for factor in e.design.layout.blocks[block].factors)
-            levels = sorted(zip(map(both.design.categories.index, factors), cell, strict=True))
-            term = frozenset(e.design.formula.terms[block - 1] if block else ())
-            columns.append(DesignColumn(blocks[term], tuple(level for _, level in levels)))
+        for column in map(e.columns.items.__getitem__, e.kept):
+            factors = [
+                both.design.categories.index(e.design.categories[f])
+                for f in e.design.layout.blocks[column.block].factors
+            ]
+            (cell, _), *others = (
+                (tuple(level for _, level in sorted(zip(factors, own, strict=True))), sign)
+                for own, sign in column.signed_cells
+            )
+            term = frozenset(e.design.formula.terms[column.block - 1] if column.block else ())
+            columns.append(DesignColumn(blocks[term], cell, tuple(others)))
     distinct = list(dict.fromkeys(columns))
     return Products(both.design.layout, both.sums, distinct, [""] * len(distinct)).select(
         [*map(distinct.index, columns)]

@@ -40,6 +40,12 @@ def check_width(design: "Design", level_counts: Sequence[int]) -> None:
 class DesignColumn(NamedTuple):
     block: int
     cell: Cell
+    others: tuple[tuple[Cell, int], ...] = ()
+    """Under sum contrasts, the further cells in which the column is not zero, each with its sign there."""
+
+    @property
+    def signed_cells(self) -> tuple[tuple[Cell, int], ...]:
+        return (self.cell, 1), *self.others
 
 
 class Columns:
@@ -69,12 +75,13 @@ class Columns:
     def spellings(self) -> dict[str, str]:
         """Map the other ways in which a formula spells a column, such as I(x**2) or C(g)[b], to its name."""
         found: dict[str, str] = {}
-        for name, (block, cell) in zip(self.names, self.items, strict=False):
+        for name, (block, cell, _) in zip(self.names, self.items, strict=False):
             levels, ways = iter(cell), []
             for variable in self.design.formula.terms[block - 1] if block else ():
                 if isinstance(variable, Category):
                     level, bare = next(levels), Category(variable.column)
-                    ways.append([f"{own}[{t}{level}]" for own in (variable.column, variable, bare) for t in ("", "T.")])
+                    marks = ("", "S." if variable.sums_to_zero else "T.")
+                    ways.append([f"{own}[{t}{level}]" for own in (variable.column, variable, bare) for t in marks])
                 else:
                     ways.append([str(variable), f"I({variable})", _factor_label(variable, True)])
             for spelling in product(*ways) if 0 < len(ways) < 4 else ():
@@ -96,9 +103,12 @@ def _named_columns(
     columns = []
     for position, block in enumerate(design.layout.blocks):
         if position or design.formula.intercept:
-            choices = [levels[f][dropped:] for f, dropped in zip(block.factors, block.contrasts, strict=True)]
+            choices = [
+                _coding(levels[f], is_contrast, design.categories[f].sums_to_zero)
+                for f, is_contrast in zip(block.factors, block.contrasts, strict=True)
+            ]
             # The first factor varies fastest.
-            columns += [DesignColumn(position, cell[::-1]) for cell in product(*choices[::-1])]
+            columns += [_column(position, codes[::-1]) for codes in product(*choices[::-1])]
     names: dict[str, None] = {}
     for column in columns[:-1]:
         name = _name(design, column)
@@ -108,13 +118,33 @@ def _named_columns(
     return tuple(columns), tuple(names)
 
 
+def _coding(levels: Sequence[str], is_contrast: bool, sums_to_zero: bool) -> list[dict[str, int]]:
+    """Return each column of one factor, as its value at the levels where it is not zero."""
+    if not is_contrast:
+        return [{level: 1} for level in levels]
+    if sums_to_zero:
+        return [{level: 1, levels[-1]: -1} for level in levels[:-1]]
+    return [{level: 1} for level in levels[1:]]
+
+
+def _column(block: int, codes: Sequence[dict[str, int]]) -> DesignColumn:
+    own, *others = product(*codes)
+    signs = (math.prod(code[level] for code, level in zip(codes, cell, strict=True)) for cell in others)
+    return DesignColumn(block, own, tuple(zip(others, signs, strict=True)))
+
+
 def _name(design: "Design", column: DesignColumn) -> str:
     if not column.block:
         return INTERCEPT
-    term, levels = design.formula.terms[column.block - 1], iter(column.cell)
-    return ":".join(
-        f"{v.column}[{next(levels)}]" if isinstance(v, Category) else _factor_label(v, len(term) > 1) for v in term
-    )
+    term, names = design.formula.terms[column.block - 1], []
+    levels = zip(column.cell, design.layout.blocks[column.block].contrasts, strict=True)
+    for variable in term:
+        if isinstance(variable, Category):
+            level, is_contrast = next(levels)
+            names.append(f"{variable.column}[{'S.' if is_contrast and variable.sums_to_zero else ''}{level}]")
+        else:
+            names.append(_factor_label(variable, len(term) > 1))
+    return ":".join(names)
 
 
 def _factor_label(node: Expression, in_product: bool) -> str:

@@ -19,10 +19,14 @@ class Category:
     base: str | None = None
     inferred: bool = field(default=False, compare=False)
     """Whether the variable is a category because its column is one, without C()."""
+    sums_to_zero: bool = False
+    """Whether each coefficient is a level's distance from the mean of the levels, and not from the base level."""
 
     def __str__(self) -> str:
         if self.inferred:
             return str(Name(self.column))
+        if self.sums_to_zero:
+            return f"C({Name(self.column)}, Sum)"
         return f"C({Name(self.column)}{'' if self.base is None else f', base={Text(self.base)}'})"
 
 
@@ -115,6 +119,9 @@ def variable_of(node: Expression, schema: Schema) -> Variable:
     if not isinstance(inner, Name | Category):
         raise node.error(f"{node.function}() takes the name of a column.")
     column = inner.name if isinstance(inner, Name) else inner.column
+    match node.arguments[1:], node.keywords:
+        case [Name("Sum" | "sum" | "contr.sum") | Call("Sum", (), ())], ():
+            return Category(column, sums_to_zero=True)
     return Category(column, _base_level(node, node.arguments[1:]))
 
 
@@ -133,7 +140,7 @@ def _base_level(call: Call, positional: Sequence[Expression]) -> str | None:
             return level
         case [Number() | Unary() as number], 0:
             return str(number)
-    raise call.error('A category takes only a base level, as in C(site, base="north").')
+    raise call.error('A category takes only a base level, as in C(site, base="north"), or Sum, as in C(site, Sum).')
 
 
 class _Expansion:

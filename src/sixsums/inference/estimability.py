@@ -44,12 +44,13 @@ def inestimable(e: Estimate, rows: Rows) -> Array:
         largest = max(map(abs, combination.values()))
         total, size = np.zeros(len(rows)), np.zeros(len(rows))
         for column, weight in combination.items():
-            block, cell = e.columns.items[column]
+            block = e.columns.items[column].block
             if block not in values:
                 values[block] = FLOATS.polynomial(design.layout.blocks[block].polynomial, rows.atom, len(rows))
-            own = rows_in(block, cell)
-            part = nearest(weight / largest) * values[block][own]
-            total[own] += part
-            size[own] += np.abs(part)
+            for cell, sign in e.columns.items[column].signed_cells:
+                own = rows_in(block, cell)
+                part = nearest(sign * weight / largest) * values[block][own]
+                total[own] += part
+                size[own] += np.abs(part)
         broken |= np.abs(total) > _TOLERANCE * size
     return broken

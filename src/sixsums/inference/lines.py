@@ -7,30 +7,25 @@ from fractions import Fraction
 from itertools import product
 
 from ..covariance.base import Covariance
-from ..design.expression import Expression
 from ..estimators.estimate import Estimate
 from ..exact.algebra.rounding import nearest
 from ..exact.sums.by_cell import Cell
 from ..report.phrases import f_test
 from ..wording import listed
+from .cells import Product, averaged_columns, numeric_part
 from .distributions import f_tail
 from .summary import error_df
 
 MOST_LINES = 50
-Product = tuple[Expression, ...]
 
 
-def columns_in_cell(e: Estimate, cell: Cell) -> dict[Product, list[int]]:
-    """Return, for each product of numeric variables, the kept columns whose coefficients add up to its own in a cell.
-
-    The empty product is the constant.
-    """
-    design, found = e.design, defaultdict(list)
+def columns_in_cell(e: Estimate, cell: Cell) -> dict[Product, dict[int, Fraction]]:
+    """Return, for each product of numeric variables, the kept columns that make up its coefficient in a cell."""
+    found: dict[Product, dict[int, Fraction]] = defaultdict(dict)
+    values = averaged_columns(e, [{level: Fraction(1)} for level in cell])
     for column in e.kept:
-        block, levels = e.columns.items[column]
-        if levels == tuple(cell[factor] for factor in design.layout.blocks[block].factors):
-            term = design.formula.terms[block - 1] if block else ()
-            found[tuple(variable for variable in term if isinstance(variable, Expression))].append(column)
+        if values[column]:
+            found[numeric_part(e.design, e.columns.items[column].block)][column] = values[column]
     return dict(sorted(found.items(), key=lambda item: len(item[0])))
 
 
@@ -41,8 +36,8 @@ def slopes_of_lines(covariance: Covariance) -> str | None:
         return None
     if math.prod(map(len, e.columns.levels)) > MOST_LINES:
         return None
-    slopes = [columns_in_cell(e, cell).get(tuple(design.numeric), []) for cell in product(*e.columns.levels)]
-    differences = [[Fraction((k in own) - (k in slopes[0])) for k in e.kept] for own in slopes[1:]]
+    slopes = [columns_in_cell(e, cell).get(tuple(design.numeric), {}) for cell in product(*e.columns.levels)]
+    differences = [[Fraction(own.get(k, 0) - slopes[0].get(k, 0)) for k in e.kept] for own in slopes[1:]]
     if not any(map(any, differences)):
         return None
     from .hypotheses import independent

@@ -34,7 +34,7 @@ class StorageNoise:
     def _sources(self) -> list[_Source]:
         design, moments = self._design, self._moments
         movements: dict[int, dict[int, Mapping[Monomial, int]]] = {}
-        for column, (block, _) in enumerate(moments.columns):
+        for column, (block, *_) in enumerate(moments.columns):
             terms = moments.blocks[block].terms
             for atom in {atom for monomial in terms for atom in monomial}:
                 moved = {m: value * m.count(atom) for m, value in terms.items() if atom in m}

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
-from itertools import islice
+from itertools import islice, product
 from typing import Any, NamedTuple
 
 from ..caching import cached_property
@@ -50,9 +50,20 @@ class Products(Moments):
         return 0 if value is None else value
 
     def entry(self, i: int, left: Mapping[Monomial, int], j: int, right: Mapping[Monomial, int]) -> Any:
-        """Return Σ w · left · right over the rows that lie in the cells of both columns."""
+        """Return Σ w · left · right over the rows that lie in the cells of both columns, with their signs."""
+        first, second = self.columns[i], self.columns[j]
+        if not (first.others or second.others):
+            return self._in_both(first, left, second, right)
+        return sum(
+            s * t * self._in_both(DesignColumn(first.block, a), left, DesignColumn(second.block, b), right)
+            for (a, s), (b, t) in product(first.signed_cells, second.signed_cells)
+        )
+
+    def _in_both(
+        self, first: DesignColumn, left: Mapping[Monomial, int], second: DesignColumn, right: Mapping[Monomial, int]
+    ) -> Any:
         levels: dict[int, str] = {}
-        for block, cell in (self.columns[i], self.columns[j]):
+        for block, cell, _ in (first, second):
             for factor, level in zip(self.layout.blocks[block].factors, cell, strict=True):
                 if levels.setdefault(factor, level) != level:
                     return 0
@@ -61,26 +72,31 @@ class Products(Moments):
         return self._combined(row, self.layout.recipe(left, right, factors), left, right) if row else 0
 
     def _entries(self, width: int = 0) -> Iterator[tuple[Cell, int, int, Any]]:
-        """Yield the entries on one side of the diagonal that may not be zero, each with its group of `width` levels."""
-        index: list[dict[Cell, int]] = [{} for _ in self.blocks]
-        for position, (block, cell) in enumerate(self.columns):
-            index[block][cell] = position
+        """Yield what each cell adds to the entries on one side of the diagonal, with its group of `width` levels."""
+        index: list[dict[Cell, list[tuple[int, int]]]] = [{} for _ in self.blocks]
+        for position, column in enumerate(self.columns):
+            for cell, sign in column.signed_cells:
+                index[column.block].setdefault(cell, []).append((position, sign))
         for a, b, factors, recipe in self.layout.recipes:
             left, right = self.blocks[a].terms, self.blocks[b].terms
             picks = (
                 [[width + factors.index(f) for f in self.layout.blocks[k].factors] for k in (a, b)] if factors else None
             )
             for cell, row in self.sums.totals[factors].rows.items():
-                i = index[a].get(tuple(map(cell.__getitem__, picks[0])) if picks else ())
-                j = index[b].get(tuple(map(cell.__getitem__, picks[1])) if picks else ())
-                if i is not None and j is not None:
-                    yield cell[:width], i, j, self._combined(row, recipe, left, right)
+                firsts = index[a].get(tuple(map(cell.__getitem__, picks[0])) if picks else (), ())
+                seconds = index[b].get(tuple(map(cell.__getitem__, picks[1])) if picks else (), ())
+                for i, s in firsts:
+                    for j, t in seconds:
+                        if a != b or i <= j:
+                            value = self._combined(row, recipe, left, right)
+                            yield cell[:width], i, j, value if s == t else -value
 
     @cached_property
     def gram(self) -> list[list[Any]]:
         gram = [[0] * len(self.columns) for _ in self.columns]
+        share_cells = any(column.others for column in self.columns)
         for _, i, j, value in self._entries():
-            gram[i][j] = gram[j][i] = value
+            gram[i][j] = gram[j][i] = gram[i][j] + value if share_cells else value
         return gram
 
     def _weighted_total(self, monomial: Monomial) -> Any:
@@ -103,7 +119,11 @@ class Products(Moments):
 
     def total(self, column: int) -> Fraction:
         """Return Σ w · column."""
-        total = self.entry(column, self.blocks[self.columns[column].block].terms, column, {(): 1})
+        block = self.columns[column].block
+        total = sum(
+            sign * self._in_both(DesignColumn(block, cell), self.blocks[block].terms, DesignColumn(0, ()), {(): 1})
+            for cell, sign in self.columns[column].signed_cells
+        )
         return Fraction(total, self.divisors[column] * self.divisor)
 
     def outer_products(self, width: int) -> Moments:
@@ -112,7 +132,8 @@ class Products(Moments):
 
         size, by_group = len(self.columns) - 1, dict[Cell, dict[int, int]]()
         for group, column, _, value in self._entries(width):
-            by_group.setdefault(group, {})[column] = value
+            products = by_group.setdefault(group, {})
+            products[column] = products.get(column, 0) + value
         total, remaining = flint.fmpz_mat(size, size), iter(by_group.values())
         while some := list(islice(remaining, max(1, (1 << 20) // size))):
             matrix = flint.fmpz_mat(len(some), size)

@@ -47,10 +47,11 @@ class Features:
         self.entries: list[tuple[int, int, Fraction]] = []
         """The feature, the position among the chosen columns, and the coefficient."""
         for k, column in enumerate(columns):
-            block, cell = e.columns.items[column]
-            for monomial, coefficient in centred[block].items():
-                key = Slot(layout.blocks[block].factors, monomial), cell
-                self.entries.append((positions.setdefault(key, len(positions)), k, coefficient))
+            block = e.columns.items[column].block
+            for cell, sign in e.columns.items[column].signed_cells:
+                for monomial, coefficient in centred[block].items():
+                    key = Slot(layout.blocks[block].factors, monomial), cell
+                    self.entries.append((positions.setdefault(key, len(positions)), k, sign * coefficient))
         self.count = len(positions) + 1
         """The last feature has no coefficient, and stands for the cells that have no column."""
         self._tables = {

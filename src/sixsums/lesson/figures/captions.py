@@ -34,7 +34,7 @@ def cell_equation(e: Estimate, cell: Cell) -> str:
     total, terms = e.moments.total_weight, []
     tolerance = max(Fraction(*e.rss), Fraction(*e.tss) / 10**8) / total / 10**_DIGITS
     for product, columns in columns_in_cell(e, cell).items():
-        value = Fraction(sum(e.exact[column] or 0 for column in columns))
+        value = Fraction(sum(sign * (e.exact[column] or 0) for column, sign in columns.items()))
         mean_square = max(e.moments.product(column, column) for column in columns) / total
         number = short_number(value, needed_digits(value, mean_square, tolerance, _DIGITS))
         terms.append((number, " × ".join(map(_factor, product))))
