@@ -2,25 +2,26 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import replace
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
 from ..caching import cached_property
 from ..covariance.classical import Classical
+from ..design.expression import Name
 from ..errors import UsageError
 from ..exact.sums.plan import Array
 from ..files import PathLike
-from ..inference.lines import slopes_of_lines
 from ..options.declaring import check_keywords, with_keywords
 from ..options.figures import PaperOptions
 from ..options.given import flags_given
 from ..options.lesson import SceneOptions
 from ..options.questions import Questions
+from ..passes.revisit import Source
 from ..report.answers import ByTerm, Calibration, Check, Comparison, Estimated, ExactStatistics, JointTest, Predictions
 from ..report.result import Result
 from .base import Fitted
-from .results import result_of, wording_of
+from .keywords import several
+from .results import result_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 
     from ..inference.calibration import DetectionLimits
     from ..inference.functions import Coefficients
+    from ..inference.means import MarginalMeans
     from ..lesson.scene import Scene
     from ..report.document import Block
     from .explanation import Explanation, Page
@@ -222,12 +224,34 @@ class Fit(Fitted):
 
         return predictions_at(self._record, values, back_transform)
 
-    def anova(self) -> "Frame":
-        """Return the sequential analysis of variance: what each term adds to those before it."""
-        from ..inference.anova import sequential_anova
+    def anova(self, type: int = 1) -> "Frame":
+        """Return the analysis of variance: of type 1, what each term adds to those before it; or of type 2 or 3."""
+        from .experiments import anova
         from .frames import Frame
 
-        return Frame.of_rows(*sequential_anova(self._record.covariance()))
+        return Frame.of_rows(*anova(self._record, type))
+
+    def means(self, categories: str, *, data: Any = None) -> "Frame":
+        """Return the marginal mean of each level of a category, or of each cell of "a:b". "a, x=3" holds x at 3."""
+        from .frames import Frame
+
+        found = self._marginal_means(categories, data)
+        return Frame.of_rows([row.to_dict() for row in found.means()], found.notes)
+
+    def pairs(self, categories: str, *, data: Any = None) -> "Frame":
+        """Return the differences of the marginal means with Tukey's adjustment; for "a | b", within each level of b."""
+        from .frames import Frame
+
+        found = self._marginal_means(categories, data)
+        return Frame.of_rows([row.to_dict() for row in found.pairs()], found.notes)
+
+    def _marginal_means(self, categories: str, data: Any) -> "MarginalMeans":
+        from .experiments import marginal_means
+
+        return marginal_means(self._record, self._optional_source(data), categories)
+
+    def _optional_source(self, data: Any) -> Source | None:
+        return self._source if data is None else self._rows_source(data)
 
     def compare(self, smaller: "Fit | str") -> Comparison:
         """Return the test against a model nested in this one: a fit of the same rows, or a formula."""
@@ -263,41 +287,16 @@ class Fit(Fitted):
         """
         from .calibrating import calibration
 
-        has_no_rows = data is None and self._source is None
-        source = None if has_no_rows and unknown is not None else self._rows_source(data)
+        source = self._rows_source(data) if unknown is None else self._optional_source(data)
         return calibration(self._record, source, unknown)
 
     @with_keywords(Questions)
     def report(self, *, data: Any = None, **questions: Unpack[Questions]) -> Result:
         """Return the summary with the answers to further questions, ready to be written in any format."""
+        from .answering import report_of
+
         check_keywords(questions, Questions)
-        result = result_of(self._record, (), questions)
-        answers, notes, reasons = result.answers, self.notes, result.model["warnings"]
-        if questions.get("at") is not None:
-            answers["at"] = self.at(questions["at"], back_transform=bool(questions.get("back_transform")))
-            notes += answers["at"].notes
-        elif questions.get("back_transform"):
-            raise UsageError("--back-transform is for predictions and figures. Add --at.")
-        if questions.get("anova"):
-            from ..inference.anova import sequential_anova
-
-            answers["anova"], found = sequential_anova(self._record.covariance())
-            reasons += found
-        if questions.get("against") is not None:
-            answers["against"], reason = self._compared(questions["against"])
-            reasons += [reason] if reason else []
-        if questions.get("calibrate") or questions.get("unknown") is not None:
-            from .calibrating import calibration
-
-            source = self._rows_source(data) if questions.get("calibrate") else None
-            answers["calibration"] = calibration(self._record, source, questions.get("unknown"))
-            notes += answers["calibration"].notes
-        if questions.get("check"):
-            answers["check"] = self.check(data)
-        wording = wording_of(self._record, result.model)
-        if self._record.design.categories:
-            wording = wording._replace(meaning=slopes_of_lines(self._record.covariance()))
-        return replace(result, notes=notes, wording=wording)
+        return report_of(self, data, questions)
 
     def to_dict(self, exact: bool = False) -> dict[str, Any]:
         """Return what `sixsums fit --format json` prints."""
@@ -344,19 +343,28 @@ class Fit(Fitted):
         data: Any = None,
         **options: Unpack[SceneOptions],
     ) -> "Figure":
-        """Return a Matplotlib figure: "fit", "surface", "contour", "slices" or "diagnostics"."""
-        from ..lesson.figures import draw
+        """Return a Matplotlib figure: "fit", "means", "surface", "contour", "slices" or "diagnostics"."""
+        from ..lesson.figures import draw, draw_means
 
-        return draw(self._scene(data, options), kind, ax)
+        scene, asked = self._scene(data, options), several(options.get("means"))
+        if kind != "means" and not (asked and kind == "fit"):
+            return draw(scene, kind, ax)
+        if len(asked) > 1:
+            raise UsageError('A figure shows one --means. For two categories in it, write "a | b".')
+        every = ":".join(str(Name(category.column)) for category in self._record.design.categories)
+        return draw_means(scene, self._marginal_means(asked[0] if asked else every, data), ax)
 
     @with_keywords(SceneOptions)
     def save_plot(
         self, path: PathLike, kind: str = "fit", *, data: Any = None, **options: Unpack[SceneOptions]
     ) -> None:
         """Write a figure as .png, .svg or .pdf, or the animation "sweep" or "descent" as .gif or .mp4."""
-        from ..lesson.figures import save
+        from ..lesson.figures import animation, save, save_figure
 
-        save(self._scene(data, options), kind, path, self.inputs)
+        if kind in animation.KINDS:
+            save(self._scene(data, options), kind, path, self.inputs)
+        else:
+            save_figure(lambda: self.plot(kind, data=data, **options), options, path, self.inputs)
 
 
 def _for_lesson(options: SceneOptions) -> SceneOptions:

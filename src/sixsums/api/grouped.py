@@ -157,7 +157,7 @@ class GroupedFits(Fitted, Mapping[Any, Fit]):
         from .sampling import samples
 
         check_keywords(options, SceneOptions)
-        refused = [name for name in options if name not in declared(FigureOptions)]
+        refused = [name for name in options if name not in declared(FigureOptions) or name == "means"]
         if refused or kind != "fit":
             what = f"--{refused[0].replace('_', '-')}" if refused else f'The kind "{kind}"'
             raise UsageError(f"{what} is for one fit, not for --by. Choose a group with --where.")

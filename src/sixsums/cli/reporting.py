@@ -27,7 +27,7 @@ REPORTING = ("Inference", Questions), ("Output", OutputOptions), ("Figure, with 
 
 def needs_rows(options: dict[str, Any]) -> bool:
     """Return whether the output will read the rows again, so that a pipe must be kept."""
-    return bool(options.keys() & {"rows", "plot", "check", "against", "calibrate"})
+    return bool(options.keys() & {"rows", "plot", "check", "against", "calibrate", "means", "pairs"})
 
 
 def check_outputs(options: dict[str, Any], data: str | None, is_grouped: bool) -> None:
@@ -37,14 +37,14 @@ def check_outputs(options: dict[str, Any], data: str | None, is_grouped: bool) -
     questions = _questions(options)
     if "plot" not in options:
         for flag in flags_given(options, PaperOptions):
-            if flag != "--back-transform":
+            if flag not in flags_given(questions, Questions):
                 raise UsageError(f"{flag} is for the figure. Add --plot FILE.")
     for flag in flags_given(questions, Questions):
         if flag in flags_given(questions, CoefficientQuestions):
             continue
         if is_grouped:
             raise UsageError(f"{flag} is for one fit, not for --by. Choose a group with --where.")
-        if options.get("format") == "csv":
+        if options.get("format") == "csv" and flag not in ("--means", "--pairs"):
             raise UsageError(f"--format csv holds the coefficients only. Use --format json with {flag}.")
 
 

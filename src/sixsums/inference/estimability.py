@@ -1,5 +1,6 @@
 """Which new rows a fit can predict, when terms of its categories were dropped."""
 
+from collections.abc import Sequence
 from fractions import Fraction
 
 import numpy as np
@@ -10,6 +11,7 @@ from ..estimators.rowwise.arithmetic import FLOATS
 from ..exact.algebra.rounding import nearest
 from ..exact.sums.by_cell import Cell
 from ..exact.sums.plan import Array
+from .rational import independent
 
 _TOLERANCE = 1e-9
 
@@ -22,6 +24,21 @@ def dependences_of_categories(e: Estimate) -> list[dict[int, Fraction]]:
         for column, found in exact
         if any(e.columns.items[k].cell for k in (column, *found.parts))
     ]
+
+
+def shortfalls(e: Estimate, row: Sequence[Fraction]) -> list[Fraction]:
+    """Return by how much a value for each column breaks each exact dependence. All are zero if it can be estimated."""
+    return [
+        row[column] - sum(weight * row[part] for part, weight in found.weights.items())
+        for column, found in e.dependences.items()
+        if found.is_exact
+    ]
+
+
+def estimable_part(e: Estimate, rows: Sequence[Sequence[Fraction]]) -> list[list[Fraction]]:
+    """Return independent combinations of these rows that can be estimated, over the kept columns."""
+    reduced = independent([[*shortfalls(e, row), *(row[column] for column in e.kept)] for row in rows])
+    return [row[len(row) - e.rank :] for row in reduced if not any(row[: len(row) - e.rank])]
 
 
 def inestimable(e: Estimate, rows: Rows) -> Array:

@@ -5,7 +5,6 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import Any
 
-import flint
 import numpy as np
 
 from ..covariance.base import Covariance
@@ -23,6 +22,7 @@ from ..report.answers import Estimated, JointTest
 from ..wording import quoted
 from .distributions import defined
 from .functions import Coefficients, Linearised
+from .rational import independent
 from .statistics import tested
 from .summary import error_df, exact_t
 from .wald import Wald, wald_test
@@ -99,12 +99,6 @@ def joint_test(covariance: Covariance, text: str) -> tuple[JointTest, str]:
     return JointTest(text, test.f, count, error_df(covariance), test.p), reason
 
 
-def independent(rows: list[list[Fraction]]) -> list[list[Fraction]]:
-    """Return independent rows that span the same as these: their reduced echelon form."""
-    reduced, rank = flint.fmpq_mat([[flint.fmpq(v.numerator, v.denominator) for v in row] for row in rows]).rref()
-    return [[Fraction(int(value.p), int(value.q)) for value in row] for row in reduced.tolist()[:rank]]
-
-
 def _consistent(equations: list[list[Fraction]], text: str) -> list[list[Fraction]]:
     """Return equations that say the same without repeating each other. Raises ModelError if they cannot all hold."""
     rows = independent(equations)
@@ -120,6 +114,9 @@ def derived(covariance: Covariance, text: str) -> tuple[Estimated, str]:
     if len(given) > 1 or len(_split(formula, ",;")) > 1:
         raise UsageError(f'--derive takes one value at a time, such as "ratio = a/b", not {quoted(text)}.')
     name = given[0].strip("`") if given else text.strip()
+    if name in e.names:
+        # Two rows of a table never share a name.
+        name = text.strip() if given else f"({name})"
     try:
         function = names.linearised(parse(formula))
     except ArithmeticError:

@@ -40,7 +40,7 @@ def slopes_of_lines(covariance: Covariance) -> str | None:
     differences = [[Fraction(own.get(k, 0) - slopes[0].get(k, 0)) for k in e.kept] for own in slopes[1:]]
     if not any(map(any, differences)):
         return None
-    from .hypotheses import independent
+    from .rational import independent
     from .wald import wald_test
 
     restrictions = independent(differences)

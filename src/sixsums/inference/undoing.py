@@ -56,6 +56,8 @@ class Undoing(NamedTuple):
         """Undo a fit and its intervals. A function that falls turns each interval round."""
         undone = {name: self(values) for name, values in columns.items()}
         for low, high in (("ci_low", "ci_high"), ("pi_low", "pi_high")):
+            if low not in undone:
+                continue
             undone[low], undone[high] = np.minimum(undone[low], undone[high]), np.maximum(undone[low], undone[high])
         return undone
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, TypedDict
 
-from .declaring import Option, Pair, flag
+from .declaring import MANY, Option, Pair, Texts, flag
 
 
 class LabelOptions(TypedDict, total=False):
@@ -23,7 +23,11 @@ class ScaleOptions(TypedDict, total=False):
     back_transform: Annotated[bool, flag("Predict and draw y itself, where log(y) or sqrt(y) was fitted.")]
 
 
-class ChartOptions(ScaleOptions, total=False):
+class MeansOptions(TypedDict, total=False):
+    means: Annotated[Texts | None, Option('The marginal means of a category, of "a:b", or of "a | b".', "G", MANY)]
+
+
+class ChartOptions(ScaleOptions, MeansOptions, total=False):
     """What the figure of the points and their fit takes."""
 
     log_x: Annotated[bool, flag("Make the x axis logarithmic.")]

@@ -15,6 +15,7 @@ from .summary import summary_blocks
 from .tables import group_blocks
 
 FORMATS = ("text", "json", "csv", "markdown", "latex")
+_ESTIMATES = ("derived", "means", "pairs")
 
 
 def as_json(result: Mapping[str, Any]) -> str:
@@ -59,12 +60,12 @@ def formatted_fit(result: Result, format: str, notes: Sequence[str]) -> str:
         return as_json(result.to_dict())
     if format != "csv":
         return _set(summary_blocks(result, notes), format)
-    if others := [key for key in result.answers if key not in ("vcov", "tests", "derived")]:
+    if others := [key for key in result.answers if key not in ("vcov", "tests", *_ESTIMATES)]:
         raise UsageError(f'CSV holds one table, of the coefficients. Use another format for "{others[0]}".')
     rows, names = list(map(dict, result.terms)), [f"cov_{row['term']}" for row in result.terms]
     for row, covariances in zip(rows, result.answers.get("vcov", ()), strict=False):
         row.update(zip(names, covariances, strict=True))
-    rows += map(dict, result.answers.get("derived", ()))
+    rows += [dict(row) for key in _ESTIMATES for row in result.answers.get(key, ())]
     rows += [
         {"term" if key == "hypothesis" else key: test[key] for key in test} for test in result.answers.get("tests", ())
     ]

@@ -12,6 +12,12 @@ from .calibration import calibration_blocks
 from .document import Block, Heading, Table
 from .phrases import estimate_cells, f_test, interval, interval_digits, number_text, p_text, said
 
+_ANOVA_TYPES = {
+    1: "each term after those above it",
+    2: "type II: each term after all that do not contain it",
+    3: "type III: each term averaged over the others",
+}
+
 
 def vcov_blocks(matrix: Sequence[Sequence[float | None]], names: Sequence[str]) -> list[Block]:
     rows = [[name, *(number_text(value, 4) for value in row)] for name, row in zip(names, matrix, strict=True)]
@@ -38,12 +44,12 @@ def prediction_blocks(found: Predictions) -> list[Block]:
     return [Heading("Predictions"), Table(["at", "fit", f"{level} for the mean", f"{level} for a new row"], rows)]
 
 
-def anova_blocks(rows: Sequence[Mapping[str, Any]]) -> list[Block]:
+def anova_blocks(rows: Sequence[Mapping[str, Any]], kind: int) -> list[Block]:
     cells = [[row["term"], str(row["df"]), number_text(row["ss"]), number_text(row["ms"])] for row in rows]
     for own, row in zip(cells, rows, strict=True):
         own += ["", ""] if row is rows[-1] else [number_text(row["f"], 4), p_text(row["p"])]
     return [
-        Heading("Analysis of variance, each term after those above it"),
+        Heading(f"Analysis of variance, {_ANOVA_TYPES[kind]}"),
         Table(["term", "df", "sum of squares", "mean square", "F", "p"], cells),
     ]
 

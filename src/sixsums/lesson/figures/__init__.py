@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from matplotlib.figure import Figure
 
@@ -14,8 +14,12 @@ from ...wording import listed
 from ..scene import Scene
 from . import animation, diagnostics, fit, loss, panels
 from .chart import chart_of, overlaid
+from .means import chart_of_means
 from .sheet import drawn, entitle, file_content, given_axes
 from .style import own_settings
+
+if TYPE_CHECKING:
+    from ...inference.means import MarginalMeans
 
 IMAGES = (".png", ".svg", ".pdf")
 
@@ -41,10 +45,9 @@ _STRIP_SHARE = 1.2
 
 
 def _check_kind(kind: str) -> None:
-    if kind not in (*_KINDS, *animation.KINDS):
-        raise UsageError(
-            f"The kind of figure must be {listed([*_KINDS, *animation.KINDS], 20, joiner='or')}, not {kind!r}."
-        )
+    kinds = [*_KINDS, "means", *animation.KINDS]
+    if kind not in kinds:
+        raise UsageError(f"The kind of figure must be {listed(kinds, 20, joiner='or')}, not {kind!r}.")
 
 
 def check_output(kind: str, path: PathLike) -> str:
@@ -55,7 +58,7 @@ def check_output(kind: str, path: PathLike) -> str:
 def _check_options(options: FigureOptions, kind: str) -> None:
     if options.get("overlay"):
         raise UsageError("--overlay puts the groups of --by in one panel, and this fit has no groups.")
-    refused = flags_given(options, ChartOptions) if kind != "fit" else []
+    refused = flags_given(options, ChartOptions) if kind not in ("fit", "means") else []
     if kind in animation.KINDS:
         refused += flags_given(options, PrintOptions)
     if refused:
@@ -67,6 +70,8 @@ def draw(scene: Scene, kind: str, ax: Any = None) -> Figure:
         raise UsageError(f'"{kind}" is an animation. Write it with save_plot("{kind}.gif", "{kind}").')
     _check_kind(kind)
     _check_options(scene.options, kind)
+    if kind == "means" or scene.options.get("means"):
+        raise UsageError("Means are drawn from a fit with categories, not from totals or a lesson.")
     if kind == "fit":
         return _draw_panels(scene.options, 1, lambda found: fit.draw_fit(scene, *found[0]), ax)
     size, projections, paint = _KINDS[kind]
@@ -90,6 +95,12 @@ def draw(scene: Scene, kind: str, ax: Any = None) -> Figure:
             axes[0].set_title("", loc="left")
 
     return drawn(scene.options, size, add_axes, paint_with_title, ax)
+
+
+def draw_means(scene: Scene, means: "MarginalMeans", ax: Any = None) -> Figure:
+    _check_options(scene.options, "means")
+    chart = chart_of_means(scene, means)
+    return _draw_panels(scene.options, 1, lambda found: fit.draw_chart(chart, *found[0]), ax)
 
 
 def draw_groups(scenes: Mapping[str, Scene], options: FigureOptions, ax: Any = None) -> Figure:

@@ -102,10 +102,12 @@ def paint(chart: Chart, ax: Any, strip: Any, title: str, has_key: bool = True) -
     entries = []
     for position, series in enumerate(chart.series):
         if series.curve:
-            line = (_draw_marks if chart.levels else _draw_curve)(chart, series, ax, _colour(position))
+            line = (_draw_marks if chart.levels else _draw_curve)(chart, position, ax)
             entries.append((line, _line_name(chart, series)) if is_one else _named_entry(chart, position, ax))
     if chart.band and not chart.levels:
         entries.append((Patch(color=BEST if is_one else MUTED, alpha=0.14, linewidth=0), chart.band_name))
+    elif chart.band and not is_one:
+        entries.append((Line2D([], [], color=MUTED, marker="|", markersize=9, linestyle=""), chart.band_name))
     entries += _draw_errors(chart, ax, strip, looks)
     if chart.scene.given_guess:
         entries.append(_guessed_line(chart.scene, ax, view.x, view.y))
@@ -143,21 +145,22 @@ def _line_name(chart: Chart, series: Series) -> str:
         return _with_loss(scene, "least squares", scene.line.best)
     is_median = chart.view.y_back is not None and not chart.view.y_back.is_linear
     if chart.levels:
-        name = "median" if is_median else "fit"
+        name = "median" if is_median else series.name or "fit"
         return f"{name}, with its {chart.band_name}" if chart.band else name
     return series.name or ("fitted median" if is_median else "least squares")
 
 
 def _named_entry(chart: Chart, position: int, ax: Any) -> Entry:
     series, scale = chart.series[position], scale_of(ax)
-    marker = _look(chart, position)["marker"] if series.points else ""
+    marker = _look(chart, position)["marker"] if series.points or chart.levels else ""
     line = Line2D([], [], color=_colour(position), linewidth=1.6 * scale, marker=marker, markersize=4.5 * scale)
     has_equation = series.equation and chart.scene.options.get("equation", True)
     return line, f"{series.name}: {series.equation}" if has_equation else series.name
 
 
-def _draw_curve(chart: Chart, series: Series, ax: Any, colour: str) -> Any:
+def _draw_curve(chart: Chart, position: int, ax: Any) -> Any:
     """Draw a curve and its band. It goes on beyond its data, dashed, only to an end of the axis that was chosen."""
+    series, colour = chart.series[position], _colour(position)
     assert series.curve
     (_, x, columns), (first, last), (low, high) = series.curve, series.span, chart.view.x_limits
     slack = 1e-9 * np.ptp(x) if len(x) else 0
@@ -180,11 +183,15 @@ def _draw_curve(chart: Chart, series: Series, ax: Any, colour: str) -> Any:
     return line
 
 
-def _draw_marks(chart: Chart, series: Series, ax: Any, colour: str) -> Any:
+def _draw_marks(chart: Chart, position: int, ax: Any) -> Any:
+    series, colour = chart.series[position], _colour(position)
     assert series.curve
     (_, x, columns), scale = series.curve, scale_of(ax)
     reach = [abs(columns[end] - columns["fit"]) for end in chart.band] if chart.band else None
-    return ax.errorbar(x, columns["fit"], reach, fmt="o", color=colour, lw=2 * scale, markersize=6 * scale, zorder=4)
+    look = {"color": colour, "elinewidth": 1.6 * scale, "linewidth": scale, "markersize": 6 * scale, "zorder": 4}
+    # Joined, the means of several series show an interaction as lines that are not parallel.
+    form = "o" if len(chart.series) == 1 else f"{MARKERS[position]}-"
+    return ax.errorbar(x, columns["fit"], reach, fmt=form, **look)
 
 
 def _draw_errors(chart: Chart, ax: Any, strip: Any, looks: list[dict[str, Any]]) -> list[Entry]:

@@ -1,0 +1,225 @@
+"""Marginal means, and their differences with Tukey's adjustment."""
+
+import math
+import re
+from collections.abc import Mapping
+from fractions import Fraction
+from itertools import combinations, product
+from typing import Any, NamedTuple
+
+import flint
+import numpy as np
+
+from ..caching import cached_property
+from ..covariance.base import Covariance
+from ..covariance.sandwich import NEGLIGIBLE
+from ..design.comparisons import read_moment
+from ..design.design import Design
+from ..design.evaluate import Scope
+from ..design.expression import Name
+from ..errors import ModelError, UsageError
+from ..estimators.rowwise.arithmetic import ball, floats_of_balls
+from ..exact.algebra import large
+from ..exact.algebra.inverse import dot
+from ..exact.algebra.large import precision
+from ..exact.algebra.rounding import nearest
+from ..exact.sums.by_cell import Cell
+from ..exact.sums.numbers import Numbers, typed_number
+from ..exact.sums.plan import Array
+from ..report.answers import Estimated
+from ..wording import listed, quoted, short_date, short_number
+from .cells import averaged_columns, cell_name, empty_cells, equal_shares
+from .distributions import defined
+from .estimability import shortfalls
+from .statistics import tested
+
+MOST_MEANS, MOST_PAIRS = 1_000, 5_000
+
+
+class Wanted(NamedTuple):
+    """What "tension | wool, x=3" asks for. Categories are given by their positions in the design."""
+
+    compared: list[int]
+    within: list[int]
+    held: dict[str, Fraction]
+    """Values chosen for numeric columns, in their original units."""
+
+
+def _check_categories(design: Design) -> None:
+    columns = [category.column for category in design.categories]
+    if not columns:
+        raise ModelError(f"Means are of categories, and {design.spec.formula} has none. Put a column of codes in C().")
+    computed = {name for variable in design.numeric for name in variable.names()}
+    for column in design.predictor_request.labels:
+        if column in computed or columns.count(column) > 1:
+            raise ModelError(f"Means need each category to stand by itself, and {quoted(column)} is in another term.")
+
+
+def read_wanted(text: str, design: Design) -> Wanted:
+    _check_categories(design)
+    columns, wanted = [category.column for category in design.categories], Wanted([], [], {})
+    if text in columns:
+        return wanted._replace(compared=[columns.index(text)])
+    for side, factors in zip(text.split("|", 1), (wanted.compared, wanted.within), strict=False):
+        for item in re.findall(r"(?:`[^`]*`|[^,:*`])+", side):
+            name, equals, value = (part.strip().strip("`") for part in item.partition("="))
+            name = re.sub(r"^(?:C|factor)\((.*)\)$", r"\1", name)
+            if not equals and name in columns:
+                factors.append(columns.index(name))
+            elif equals and name in design.predictor_request.numbers:
+                wanted.held[name] = _held_value(name, value, design)
+            else:
+                known = listed([*map(quoted, columns)])
+                raise ModelError(
+                    f"{quoted(item.strip())} is neither one of the model's categories, {known}, nor a value for one "
+                    'of its numbers, such as "x=3".'
+                )
+    factors = wanted.compared + wanted.within
+    if not wanted.compared or len(set(factors)) < len(factors):
+        raise UsageError(f'Name each category once, as in "a", "a:b" or "a | b", not {quoted(text)}.')
+    return wanted
+
+
+def _held_value(name: str, text: str, design: Design) -> Fraction:
+    if design.is_date(Name(name)):
+        return Fraction(read_moment(text, design.schema[name]))
+    try:
+        return typed_number(text) if math.isfinite(float(text)) else Fraction(text)
+    except ValueError:
+        raise UsageError(f"{quoted(text)} is not a number to hold {name} at.") from None
+
+
+class MarginalMeans:
+    """The fit in each wanted cell, averaged evenly over the other categories, with each number held at one value."""
+
+    def __init__(self, covariance: Covariance, wanted: Wanted, column_means: Mapping[str, Fraction]) -> None:
+        e = covariance.estimate
+        self.covariance, self.wanted, self._held = covariance, wanted, {**column_means, **wanted.held}
+        self._factors = wanted.compared + wanted.within
+        levels = [e.columns.levels[factor] for factor in self._factors]
+        if (count := math.prod(map(len, levels))) > MOST_MEANS:
+            raise ModelError(f"That would be {count:,} means, and the limit is {MOST_MEANS:,}.")
+        self.cells = [cell[::-1] for cell in product(*levels[::-1])]
+        """The first category varies fastest."""
+        sizes, evenly, self._rows = _block_values(e.design, self._held), equal_shares(e), []
+        for cell in self.cells:
+            chosen = {factor: {level: Fraction(1)} for factor, level in zip(self._factors, cell, strict=True)}
+            values = averaged_columns(e, [chosen.get(factor, shares) for factor, shares in enumerate(evenly)])
+            self._rows.append([value * sizes[item.block] for value, item in zip(values, e.columns.items, strict=False)])
+        self._estimates = [Fraction(dot(row, [value or 0 for value in e.exact])) for row in self._rows]
+        self._shortfalls = [shortfalls(e, row) for row in self._rows]
+
+    @cached_property
+    def _spreads(self) -> tuple[Array, Array, int]:
+        """Balls for the covariance of the means, and for the classical one; and their precision."""
+        covariance, e = self.covariance, self.covariance.estimate
+        (shape, bits), (bread, _) = covariance.shape(256), e.bread(256)
+        with precision(bits):
+            rows = np.array([[ball(row[column]) for column in e.kept] for row in self._rows], object)
+            own, usual = (large.product(large.product(rows, matrix), rows.T) for matrix in (shape, bread))
+            return own * ball(Fraction(*covariance.scale)), usual * ball(Fraction(*covariance.row_variance)), bits
+
+    def _error(self, i: int, j: int | None) -> float:
+        """Return the standard error of a mean, or of its difference from another; NaN if there is none."""
+        if not self.covariance.is_defined:
+            return math.nan
+        *matrices, bits = self._spreads
+        with precision(bits):
+            variances = (m[i, i] if j is None else m[i, i] + m[j, j] - 2 * m[i, j] for m in matrices)
+            error, usual = floats_of_balls([flint.arb(variance).nonnegative_part().sqrt() for variance in variances])
+        return math.nan if error < NEGLIGIBLE * usual else float(error)
+
+    def _tested(self, i: int, j: int | None = None) -> dict[str, Any]:
+        estimate, error = nearest(self._estimates[i] - (0 if j is None else self._estimates[j])), self._error(i, j)
+        with np.errstate(all="ignore"):
+            t = float(np.float64(estimate) / error)
+        return tested(estimate, error, t, self.covariance.df, self.covariance.inference.level)
+
+    def _name(self, cell: Cell) -> str:
+        return cell_name(self.covariance.estimate.design, self._factors[: len(cell)], cell)
+
+    def means(self) -> list[Estimated]:
+        return [
+            _estimated(self._name(cell), {} if any(self._shortfalls[i]) else self._tested(i))
+            for i, cell in enumerate(self.cells)
+        ]
+
+    def pairs(self) -> list[Estimated]:
+        """Return the differences A − B, A − C, B − C, adjusted within each cell of the categories after the |."""
+        e, width = self.covariance.estimate, len(self.wanted.compared)
+        size = math.prod(len(e.columns.levels[factor]) for factor in self.wanted.compared)
+        if size < 2:
+            raise ModelError(f"{self._name(self.cells[0][:width])} is the only level, so there are no pairs.")
+        if (count := len(self.cells) * (size - 1) // 2) > MOST_PAIRS:
+            raise ModelError(f"That would be {count:,} pairs, and the limit is {MOST_PAIRS:,}.")
+        rows = []
+        for start in range(0, len(self.cells), size):
+            pairs = list(combinations(range(start, start + size), 2))
+            estimable = {(i, j) for i, j in pairs if self._shortfalls[i] == self._shortfalls[j]}
+            family = len({mean for pair in estimable for mean in pair})
+            within = cell_name(e.design, self.wanted.within, self.cells[start][width:])
+            for i, j in pairs:
+                name = f"{self._name(self.cells[i][:width])} - {self._name(self.cells[j][:width])}"
+                row = self._adjusted(self._tested(i, j), family) if (i, j) in estimable else {}
+                rows.append(_estimated(f"{name} | {within}" if within else name, row))
+        return rows
+
+    def _adjusted(self, row: dict[str, Any], family: int) -> dict[str, Any]:
+        from .tukey import tukey_p, tukey_quantile
+
+        if math.isnan(row["t"]):
+            return row
+        df = float(self.covariance.df)
+        reach = tukey_quantile(self.covariance.inference.level, family, df) * row["std_error"]
+        ends = {"ci_low": row["estimate"] - reach, "ci_high": row["estimate"] + reach}
+        return row | ends | {"p": tukey_p(row["t"], family, df)}
+
+    @property
+    def notes(self) -> list[str]:
+        """What the means are averaged over and held at, and why any is undefined."""
+        e, design, notes = self.covariance.estimate, self.covariance.estimate.design, []
+        names = listed([design.categories[factor].column for factor in self.wanted.compared])
+        others = [factor for factor in range(len(design.categories)) if factor not in self._factors]
+        if others:
+            over = listed([design.categories[factor].column for factor in others])
+            notes.append(f"The means of {names} give equal weight to each level of {over}.")
+        crossed = (set(block.factors) for block in design.layout.blocks)
+        if any(factors & set(others) and factors & set(self.wanted.compared) for factors in crossed):
+            notes.append(f"The model lets the effect of {names} vary with another category, which these means hide.")
+        if self._held:
+            values = [_stated(design, name, nearest(value)) for name, value in self._held.items()]
+            notes.append(f"The means of {names} are at {listed(values)}.")
+        if not isinstance(design.formula.response, Name):
+            notes.append(f"The means are of {design.formula.response}.")
+        if any(map(any, self._shortfalls)):
+            empty = empty_cells(e)
+            cause = f"no row has {listed(empty, 3, 'or')}" if empty else "they depend on a term that was dropped"
+            notes.append(f"Some means of {names} cannot be estimated: {cause}.")
+        return notes
+
+
+def _stated(design: Design, name: str, value: float) -> str:
+    return f"{name} = {short_date(value) if design.is_date(Name(name)) else short_number(value)}"
+
+
+def _estimated(name: str, row: Mapping[str, Any]) -> Estimated:
+    return Estimated(name, **{key: defined(value) for key, value in row.items()})
+
+
+def _block_values(design: Design, held: Mapping[str, Fraction]) -> list[Fraction]:
+    """Return the numeric factor of each term where the columns have these values."""
+    numbers = {name: Numbers(np.array([nearest(value)])) for name, value in held.items()}
+    scope = Scope(design.schema, numbers, {}, design.conversions)
+
+    def value_of(atom: int) -> Fraction:
+        node = design.atoms[atom]
+        if isinstance(node, Name):
+            return held[node.name]
+        if not math.isfinite(value := scope.number(node)[0]):
+            raise ModelError(f'{node} is undefined where the means are taken. Choose a value, as in "g, x=3".')
+        return Fraction(value)
+
+    return [
+        Fraction(sum(factor * math.prod(map(value_of, monomial)) for monomial, factor in block.polynomial.items()))
+        for block in design.layout.blocks[:-1]
+    ]
