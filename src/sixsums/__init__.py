@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from .errors import DataError, DroppedTermWarning, ModelError, SixsumsError, UsageError
 
 if TYPE_CHECKING:
-    from .api.entry import check_output, explain_sums, fit, fit_groups, load, merge, progress_to
+    from .api.entry import check_output, explain_sums, fit, fit_curve, fit_groups, load, merge, progress_to
     from .api.fit import Fit
     from .api.grouped import GroupedFits
 
@@ -22,6 +22,7 @@ __all__ = [
     "check_output",
     "explain_sums",
     "fit",
+    "fit_curve",
     "fit_groups",
     "load",
     "merge",

@@ -20,6 +20,10 @@ from .record import Record
 
 def compared(record: Record, source: Source | None, smaller: Record | str) -> tuple[Comparison, str]:
     """Return the test, and why it is undefined if it is."""
+    if record.design.is_curve or (isinstance(smaller, Record) and smaller.design.is_curve):
+        from .curve_comparison import compared_curves
+
+        return compared_curves(record, source, smaller)
     if isinstance(smaller, str):
         has_response = "~" in smaller.lstrip()[1:]
         formula = f"I({record.design.formula.response}) ~ {smaller.lstrip().removeprefix('~')}"

@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from functools import reduce
 from typing import Any, TypeVar, Unpack
 
-from ..design.design import build_design
+from ..design.kinds import linear_design
 from ..errors import DroppedTermWarning, UsageError
 from ..files import PathLike, check_target, suffix_of
 from ..inference.caveats import dropped_terms
 from ..options.declaring import with_keywords
-from ..options.fitting import FitOptions
+from ..options.fitting import FitCurveOptions, FitOptions
 from ..passes.revisit import Source
 from ..passes.scan import progress
 from .base import Fitted
@@ -27,10 +27,8 @@ Kind = TypeVar("Kind", bound=Fitted)
 
 
 def fitted(data: Any, formula: str | None, by: Any, options: FitOptions) -> tuple[Record, Source]:
-    if formula is not None and not isinstance(formula, str):
-        raise UsageError("The second argument is a formula. Pass arrays by name: fit(x=xs, y=ys).")
     source, spec, inference = interpret(data, formula, by, options)
-    design = build_design(spec, source.table.schema)
+    design = linear_design(spec, source.table.schema)
     if options.get("keep_rows"):
         source.table.keep()
     return fit_record(design, source, inference, options.get("scheduler")), source
@@ -56,9 +54,31 @@ def fit(data: Any = None, formula: str | None = None, **options: Unpack[FitOptio
 @with_keywords(FitOptions)
 def fit_groups(data: Any = None, formula: str | None = None, *, by: Any, **options: Unpack[FitOptions]) -> GroupedFits:
     """Fit the same model to each group of rows, in one pass. `by` names one column or several."""
+    return GroupedFits(*fitted(data, formula, _checked_groups(by), options))
+
+
+def _checked_groups(by: Any) -> Any:
     if by is None or (isinstance(by, list | tuple) and not by):
         raise UsageError("--by must name a column.")
-    return GroupedFits(*fitted(data, formula, by, options))
+    return by
+
+
+@with_keywords(FitCurveOptions)
+def fit_curve(
+    data: Any = None, formula: str | None = None, *, by: Any = None, **options: Unpack[FitCurveOptions]
+) -> Any:
+    """Return the least-squares `Fit` of a curve, which needs no starting values; with `by`, the `GroupedFits`.
+
+    Each name in the formula that is not a column is a parameter. With a `shape`, the formula only names the columns.
+
+    >>> round(fit_curve(x=[0, 1, 2, 3], y=[8.1, 3.9, 2.1, 0.9], formula="y ~ a*exp(-k*x)").coef["k"], 3)
+    0.706
+    """
+    from .curves import fitted_curve
+
+    if by is None:
+        return Fit(*fitted_curve(data, formula, None, options))
+    return GroupedFits(*fitted_curve(data, formula, _checked_groups(by), options))
 
 
 def load(path: PathLike) -> Any:

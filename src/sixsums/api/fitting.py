@@ -10,15 +10,28 @@ from ..exact.sums.by_cell import Cell
 from ..passes.codes import without_real_values
 from ..passes.revisit import Source, gather
 from ..passes.scan import scan
-from ..passes.tally import review
+from ..passes.tally import Tally, review
 from .record import Record
 
 
 def fit_record(design: Design, source: Source, inference: Inference, scheduler: Any = None) -> Record:
     """Sum the rows in one pass, and for robust errors gather their scores in a second."""
-    table, gatherer = source.table, covariance_kind(inference.se, len(design.clusterings)).gatherer
+    gatherer = covariance_kind(inference.se, len(design.clusterings)).gatherer
     if gatherer:
-        table.keep()
+        source.table.keep()
+    tally, notes = reviewed_tally(design, source, scheduler)
+    record = Record(
+        design, tally.sums, inference, tally.readings, tuple(tally.warnings), notes=notes, spreads=tally.spreads
+    )
+    has_bases = not design.spec.by and any(category.base for category in design.categories)
+    if has_bases and (missing := record.estimate().columns.missing_bases()):
+        raise ModelError(missing[0])
+    return record.with_meats(_meats(record, source, gatherer)) if gatherer else record
+
+
+def reviewed_tally(design: Design, source: Source, scheduler: Any = None) -> tuple[Tally, tuple[str, ...]]:
+    """Return what one pass finds, and its notes."""
+    table = source.table
     if scheduler is not None or hasattr(table, "frame"):
         from ..passes.dask import scan_on_cluster
 
@@ -27,12 +40,7 @@ def fit_record(design: Design, source: Source, inference: Inference, scheduler: 
         tally = scan(design, table, source.threads)
     if source.reading.not_missing:
         tally.spreads = without_real_values(tally.spreads, source.reading.not_missing)
-    notes, warnings = tuple(review(design, tally, table)), tuple(tally.warnings)
-    record = Record(design, tally.sums, inference, tally.readings, warnings, notes=notes, spreads=tally.spreads)
-    has_bases = not design.spec.by and any(category.base for category in design.categories)
-    if has_bases and (missing := record.estimate().columns.missing_bases()):
-        raise ModelError(missing[0])
-    return record.with_meats(_meats(record, source, gatherer)) if gatherer else record
+    return tally, tuple(review(design, tally, table))
 
 
 def _meats(record: Record, source: Source, gatherer: Any) -> dict[Cell, Meat]:

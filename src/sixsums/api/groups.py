@@ -103,7 +103,7 @@ def tabulate(
     count, solved = len(groups.cells), np.zeros(len(groups.cells), bool)
     statistics = {name: np.zeros(count, np.int64) if name in _COUNTS else np.full(count, np.nan) for name in STATISTICS}
     table = GroupTable(groups.levels, ["ok"] * count, statistics, {})
-    if not has_questions:
+    if not has_questions and not record.design.derived:
         ordinary, found = summarise_groups(record.design, record.sums, record.inference)
         places = groups.places.clip(max=len(ordinary) - 1)
         solved = ordinary[places] & (places == groups.places)

@@ -122,6 +122,8 @@ def _clusterings(cluster: Any, data: Any) -> dict[str, Any]:
 
 
 def interpret(data: Any, formula: str | None, by: Any, options: Mapping[str, Any]) -> tuple[Source, Spec, Inference]:
+    if formula is not None and not isinstance(formula, str):
+        raise UsageError("The second argument is a formula. Pass arrays by name: fit(x=xs, y=ys).")
     check_keywords(options, FitOptions)
     reading = reading_of(options)
     if data is not None or options.get("stack"):

@@ -65,9 +65,15 @@ class Record:
     def estimate(self, group: Cell = ()) -> Estimate:
         """Return the estimate of one group. An ungrouped fit has the one group ()."""
         estimator = estimator_for(self.design)
-        return self._once(
-            "estimate", group, lambda: estimator(self.design, self.sums.of_group(group) if group else self.sums)
-        )
+        if not group:
+            return self._once("estimate", group, lambda: estimator(self.design, self.sums))
+        return self._once("estimate", group, lambda: estimator(self.design.within(group), self.sums.of_group(group)))
+
+    def of_group(self, group: Cell) -> "Record":
+        """Return the record of one group, as if its rows had been fitted alone."""
+        meats: dict[Cell, Meat] = {(): self.meats[group]} if group in self.meats else {}
+        design = self.design.within(group).ungrouped
+        return Record(design, self.sums.of_group(group), self.inference, self.readings, (), meats)
 
     def covariance(self, group: Cell = ()) -> Covariance:
         kind = covariance_kind(self.inference.se, len(self.design.clusterings))
@@ -104,9 +110,13 @@ class Record:
         return self.merged or (fingerprint(self.sums),)
 
     def __add__(self, other: "Record") -> "Record":
+        for design in (self.design, other.design):
+            if not estimator_for(design).merges:
+                raise ModelError(
+                    f"Fits of {design.spec.formula} cannot be merged, since each one's sums hold only at its own "
+                    "estimates. Fit all the rows together."
+                )
         _check_alike(self, other)
-        if not estimator_for(self.design).merges:
-            raise ModelError(f"Fits of {self.design.spec.formula} cannot be merged. Fit all the rows together.")
         sums = self.sums + other.sums
         design = _with_levels_of_both(self.design, other.design)
         check_size(design, sums)

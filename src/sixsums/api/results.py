@@ -5,12 +5,13 @@ from typing import Any
 
 from ..covariance.base import Covariance
 from ..design.design import Design
+from ..errors import UsageError
 from ..exact.algebra.rounding import fraction_text
 from ..exact.sums.by_cell import Cell
 from ..inference.distributions import defined
 from ..options.questions import CoefficientQuestions
 from ..report.result import Result, Wording
-from ..wording import counted
+from ..wording import counted, quoted
 from .keywords import several
 from .record import Record
 
@@ -29,6 +30,8 @@ _FLOATS = {
 def result_of(record: Record, group: Cell, questions: CoefficientQuestions) -> Result:
     """Return the tables of one group, or of the whole fit if the group is ()."""
     design, covariance, summary = record.design, record.covariance(group), record.summary(group)
+    if questions.get("exact") and not covariance.estimate.is_exact:
+        raise UsageError("--exact is for linear models. These estimates are not fractions of the data's sums.")
     terms, warnings = list(map(dict, summary.terms)), [*(() if group else record.warnings), *summary.warnings]
     for term, value in zip(terms, covariance.estimate.exact, strict=True) if questions.get("exact") else ():
         term["exact"] = None if value is None else fraction_text(value.numerator, value.denominator)
@@ -39,6 +42,9 @@ def result_of(record: Record, group: Cell, questions: CoefficientQuestions) -> R
         model["lags"] = covariance.meat.lags
     if design.units:
         model["units"] = {name: unit.target for name, unit in design.units.items()}
+    if design.is_curve:
+        model["shape"] = design.spec.shape
+        questions = {**questions, "derive": [*design.derived, *several(questions.get("derive"))]}
     is_asked = questions.get("vcov") or questions.get("test") or questions.get("derive")
     return Result(terms, model, _answers(covariance, questions, warnings) if is_asked else {})
 
@@ -63,6 +69,9 @@ def _answers(covariance: Covariance, questions: CoefficientQuestions, warnings: 
             found, reason = answer(covariance, text)
             answers.setdefault(key, []).append(found)
             warnings += [reason] if reason else []
+    names = [row.term for row in answers.get("derived", ())]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise UsageError(f"Two derived values are called {quoted(repeated[0])}. Give each --derive a name of its own.")
     return answers
 
 
@@ -71,6 +80,10 @@ def wording_of(record: Record, model: dict[str, Any]) -> Wording:
 
     e = record.estimate()
     estimates = dict(zip(e.kept_moments.names, coefficient_texts(e), strict=True))
+    if record.design.is_curve:
+        from ..lesson.curve_equation import curve_equation
+
+        return Wording(curve_equation(e), estimates, list(_conditions(record, model)), None)
     return Wording(equation(e), estimates, list(_conditions(record, model)), slope_sentence(e))
 
 
@@ -92,6 +105,8 @@ def _conditions(record: Record, model: dict[str, Any]) -> Iterator[str]:
             else "The errors are rescaled by √(χ²/df), as in R."
         )
     yield record.covariance().description
+    if record.design.is_curve:
+        yield "The errors and intervals are those of the linear model that touches the curve at its estimates."
     yield _FLOATS[model["floats"]]
 
 

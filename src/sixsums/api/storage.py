@@ -12,6 +12,8 @@ import flint
 from ..covariance.base import Inference, Meat
 from ..design.design import Design, Spec
 from ..design.expression import Chain
+from ..design.iterated import IteratedDesign, Solution
+from ..design.kinds import design_of
 from ..design.units import Unit
 from ..errors import DataError
 from ..exact.algebra.rounding import fraction_text
@@ -98,6 +100,10 @@ def _group(record: Record, group: Cell) -> dict[str, Any]:
     entry: dict[str, Any] = {"levels": group, "left_out": record.sums.left_out.get(group, [0, 0, 0])}
     if extents:
         entry |= {"least": [0.0 - low for low in extents[::3]], "greatest": extents[1::3], "noise": extents[2::3]}
+    if group in record.design.failures:
+        entry["failure"] = record.design.failures[group]
+    elif extents and isinstance(record.design, IteratedDesign):
+        entry["solution"] = record.design.solutions[group]._asdict()
     if meat:
         entry["robust"] = {"remark": meat.remark, "clusters": meat.clusters, "lags": meat.lags}
     if meat and meat.moments:
@@ -159,7 +165,7 @@ def _record(document: dict[str, Any], name: str) -> Record:
     )
     parts: dict[str, Any] = {key: tuple(value) if isinstance(value, list) else value for key, value in given.items()}
     spec = Spec(**parts, units=units)
-    design = Design(spec, Schema(name, columns))
+    design = design_of(spec, Schema(name, columns))
     if [variable["name"] for variable in document["variables"]] != list(map(str, design.atoms)):
         raise ValueError("its variables do not suit its formula")
     denominators = tuple(_whole(variable["denominator"]) for variable in document["variables"])
@@ -192,6 +198,9 @@ def _record(document: dict[str, Any], name: str) -> Record:
         ByCell.of(extents),
         ByCell.of({cell: g["left_out"] for cell, g in groups.items()}),
     )
+    if isinstance(design, IteratedDesign):
+        solutions = {cell: Solution(**groups[cell]["solution"]) for cell in extents}
+        design = design.at(solutions, {cell: group["failure"] for cell, group in groups.items() if "failure" in group})
     meats = {cell: _meat(group["robust"]) for cell, group in groups.items() if "robust" in group}
     inference, readings = Inference(**document["inference"]), frozenset(document["floats"])
     return Record(design, sums, inference, readings, tuple(document["warnings"]), meats, tuple(document["parts"]))

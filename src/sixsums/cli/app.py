@@ -12,6 +12,7 @@ import click
 import sixsums
 
 from .. import DroppedTermWarning, SixsumsError, UsageError
+from .commands.curve import curve
 from .commands.explain import explain
 from .commands.fit import fit
 from .commands.merge import merge
@@ -30,7 +31,7 @@ def _install_completion(ctx: click.Context, _: click.Parameter, wanted: bool) ->
 
 
 @click.group(
-    commands=[fit, explain, plot, predict, merge],
+    commands=[fit, curve, explain, plot, predict, merge],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
     epilog=examples("fit examples/cars.csv", 'explain --points "1,2 2,4.5 3,6"', "plot examples/cars.csv -o cars.png"),
 )

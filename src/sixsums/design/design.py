@@ -1,25 +1,30 @@
 """A design: what the user asked for, resolved against the columns of a table into terms and their roles."""
 
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..caching import cached_property
 from ..errors import DataError, ModelError, UsageError
+from ..exact.sums.by_cell import Cell
+from ..exact.sums.plan import Array
 from ..read.table import DAY, Column, Kind, Request, Schema
 from ..wording import counted, listed, quoted
 from .checks import check_dates, check_sigma
 from .expression import Call, Chain, Expression, Name, Number, Text, label, substituted
-from .formula import Category, Formula, Term, formula_of_columns, read_formula, with_degree
+from .formula import Category, Formula, Term, Variable, formula_of_columns, read_formula, with_degree
 from .layout import Block, Layout
 from .limits import HIGHEST_DEGREE, MOST_PRODUCTS, MOST_TERMS
 from .parser import parse
-from .polynomial import ONE, Atoms, product_of, too_many_products
+from .polynomial import ONE, Atoms, Polynomial, product_of, too_many_products
 from .units import Unit
 from .uses import needed_names, uses
+
+if TYPE_CHECKING:
+    from .rows import Rows
 
 WEIGHTINGS = ("weights", "sigma", "counts")
 
@@ -43,6 +48,11 @@ class Spec(NamedTuple):
     keep_all: bool = False
     required: tuple[str, ...] = ()
     """Further columns that a row must have, so that models to be compared use the same rows."""
+    parameters: tuple[str, ...] = ()
+    """The names in the formula that are a curve's parameters; none in a linear model."""
+    shape: str | None = None
+    bounds: tuple[str, ...] = ()
+    """Inequalities between the parameters and numbers."""
 
 
 @lru_cache(maxsize=32)
@@ -63,14 +73,20 @@ def build_design(spec: Spec, schema: Schema) -> "Design":
         terms = tuple(term for term in design.formula.written if not is_response(term))
         design = Design(design.spec._replace(formula=replace(design.formula, written=terms).spelled()), schema)
         design.notes.append(f"{label(response)} is the response, so it was left out of the predictors.")
-    check_dates([*design.numeric, response, *filter(None, [design.where, design.given_weight])], schema)
+    check_meaning(design)
+    return design
+
+
+def check_meaning(design: "Design") -> None:
+    """Refuse a design that would run, but not do what was meant."""
+    response = design.formula.response
+    check_dates([*design.numeric, response, *filter(None, [design.where, design.given_weight])], design.schema)
     if design.weighting == "sigma" and design.given_weight:
         products = design.layout.blocks[-1].polynomial
         is_linear = all(
             len(product) < 2 and all(isinstance(design.atoms[k], Name) for k in product) for product in products
         )
         check_sigma(response, design.given_weight, is_linear)
-    return design
 
 
 def column_or_expression(text: str, schema: Schema) -> Expression:
@@ -78,6 +94,11 @@ def column_or_expression(text: str, schema: Schema) -> Expression:
 
 
 class Design:
+    is_curve = has_errors_in_x = False
+    sigma_x: Expression | None = None
+    failures: Mapping[Cell, str] = {}
+    """The groups for which an iteration found no estimate, each with the reason. Their rows are left out."""
+
     def __init__(self, spec: Spec, schema: Schema) -> None:
         self.notes: list[str] = []
         self.where = None if spec.where is None else column_or_expression(spec.where, schema)
@@ -89,7 +110,7 @@ class Design:
         self.groupings = (*spec.by, *(name for way in self.clusterings for name in way))
         weighed_by = [name for name in _names([self.given_weight]) if schema.matches(name) or name not in ("x", "y")]
         self.formula = self._formula(spec, schema, [*self.groupings, *weighed_by])
-        variables = self.formula.variables
+        variables = self._variables()
         self.categories = [variable for variable in variables if isinstance(variable, Category)]
         self.numeric = [variable for variable in variables if isinstance(variable, Expression)]
 
@@ -118,7 +139,7 @@ class Design:
         self.units = self._units(spec.units)
         self.conversions = {name: unit for name, unit in self.units.items() if unit.scale != 1 or unit.offset}
         self.spec = spec._replace(
-            formula=self.formula.spelled(),
+            formula=self.spelled(),
             x=(),
             y=None,
             degree=1,
@@ -150,6 +171,13 @@ class Design:
         if not formula.response.names():
             raise formula.response.error("The response must use a column.")
         return formula
+
+    def spelled(self) -> str:
+        return self.formula.spelled()
+
+    def _variables(self) -> Sequence[Variable]:
+        """Return what the model takes from a row in order to predict."""
+        return self.formula.variables
 
     def _implied_formula(self, spec: Spec, schema: Schema, reserved: list[str]) -> Formula:
         """Return the formula for a table of two usable columns: the second on the first, unless one was named."""
@@ -206,7 +234,8 @@ class Design:
             factors = sorted((self.categories.index(v), contrasts[v]) for v in term if isinstance(v, Category))
             polynomial = product_of([atoms.polynomial(v) for v in term if isinstance(v, Expression)])
             blocks.append(Block(polynomial, tuple(k for k, _ in factors), tuple(flag for _, flag in factors)))
-        blocks.append(Block(atoms.polynomial(self.formula.response)))
+        regressed, watched = self._last_columns(atoms)
+        blocks.append(Block(regressed))
         if sum(len(block.polynomial) for block in blocks) * len(weight) > MOST_PRODUCTS:
             raise too_many_products()
         if self.weight is not None and self.weighting != "counts":
@@ -217,10 +246,35 @@ class Design:
             if name in self.needed:
                 atoms.variable(Name(name))
         self.atoms, self.atom_position = list(atoms.positions), atoms.positions
-        self.layout = Layout(blocks, weight, tuple(extra))
+        self.layout = Layout(blocks, weight, tuple(extra), watched=watched)
         are_columns = all(isinstance(atom, Name) for atom in self.atoms)
         self.has_plain_terms = are_columns and all(len(b.polynomial) == 1 and not b.factors for b in blocks)
         self.noise_shares: dict[tuple[float, ...], list[float]] = {}
+
+    def _last_columns(self, atoms: Atoms) -> tuple[Polynomial, Polynomial | None]:
+        """Return the column that is regressed on the terms, and the response if that is another."""
+        return atoms.polynomial(self.formula.response), None
+
+    def at_estimates(self, rows: "Rows", role: str) -> Sequence[Array]:
+        """Return the columns of one role, among those that depend on the estimates. A linear model has none."""
+        return ()
+
+    def offset(self, rows: "Rows") -> Array | float:
+        """Return the part of each row's fitted value that is no multiple of a term."""
+        return 0.0
+
+    @property
+    def derived(self) -> list[str]:
+        """The functions of the coefficients that are always reported, as --derive takes them."""
+        return []
+
+    def within(self, group: Cell) -> "Design":
+        """Return the design that one group's estimate has."""
+        return self
+
+    def stacked(self, groups: Sequence[Cell]) -> "Design":
+        """Return the design that the estimate of a batch of groups has."""
+        return self
 
     @cached_property
     def line(self) -> Expression | None:
@@ -238,9 +292,13 @@ class Design:
         columns = ((atom.name, k) for k, atom in enumerate(self.atoms) if isinstance(atom, Name))
         return [(name, k) for name, k in columns if not self.is_date(Name(name)) and self.schema[name].sign != ":"]
 
-    @cached_property
+    @property
     def ungrouped(self) -> "Design":
-        return Design(self.spec._replace(by=()), self.schema)
+        return self._without_groups if self.spec.by else self
+
+    @cached_property
+    def _without_groups(self) -> "Design":
+        return type(self)(self.spec._replace(by=()), self.schema)
 
     def unit(self, node: Expression) -> str:
         """Return the unit of a bare column, or "" for any other expression."""

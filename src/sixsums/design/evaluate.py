@@ -1,7 +1,7 @@
 """Expressions computed in float64: functions, ratios and conditions."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import reduce
@@ -15,11 +15,11 @@ from ..exact.sums.numbers import Numbers
 from ..exact.sums.plan import Array
 from ..read.table import Schema
 from . import comparisons
-from .expression import COMPARISONS, Call, Chain, Expression, Name, Number, Text, Unary
+from .expression import COMPARISONS, AtEstimate, Call, Chain, Expression, Name, Number, Text, Unary
 from .units import Unit
 from .uses import FUNCTIONS, is_label, listed_items, needed_names
 
-_OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
+OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "+": np.add,
     "-": np.subtract,
     "*": np.multiply,
@@ -47,6 +47,8 @@ class Scope:
     numbers: Mapping[str, Numbers]
     labels: Mapping[str, Labels]
     units: Mapping[str, Unit] = field(default_factory=dict)
+    at_estimates: Callable[[str], Sequence[Array]] | None = None
+    """Gives the columns of one role among those that depend on the estimates."""
 
     def number(self, node: Expression) -> Any:
         with np.errstate(all="ignore"):
@@ -62,16 +64,18 @@ class Scope:
                 values = np.ascontiguousarray(self.numbers[name].floats())
                 unit = self.units.get(name)
                 return values * nearest(unit.scale) + nearest(unit.offset) if unit else values
+            case AtEstimate(role, position) if self.at_estimates:
+                return self.at_estimates(role)[position]
             case Call(function, arguments) if function in FUNCTIONS:
                 return FUNCTIONS[function](*map(self.unguarded, arguments))
             case Unary("+" | "-" as prefix, operand):
-                return _OPERATORS[prefix](0.0, self.unguarded(operand))
+                return OPERATORS[prefix](0.0, self.unguarded(operand))
             case Chain(operands, operators) if operators[0] in "+-*/^":
                 difference = self._whole_difference(operands[0], operands[1]) if operators[0] == "-" else None
                 done = difference is not None
                 result = difference if done else self.unguarded(operands[0])
                 for sign, operand in zip(operators[done:], operands[1 + done :], strict=True):
-                    result = _OPERATORS[sign](result, self.unguarded(operand))
+                    result = OPERATORS[sign](result, self.unguarded(operand))
                 return result
         return np.asarray(self.truth(node) == TRUE, np.float64)
 

@@ -127,6 +127,23 @@ class Chain(Expression):
         return text
 
 
+@dataclass(frozen=True)
+class AtEstimate(Expression):
+    """A column that depends on the estimates as well as on the data, such as a curve's residual."""
+
+    role: str
+    position: int
+    """Its place among the columns of that role, which are computed together."""
+    name: str
+    inputs: tuple[Expression, ...] = field(compare=False)
+
+    def children(self) -> tuple[Expression, ...]:
+        return self.inputs
+
+    def __str__(self) -> str:
+        return f"the {self.role} {self.name}".strip()
+
+
 def _binding(node: Expression) -> int:
     if isinstance(node, Unary):
         return PRECEDENCE["not" if node.operator == "not" else "sign"]
@@ -157,4 +174,4 @@ def substituted(node: Expression, values: Mapping[str, Expression]) -> Expressio
 
 def label(node: Expression) -> str:
     """Return the name of an expression as a term or an axis shows it."""
-    return node.name if isinstance(node, Name) else str(node)
+    return node.name if isinstance(node, Name | AtEstimate) else str(node)

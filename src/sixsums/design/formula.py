@@ -1,6 +1,6 @@
 """The terms that a formula stands for, by R's rules."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
@@ -68,18 +68,22 @@ def _variables(terms: Iterable[Term]) -> list[Variable]:
     return list(dict.fromkeys(variable for term in terms for variable in term))
 
 
-def read_formula(text: str, schema: Schema, reserved: Iterable[str]) -> Formula:
-    """Return the formula that a text spells, where "." leaves out the `reserved` columns, such as the weights."""
-    tree = parse(text, schema.matches)
+def sides_of(text: str, is_name: Callable[[str], object]) -> tuple[Expression, Expression]:
+    tree = parse(text, is_name)
     if not isinstance(tree, Chain) or tree.operators != ("~",):
         raise tree.error('A formula is the response, one ~, and the predictors, as in "dist ~ speed".')
-    response = _unwrapped(tree.operands[0])
+    return _unwrapped(tree.operands[0]), tree.operands[1]
+
+
+def read_formula(text: str, schema: Schema, reserved: Iterable[str]) -> Formula:
+    """Return the formula that a text spells, where "." leaves out the `reserved` columns, such as the weights."""
+    response, predictors = sides_of(text, schema.matches)
     taken = {position for name in (*response.names(), *reserved) for position in schema.matches(name)}
     others = [
         column.name for k, column in enumerate(schema.columns) if column.name and not column.is_index and k not in taken
     ]
     expansion = _Expansion(schema, others)
-    terms = expansion.terms(tree.operands[1])
+    terms = expansion.terms(predictors)
     order = list(expansion.variables)
     ordered = (tuple(order[k] for k in sorted(term)) for term in terms)
     return Formula(response, tuple(ordered), expansion.intercept)

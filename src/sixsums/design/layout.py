@@ -35,6 +35,8 @@ class Layout:
     """Unweighted sums that are wanted besides."""
     response_only: bool = False
     """Whether Xᵀy will do, without XᵀX."""
+    watched: Polynomial | None = None
+    """A column that is no block, but whose weighted sum and sum of squares are wanted."""
 
     def pairs(self) -> Iterator[tuple[int, int]]:
         last = len(self.blocks) - 1
@@ -52,6 +54,9 @@ class Layout:
             needed.update(
                 tuple(sorted(p + q + w)) for p in left.polynomial for q in right.polynomial for w in self.weight
             )
+        if self.watched:
+            pairs = ((p, q) for p in self.watched for q in [(), *self.watched])
+            found[()].update(tuple(sorted(p + q + w)) for p, q in pairs for w in self.weight)
         return {factors: tuple(sorted(needed, key=lambda m: (len(m), m))) for factors, needed in found.items()}
 
     @cached_property

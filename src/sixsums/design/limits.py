@@ -14,4 +14,7 @@ HIGHEST_COUNT = 10**12
 MOST_CLUSTERINGS = 4
 MOST_CLUSTER_SCORES = 100_000_000
 """The limit, with several clusterings, on their combined clusters times the coefficients."""
+MOST_PARAMETERS = 50
+MOST_OPERATIONS = 400
+"""The most parameters in a curve, and the most distinct operations."""
 MOST_LAGS = 100_000

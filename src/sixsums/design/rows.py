@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -93,7 +93,16 @@ class Rows:
 
     @property
     def scope(self) -> Scope:
-        return Scope(self.design.schema, self.numbers, self.labels, self.design.conversions)
+        return Scope(self.design.schema, self.numbers, self.labels, self.design.conversions, self.at_estimates)
+
+    @cached_property
+    def _at_estimates(self) -> dict[str, Sequence[Array]]:
+        return {}
+
+    def at_estimates(self, role: str) -> Sequence[Array]:
+        if role not in self._at_estimates:
+            self._at_estimates[role] = self.design.at_estimates(self, role)
+        return self._at_estimates[role]
 
     def evaluate(self, node: Expression) -> Array:
         """Return an expression's float64 values in the design's units, or raise an error if one is not finite."""
@@ -128,6 +137,14 @@ class Rows:
     @property
     def groups(self) -> list[Labels]:
         return [self.labels[name] for name in self.design.spec.by]
+
+    @cached_property
+    def grouping(self) -> tuple[list[Cell], Array]:
+        """The groups that these rows are of, and each row's place among them."""
+        runs = sort_into_cells(self.groups, len(self))
+        if runs.codes is None:
+            return runs.cells, np.zeros(len(self), np.intp)
+        return runs.cells, np.searchsorted(runs.bounds, runs.starts)[runs.codes]
 
     @cached_property
     def factors(self) -> list[Labels]:
@@ -201,6 +218,9 @@ def usable_rows(rows: Rows) -> tuple[Rows, dict[Cell, list[int]]]:
         rows = narrowed(rows, truth[truth != FALSE] != UNKNOWN, MISSING)
     rows = narrowed(rows, rows.present(), MISSING)
     rows.check_finite()
+    if design.failures and len(rows):
+        cells, places = rows.grouping
+        rows = narrowed(rows, np.array([cell not in design.failures for cell in cells])[places], MISSING)
     if design.weight is not None:
         rows = narrowed(rows, rows.weights() > 0, WEIGHTLESS)
     return rows, left_out

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..read.table import DAY, Kind, Schema
 from ..wording import listed, quoted
-from .expression import COMPARISONS, Call, Chain, Expression, Name, Number, Text, Unary
+from .expression import COMPARISONS, AtEstimate, Call, Chain, Expression, Name, Number, Text, Unary
 from .levels import level_value
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
@@ -63,7 +63,7 @@ def uses(node: Expression, schema: Schema) -> Iterator[tuple[str, bool]]:
                     yield from _compared_uses(sides[0], sign, item, schema)
         case Chain(_, operators) if operators[0] in ("~", ":"):
             raise node.marks[0].error(f'"{operators[0]}" has no meaning in arithmetic.')
-        case Chain() | Unary():
+        case Chain() | Unary() | AtEstimate():
             for child in node.children():
                 yield from uses(child, schema)
         case Number():

@@ -1,10 +1,11 @@
 """A file for each way of estimating. `ESTIMATORS` registers them."""
 
 from ..design.design import Design
+from .curves.last_step import LastStep
 from .estimate import Estimate
 from .ordinary import Ordinary
 
-ESTIMATORS: tuple[type[Estimate], ...] = (Ordinary,)
+ESTIMATORS: tuple[type[Estimate], ...] = (LastStep, Ordinary)
 """The first that suits a design estimates it."""
 
 

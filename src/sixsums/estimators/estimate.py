@@ -21,6 +21,8 @@ class Estimate(Regression, ABC):
 
     merges: ClassVar[bool]
     """Whether the sums of some rows and of others add up to those that all the rows need."""
+    is_exact: ClassVar[bool] = True
+    """Whether the coefficients are exact fractions, and not the end of an iteration or a root."""
     design: Design
     sums: Sums
     columns: Columns
@@ -80,6 +82,11 @@ class Estimate(Regression, ABC):
         """A coefficient for each column; None for one that was dropped."""
         found = {column: Fraction(*self.coefficient(k)) for k, column in enumerate(self.kept)}
         return [found.get(column) for column in range(len(self.names))]
+
+    @property
+    def regressed(self) -> list[Fraction]:
+        """The coefficients of the last column on the kept ones. They are the estimates, unless those are iterated."""
+        return [self.exact[column] or Fraction(0) for column in self.kept]
 
     def inflated_columns(self, threshold: float) -> dict[int, float]:
         """Return the columns with a larger inflation factor, unless they are one column's powers or interactions."""

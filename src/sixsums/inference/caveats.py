@@ -5,12 +5,14 @@ from collections.abc import Iterable
 
 from ..design.expression import label
 from ..estimators.estimate import Estimate
+from ..exact.algebra.rounding import rounded
 from ..read.table import loosely
 from ..wording import counted, listed, quoted, short_number
 
 NEAR_DEPENDENCE = 1000
 """The variance inflation factor from which a warning is given."""
 _MOST_DEPENDENCIES = 20
+_ROUNDING = 1e-14
 
 
 def caveats(e: Estimate, is_sigma_known: bool) -> list[str]:
@@ -81,6 +83,8 @@ def _response_caveats(e: Estimate, is_sigma_known: bool) -> list[str]:
     if not e.tss[0]:
         state = "constant" if e.centred else "zero in every row"
         found.append(f"{label(response)} is {state}, so R² and F are undefined.")
+    elif e.df_resid and not e.is_exact and 0 < rounded(e.unexplained) < _ROUNDING**2:
+        found.append("The fit is perfect up to rounding, so its errors and tests describe only rounding errors.")
     elif e.df_resid and not e.rss[0]:
         found.append(
             "The fit is perfect: every residual is zero, so t, F and the likelihood are infinite or undefined."

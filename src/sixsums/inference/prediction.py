@@ -40,7 +40,7 @@ class Predictor:
         """Return each row's fitted value, and its standard error."""
         linear, quadratic = self._forms(rows)
         with np.errstate(over="ignore", invalid="ignore"):
-            fit = np.ldexp(linear, self._forms.linear_exponent)
+            fit = rows.design.offset(rows) + np.ldexp(linear, self._forms.linear_exponent)
             if self._has_empty_cells:
                 fit[inestimable(self._estimate, rows)] = np.nan
             return fit, np.ldexp(self._error_unit * np.sqrt(quadratic), self._forms.quadratic_exponent)

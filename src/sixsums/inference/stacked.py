@@ -26,7 +26,11 @@ def summarise_groups(design: Design, sums: Sums, inference: Inference) -> tuple[
     size = len(design.formula.terms) + design.formula.intercept
     if design.categories or size > SMALL or not design.formula.terms or inference.se:
         return np.zeros(len(sums.extents), bool), {}
-    parts = [_summarise_batch(design, batch, inference) for batch in sums.stacked(_GROUPS_AT_ONCE)]
+    groups = sums.totals[()].cells
+    parts = [
+        _summarise_batch(design.stacked(groups[k * _GROUPS_AT_ONCE : (k + 1) * _GROUPS_AT_ONCE]), batch, inference)
+        for k, batch in enumerate(sums.stacked(_GROUPS_AT_ONCE))
+    ]
     found = {name: np.concatenate([part[name] for _, part in parts]) for name in parts[0][1]}
     return np.concatenate([is_plain for is_plain, _ in parts]), found
 
@@ -36,8 +40,9 @@ def _summarise_batch(design: Design, batch: Sums, inference: Inference) -> tuple
     covariance = Classical(e, inference, Meat())
     with np.errstate(all="ignore"):
         is_plain = e.is_clear & (e.df_resid > 0)
-        f, f_p = classical_f(e, inference.absolute_sigma)
-        statistics = {"n": e.n.astype(float), **goodness(e), "f": f, "f_p": f_p}
+        statistics = {"n": e.n.astype(float), **goodness(e)}
+        if not design.is_curve:
+            statistics["f"], statistics["f_p"] = classical_f(e, inference.absolute_sigma)
         found: Results = {(None, field): values for field, values in statistics.items()}
         for k, (name, error) in enumerate(zip(e.names, covariance.std_errors(), strict=True)):
             estimate = rounded(e.coefficient(k))

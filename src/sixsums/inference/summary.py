@@ -61,7 +61,7 @@ def _summarise(covariance: Covariance) -> Summary:
         warnings.append("Some results lie beyond the range of float64, and are given as null or 0. Rescale the data.")
     statistics = {"n": e.n, **named_counts(e.sums.rows_left_out()), **fit, "r": r, "f": f, "f_p": f_p}
     statistics |= {"df_model": e.df_model, "df_resid": e.df_resid, "df_error": error_df(covariance)}
-    statistics |= {"loglik": loglik, "aic": aic, "bic": bic, "centred": e.centred}
+    statistics |= {"loglik": loglik, "aic": aic, "bic": bic, "centred": e.centred or design.is_curve}
     if design.weighting == "sigma" or covariance.inference.absolute_sigma:
         p = chi_square_tail(fit["rss"], e.df_resid) if e.df_resid and fit["rss"] is not None else None
         statistics |= {"chi2_per_df": defined(rounded(e.variance)), "chi2_p": p}
@@ -72,7 +72,8 @@ def _summarise(covariance: Covariance) -> Summary:
 def _overall_test(covariance: Covariance, warnings: list[str]) -> tuple[float | None, float | None]:
     """Return F and p for the hypothesis that every coefficient but the intercept is zero."""
     e = covariance.estimate
-    if not (e.df_model and covariance.is_defined and e.tss[0]):
+    # A curve need not become a constant when its parameters are zero.
+    if e.design.is_curve or not (e.df_model and covariance.is_defined and e.tss[0]):
         return None, None
     if not e.rss[0] and not covariance.inference.absolute_sigma:
         return None, 0.0

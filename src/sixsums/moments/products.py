@@ -6,6 +6,8 @@ from fractions import Fraction
 from itertools import islice, product
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ..caching import cached_property
 from ..design.columns import DesignColumn
 from ..design.layout import Ingredient, Layout
@@ -13,7 +15,7 @@ from ..design.polynomial import Polynomial
 from ..exact.sums.by_cell import Cell
 from ..exact.sums.plan import Monomial
 from ..exact.sums.sums import Sums
-from .moments import Moments
+from .moments import Moments, Ratio
 
 
 class Scaled(NamedTuple):
@@ -116,6 +118,19 @@ class Products(Moments):
     def repeated_rows(self) -> Any:
         """Σ w as the nearest whole number, for weights that are counts."""
         return (2 * self._weighted_total(()) + self.divisor) // (2 * self.divisor)
+
+    def cut_off_last_column(self, is_cut: Any) -> None:
+        """Set the products of the last column with the others to zero: in a batch, for some of its groups."""
+        is_kept = np.logical_not(is_cut).astype(int).astype(object)
+        for k in range(len(self.columns) - 1):
+            self.gram[k][-1] = self.gram[-1][k] = self.gram[k][-1] * is_kept
+
+    def spread(self, polynomial: Polynomial) -> Ratio:
+        """Return Σ w (p − p̄)² for a column without factors."""
+        terms, divisor = scaled(polynomial, self.sums)
+        one: Mapping[Monomial, int] = {(): 1}
+        weight, total, squares = (self.entry(-1, a, -1, b) for a, b in ((one, one), (one, terms), (terms, terms)))
+        return weight * squares - total**2, weight * divisor**2 * self.divisor
 
     def total(self, column: int) -> Fraction:
         """Return Σ w · column."""

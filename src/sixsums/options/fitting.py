@@ -6,16 +6,34 @@ from typing import Annotated, Any, Literal, TypedDict
 from .declaring import MANY, Codes, Option, Texts, flag
 
 
-class ModelOptions(TypedDict, total=False):
+class ColumnOptions(TypedDict, total=False):
     x: Annotated[Any, Option("A predictor's name, or several; without data, an array.", "COL", MANY, letter="x")]
     y: Annotated[Any, Option("The response's name; without data, an array.", "COL", MANY, letter="y")]
     stack: Annotated[bool, flag("Take several responses as replicates of one.")]
-    degree: Annotated[int, Option("Add the powers of each numeric predictor up to this.", "N", int, 1, least=1)]
-    intercept: Annotated[bool, flag("Without the intercept, the fit goes through the origin.", default=True)]
-    keep_all: Annotated[bool, flag("Keep terms that depend on others only up to rounding.")]
     weights: Annotated[Any, Option("Inverse variances: a column, or an expression such as 1/x.", "EXPR")]
     sigma: Annotated[Any, Option("Each row's standard deviation.", "EXPR")]
     counts: Annotated[Any, Option("How often each row is repeated.", "COL")]
+
+
+class ModelOptions(ColumnOptions, total=False):
+    degree: Annotated[int, Option("Add the powers of each numeric predictor up to this.", "N", int, 1, least=1)]
+    intercept: Annotated[bool, flag("Without the intercept, the fit goes through the origin.", default=True)]
+    keep_all: Annotated[bool, flag("Keep terms that depend on others only up to rounding.")]
+
+
+class CurveOptions(TypedDict, total=False):
+    shape: Annotated[
+        str | None,
+        Option("A curve by name: decay, growth, power, michaelis-menten, logistic, 4pl, peak or bend.", "NAME"),
+    ]
+    start: Annotated[
+        Texts | Mapping[str, float] | None,
+        Option('Values to start from, as "a=1,k=2"; any others are searched for.', "VALUES", MANY),
+    ]
+    bounds: Annotated[
+        Texts | Mapping[str, tuple[float | None, float | None]] | None,
+        Option('Ranges for some parameters, as "k > 0, 0 < top < 100".', "RANGES", MANY),
+    ]
 
 
 class DataOptions(TypedDict, total=False):
@@ -67,6 +85,12 @@ class ErrorOptions(LevelOptions, total=False):
 
 class FitOptions(ModelOptions, DataOptions, ReadingOptions, ThreadOptions, ErrorOptions, total=False):
     """The keywords of `fit` and `fit_groups`."""
+
+
+class FitCurveOptions(
+    CurveOptions, ColumnOptions, DataOptions, ReadingOptions, ThreadOptions, ErrorOptions, total=False
+):
+    """The keywords of `fit_curve`."""
 
 
 class PredictOptions(ReadingOptions, ThreadOptions, total=False):

@@ -53,7 +53,7 @@ def spreads_in(design: Design, sums: Sums, values_of: Callable[[str], Array]) ->
     """Return each column's spread in some rows. Their values are looked at only if the least or greatest is a code."""
     found = {}
     for name, position in design.plain_columns if sums.extents else ():
-        low, high = -max(sums.extents.column(3 * position)), max(sums.extents.column(3 * position + 1))
+        low, high = sums.range_of(position)
         found[name] = Spread(low, high)
         if low in CODES or high in CODES:
             values = values_of(name)

@@ -52,7 +52,7 @@ class RowForms:
         matrix = None if matrix_of is None else self._in_features(matrix_of)
 
         sign, linear = -1 if residuals else 1, [Fraction(0)] * features.count
-        coefficients = [*(sign * (e.exact[column] or 0) for column in kept), Fraction(1)]
+        coefficients = [*(sign * value for value in e.regressed), Fraction(1)]
         for feature, k, value in features.entries:
             linear[feature] += value * coefficients[k]
         linear = [value / Fraction(2) ** self.linear_exponent for value in linear]

@@ -152,7 +152,7 @@ class Influence:
     @cached_property
     def fitted(self) -> Array:
         forms = self.source.fitted
-        return forms.unscaled(self.rows, forms(self.rows).linear)
+        return self.rows.design.offset(self.rows) + forms.unscaled(self.rows, forms(self.rows).linear)
 
     @cached_property
     def standardized(self) -> Array:

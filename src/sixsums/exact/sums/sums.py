@@ -95,6 +95,10 @@ class Sums:
         low, high, noise = self.extents[()][3 * column : 3 * column + 3]
         return 0.0 - low, high, noise
 
+    def range_of(self, column: int) -> tuple[float, float]:
+        """Return the least and the greatest value of a column, over all groups."""
+        return -max(self.extents.column(3 * column)), max(self.extents.column(3 * column + 1))
+
     def of_group(self, group: Cell) -> "Sums":
         """Return the sums of one group, as if its rows had been summed alone."""
         totals = {factors: ByCell.of(cells.get(group, {})) for factors, cells in self._within_groups.items()}

@@ -1,0 +1,1 @@
+"""Formulas whose other names are parameters."""

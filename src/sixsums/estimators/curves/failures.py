@@ -1,0 +1,86 @@
+"""Why a descent found no minimum, in plain words."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...design.curves.ranges import Bounds
+from ...exact.sums.plan import Array
+from ...wording import counted, listed, short_number
+from .descent import LEAST_NOVELTY
+from .loss import Loss, Trials, Visits
+from .triangles import length, novelty, solved
+
+UNDEFINED = (
+    "The curve is undefined or infinite in some row, at every start that was tried. Check its formula against the "
+    "range of the data, or give values at which it is defined with --start."
+)
+_WEAK = 1e-5
+_FAR = 100
+
+
+def reasons(loss: Loss, ends: Visits, bounds: Bounds) -> list[str]:
+    """Return a message for each of some ends that are no solutions. `loss` may be that of a sample of the rows."""
+    starts = loss.visit(Trials(ends.groups, ends.starts, ends.starts), afresh=True)
+    return [_reason(loss, starts.take(k), ends.take(k), bounds) for k in np.arange(len(ends))[:, None]]
+
+
+def _reason(loss: Loss, start: Visits, end: Visits, bounds: Bounds) -> str:
+    curve, values = loss.curve, end.values[0]
+    names = [curve.parameters[k] for k in curve.free]
+    rows = int(loss.points.counts[end.groups[0]])
+    if rows < len(names):
+        return (
+            f"{counted(rows, 'row')} cannot fix {counted(len(names), 'parameter')}. Use more rows or a simpler curve."
+        )
+    if not np.isfinite(end.misfit[0]):
+        return UNDEFINED
+    for k in np.flatnonzero((values == bounds.low) | (values == bounds.high)):
+        name, bound = curve.parameters[k], short_number(values[k], 15)
+        return (
+            f"The best curve has {name} at its bound, {bound}, where errors and intervals would not hold. Either the "
+            f"data do not have this shape, or {name} should be freed, or replaced by {bound} in the formula."
+        )
+    tangled = _tangled(end.factors, LEAST_NOVELTY)
+    if tangled and _tangled(start.factors, LEAST_NOVELTY):
+        return _not_told_apart([names[k] for k in tangled])
+    if end.misfit[0] <= 10 * end.rounding[0] and (faint := _faint(end, curve.free)):
+        return _not_told_apart([names[k] for k in faint])
+    growth = np.abs(values / start.values[0])[curve.free]
+    running = _tangled(end.factors, _WEAK) or _faint(end, curve.free) or np.flatnonzero(growth > _FAR).tolist()
+    if running:
+        reached = listed([f"{names[k]} = {short_number(values[curve.free[k]], 3)}" for k in running])
+        return (
+            f"There is no best curve: the minimum lies at infinity. The fit went on improving, ever more slowly, past "
+            f"{reached}. The data do not show the whole of this shape, so use a simpler curve or a wider range of data."
+        )
+    return "The fit did not converge. Give values near the solution with --start, or keep it near them with --bounds."
+
+
+def _tangled(factors: Array, least: float) -> list[int]:
+    """Return the first slope of which too little is new, after those that it is made of."""
+    weak = np.flatnonzero(novelty(factors)[0] <= least)
+    if not len(weak):
+        return []
+    last, sizes = int(weak[0]), length(factors, axis=1)[0]
+    parts = np.abs(solved(factors, last, factors[:, :, last])[0]) * sizes[:last]
+    return [*np.flatnonzero(parts > 1e-3 * sizes[last]).tolist(), last]
+
+
+def _faint(end: Visits, free: Sequence[int]) -> list[int]:
+    """Return the parameters whose doubling would hardly move the curve."""
+    effects = np.abs(end.values[0, free]) * length(end.factors, axis=1)[0, :-1]
+    faint: list[int] = np.flatnonzero(effects < max(_WEAK * end.misfit[0], 1e3 * end.rounding[0])).tolist()
+    return faint
+
+
+def _not_told_apart(names: list[str]) -> str:
+    if len(names) == 1:
+        return (
+            f"The data say nothing of {names[0]}: it does not change the curve at any row. Use a simpler curve, or "
+            "put a number in its place."
+        )
+    return (
+        f"The data cannot tell {listed(names)} apart: a change in one is made up for by the rest. Put a number in "
+        "place of one of them; or, if one was meant to be a column, check its spelling."
+    )

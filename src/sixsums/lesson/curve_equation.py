@@ -1,0 +1,28 @@
+"""A fitted curve in a line of text."""
+
+import re
+from fractions import Fraction
+
+from ..design.curves.design import CurveDesign
+from ..design.expression import Expression, Number, Unary, label, substituted
+from ..estimators.estimate import Estimate
+from ..wording import printable
+from .equation import coefficient_texts
+
+
+def _number(text: str) -> Expression:
+    size = text.removeprefix("-")
+    number = Number(Fraction(size), size)
+    return number if size == text else Unary("-", number)
+
+
+def curve_equation(e: Estimate, least: int = 6, times: str = "*") -> str:
+    """Return the formula with the estimates in place of the parameters."""
+    assert isinstance(e.design, CurveDesign)
+    curve = e.design.curve
+    numbers = dict(zip(e.kept_moments.names, map(_number, coefficient_texts(e, least)), strict=True))
+    plainer = {"+ -": "- ", "- -": "+ ", "--": "", "*": times}
+    # Quoted names and levels match as a whole, and so stay as they are.
+    signs = r'`[^`]*`|"(?:[^"\\]|\\.)*"|[-+] -|--|\*'
+    text = re.sub(signs, lambda found: plainer.get(found[0], found[0]), str(substituted(curve.function, numbers)))
+    return printable(f"{label(curve.response)} = {text}")
