@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from .api.entry import check_output, explain_sums, fit, fit_curve, fit_groups, load, merge, progress_to
     from .api.fit import Fit
     from .api.grouped import GroupedFits
+    from .api.tabulating import table
 
 __version__ = "0.1.0"
 __all__ = [
@@ -27,6 +28,7 @@ __all__ = [
     "load",
     "merge",
     "progress_to",
+    "table",
 ]
 
 if not TYPE_CHECKING:

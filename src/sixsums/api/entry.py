@@ -21,6 +21,7 @@ from .grouped import GroupedFits
 from .keywords import interpret
 from .record import Record
 from .suffixes import SUFFIXES
+from .tabulating import table as table
 from .totals import explain_sums as explain_sums
 
 Kind = TypeVar("Kind", bound=Fitted)

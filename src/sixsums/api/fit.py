@@ -343,9 +343,13 @@ class Fit(Fitted):
         data: Any = None,
         **options: Unpack[SceneOptions],
     ) -> "Figure":
-        """Return a Matplotlib figure: "fit", "means", "surface", "contour", "slices" or "diagnostics"."""
+        """Return a figure: "fit", "means", "coefficients", "diagnostics", "surface", "contour" or "slices"."""
         from ..lesson.figures import draw, draw_means
 
+        if kind == "coefficients":
+            from .model_table import plot_of_coefficients
+
+            return plot_of_coefficients(self, options, ax)
         scene, asked = self._scene(data, options), several(options.get("means"))
         if kind != "means" and not (asked and kind == "fit"):
             return draw(scene, kind, ax)

@@ -156,6 +156,10 @@ class GroupedFits(Fitted, Mapping[Any, Fit]):
         from ..lesson.figures import draw_groups, panels
         from .sampling import samples
 
+        if kind == "coefficients":
+            from .model_table import plot_of_coefficients
+
+            return plot_of_coefficients(self, options, ax)
         check_keywords(options, SceneOptions)
         refused = [name for name in options if name not in declared(FigureOptions) or name == "means"]
         if refused or kind != "fit":

@@ -19,6 +19,10 @@ class PrintOptions(TypedDict, total=False):
     math: Annotated[bool, flag("Set what stands between dollar signs in the title and labels as maths.")]
 
 
+class SheetOptions(LabelOptions, PrintOptions, total=False):
+    """The words and the size of a still figure."""
+
+
 class ScaleOptions(TypedDict, total=False):
     back_transform: Annotated[bool, flag("Predict and draw y itself, where log(y) or sqrt(y) was fitted.")]
 
@@ -45,5 +49,5 @@ class PaperOptions(PrintOptions, ChartOptions, total=False):
     """What a figure takes, and a lesson does not."""
 
 
-class FigureOptions(LabelOptions, PaperOptions, total=False):
+class FigureOptions(SheetOptions, PaperOptions, total=False):
     residuals: Annotated[bool, flag("Draw each point's vertical error.")]

@@ -33,13 +33,13 @@ def _spreadsheet_cell(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _as_csv(rows: Iterable[Iterable[Any]]) -> str:
+def as_csv(rows: Iterable[Iterable[Any]]) -> str:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(map(_spreadsheet_cell, row) for row in rows)
     return text.getvalue().removesuffix("\n")
 
 
-def _set(blocks: Sequence[Block], format: str) -> str:
+def set_blocks(blocks: Sequence[Block], format: str) -> str:
     if format == "text":
         from .terminal import as_text
 
@@ -59,7 +59,7 @@ def formatted_fit(result: Result, format: str, notes: Sequence[str]) -> str:
     if format == "json":
         return as_json(result.to_dict())
     if format != "csv":
-        return _set(summary_blocks(result, notes), format)
+        return set_blocks(summary_blocks(result, notes), format)
     if others := [key for key in result.answers if key not in ("vcov", "tests", *_ESTIMATES)]:
         raise UsageError(f'CSV holds one table, of the coefficients. Use another format for "{others[0]}".')
     rows, names = list(map(dict, result.terms)), [f"cov_{row['term']}" for row in result.terms]
@@ -70,14 +70,14 @@ def formatted_fit(result: Result, format: str, notes: Sequence[str]) -> str:
         {"term" if key == "hypothesis" else key: test[key] for key in test} for test in result.answers.get("tests", ())
     ]
     header = list(dict.fromkeys(key for row in rows for key in row))
-    return _as_csv([header, *(map(row.get, header) for row in rows)])
+    return as_csv([header, *(map(row.get, header) for row in rows)])
 
 
 def formatted_groups(result: GroupedResult, format: str, notes: Sequence[str]) -> str:
     if format == "json":
         return as_json(result.to_dict())
     if format != "csv":
-        return _set(group_blocks(result, notes), format)
+        return set_blocks(group_blocks(result, notes), format)
     columns = result.table().columns()
     lists = (column if isinstance(column, list) else column.tolist() for column in columns.values())
-    return _as_csv([columns, *zip(*lists, strict=True)])
+    return as_csv([columns, *zip(*lists, strict=True)])

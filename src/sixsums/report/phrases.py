@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Mapping
+from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 from ..wording import short_number
@@ -14,6 +16,11 @@ def number_text(value: Any, digits: int = 6) -> str:
     if value is None or (isinstance(value, float) and not math.isfinite(value)):
         return UNDEFINED if value is None or value != value else str(value)
     return short_number(value, digits, zeros=True) if isinstance(value, float) else str(value)
+
+
+def to_place(value: float, place: int) -> Decimal:
+    """Round a value to a multiple of 10 ** place, keeping its last zeros."""
+    return Decimal(f"{round(Fraction(value) / Fraction(10) ** place)}e{place}")
 
 
 def p_text(value: float | None) -> str:

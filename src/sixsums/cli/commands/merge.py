@@ -17,7 +17,12 @@ from .arguments import FILE, LEVEL, at_level
 
 class MergeOptions(TypedDict, total=False):
     allow_repeats: Annotated[bool, Option("Take in a part that is already in the merge.", None, bool)]
-    data: Annotated[str, Option("All the rows, which only --rows and --plot need.", "DATA")]
+    data: Annotated[str, Option("All the rows, for --rows, --plot, --calibrate and some --means.", "DATA")]
+
+
+def expanded(names: list[str]) -> list[str]:
+    """Return the paths that some names stand for. Windows' shells leave a pattern such as *.json to the program."""
+    return [path for name in names for path in ([name] if Path(name).exists() else sorted(glob(name)) or [name])]  # noqa: PTH207
 
 
 @click.command(
@@ -33,8 +38,7 @@ def merge(models: list[str], allow_repeats: bool = False, data: str | None = Non
 
     The MODELS were written by fit --save.
     """
-    # Windows' shells leave a pattern such as *.json to the program.
-    models = [path for name in models for path in ([name] if Path(name).exists() else sorted(glob(name)) or [name])]  # noqa: PTH207
+    models = expanded(models)
     merged = at_level(sixsums.merge(map(sixsums.load, models), allow_repeats=allow_repeats), options)
     check_outputs(options, data, isinstance(merged, GroupedFits))
     report(merged, options, data, models)

@@ -16,7 +16,7 @@ from .arguments import DATA_AND_FORMULA, FITTING, GroupOptions, TotalsOptions, f
 class PlotOptions(TotalsOptions, total=False):
     output: Annotated[str, Option("A .png, .svg or .pdf; for an animation, .gif or .mp4.", "FILE", letter="o")]
     kind: Annotated[
-        str, Option("fit, means, surface, contour, slices, diagnostics; or animated: sweep, descent.", "KIND")
+        str, Option("fit, means, coefficients, diagnostics, surface, contour, slices, sweep, descent.", "KIND")
     ]
 
 

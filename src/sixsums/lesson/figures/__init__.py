@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from ...errors import UsageError
 from ...files import PathLike, replacing, suffix_of
-from ...options.figures import ChartOptions, FigureOptions, PrintOptions
+from ...options.figures import ChartOptions, FigureOptions, PrintOptions, SheetOptions
 from ...options.given import flags_given
 from ...wording import listed
 from ..scene import Scene
@@ -45,7 +45,7 @@ _STRIP_SHARE = 1.2
 
 
 def _check_kind(kind: str) -> None:
-    kinds = [*_KINDS, "means", *animation.KINDS]
+    kinds = [*_KINDS, "means", "coefficients", *animation.KINDS]
     if kind not in kinds:
         raise UsageError(f"The kind of figure must be {listed(kinds, 20, joiner='or')}, not {kind!r}.")
 
@@ -70,8 +70,8 @@ def draw(scene: Scene, kind: str, ax: Any = None) -> Figure:
         raise UsageError(f'"{kind}" is an animation. Write it with save_plot("{kind}.gif", "{kind}").')
     _check_kind(kind)
     _check_options(scene.options, kind)
-    if kind == "means" or scene.options.get("means"):
-        raise UsageError("Means are drawn from a fit with categories, not from totals or a lesson.")
+    if kind in ("means", "coefficients") or scene.options.get("means"):
+        raise UsageError("Means and coefficients are drawn from a fit, not from totals or a lesson.")
     if kind == "fit":
         return _draw_panels(scene.options, 1, lambda found: fit.draw_fit(scene, *found[0]), ax)
     size, projections, paint = _KINDS[kind]
@@ -155,7 +155,7 @@ def save(scene: Scene, kind: str, path: PathLike, inputs: Sequence[str]) -> None
         file.write(content)
 
 
-def save_figure(make: Callable[[], Figure], options: FigureOptions, path: PathLike, inputs: Sequence[str]) -> None:
+def save_figure(make: Callable[[], Figure], options: SheetOptions, path: PathLike, inputs: Sequence[str]) -> None:
     suffix = suffix_of(path, IMAGES)
     content = file_content(make(), options, suffix)
     with replacing(path, inputs) as file:

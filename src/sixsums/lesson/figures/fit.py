@@ -27,10 +27,11 @@ from .style import (
     as_written,
     dots,
     dress,
+    families,
     footnote,
     key,
     key_above,
-    lettering,
+    letters_across,
     scale_of,
     width_of,
 )
@@ -240,14 +241,9 @@ def settle_axes(chart: Chart, ax: Any, strip: Any) -> None:
         elif chart.scene.x_is_date:
             tick_dates(own.xaxis, max(4, min(8, int(width_of(own) / 40))))
         elif not chart.levels:
-            tick_values(own.xaxis, _letters_across(own))
+            tick_values(own.xaxis, letters_across(own))
     if chart.levels:
         name_levels(lowest, chart.levels)
-
-
-def _letters_across(ax: Any) -> float:
-    """Return about how many digits of a tick's size fit along the x axis."""
-    return width_of(ax) / (5.7 * scale_of(ax))
 
 
 def _set_limits(setter: Any, found: tuple[float, float], chosen: tuple[float | None, ...], flag: str) -> None:
@@ -261,7 +257,6 @@ def _set_limits(setter: Any, found: tuple[float, float], chosen: tuple[float | N
 def name_levels(ax: Any, levels: list[str]) -> None:
     step = -(-len(levels) // 30)
     names = [as_written(level[:30]) for level in levels[::step]]
-    is_crowded = len(names) * (max(map(len, names)) + 1) > _letters_across(ax)
-    font = lettering("", "text")["fontfamily"]
-    ax.set_xticks(range(0, len(levels), step), names, rotation=90 if is_crowded else 0, fontfamily=font)
+    is_crowded = len(names) * (max(map(len, names)) + 1) > letters_across(ax)
+    ax.set_xticks(range(0, len(levels), step), names, rotation=90 if is_crowded else 0, fontfamily=families())
     ax.set_xlim(-0.5, len(levels) - 0.5)

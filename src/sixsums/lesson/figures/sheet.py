@@ -10,7 +10,7 @@ from matplotlib.mathtext import MathTextParser
 from matplotlib.text import Text
 
 from ...errors import UsageError
-from ...options.figures import FigureOptions
+from ...options.figures import SheetOptions
 from ...wording import printable, quoted
 from .choices import read_dpi, read_size
 from .style import as_written, lettering, new_figure, own_settings, scale_of
@@ -20,7 +20,7 @@ _SMALLEST_SCALE = 0.78
 
 
 def drawn(
-    options: FigureOptions,
+    options: SheetOptions,
     usual_size: tuple[float, float],
     add_axes: Callable[[Figure], list[Any]],
     paint: Callable[..., None],
@@ -47,7 +47,7 @@ def given_axes(ax: Any) -> list[Any]:
     return list(getattr(ax, "flat", ax if isinstance(ax, Sequence) else [ax]))
 
 
-def _painted(options: FigureOptions, axes: list[Any], paint: Callable[..., None]) -> Figure:
+def _painted(options: SheetOptions, axes: list[Any], paint: Callable[..., None]) -> Figure:
     paint(*axes)
     figure = axes[0].get_figure(root=True)
     if options.get("math"):
@@ -61,7 +61,7 @@ def entitle(ax: Any, title: str | None) -> None:
         ax.get_figure(root=True).suptitle(**lettering(printable(title), "t"), fontsize=13 * scale_of(ax))
 
 
-def _set_maths(options: FigureOptions, texts: Sequence[Text]) -> None:
+def _set_maths(options: SheetOptions, texts: Sequence[Text]) -> None:
     """Unescape the user's own labels wherever they stand. Names from the data stay text."""
     given = (options.get("title"), options.get("x_label"), options.get("y_label"))
     for label in (printable(text) for text in given if text and "$" in text):
@@ -75,7 +75,7 @@ def _set_maths(options: FigureOptions, texts: Sequence[Text]) -> None:
                 text.set_text(text.get_text().replace(as_written(label), label))
 
 
-def file_content(figure: Figure, options: FigureOptions, suffix: str) -> bytes:
+def file_content(figure: Figure, options: SheetOptions, suffix: str) -> bytes:
     width, height = figure.get_size_inches()
     content = io.BytesIO()
     # With no date, the same data give the same file.

@@ -78,8 +78,13 @@ def width_of(ax: Any) -> float:
     return float(ax.bbox.width / ax.figure.dpi * 72)
 
 
+def letters_across(ax: Any) -> float:
+    """Return about how many digits of a tick's size fit along the x axis."""
+    return width_of(ax) / (5.7 * scale_of(ax))
+
+
 @cache
-def _families() -> list[str]:
+def families() -> list[str]:
     installed = {font.name for font in font_manager.fontManager.ttflist}
     return ["DejaVu Sans", *(name for name in _OTHER_SCRIPTS if name in installed)]
 
@@ -90,7 +95,7 @@ def as_written(text: str) -> str:
 
 
 def lettering(text: str, keyword: str) -> dict[str, Any]:
-    return {keyword: as_written(text), "fontfamily": _families(), "color": INK, "usetex": False}
+    return {keyword: as_written(text), "fontfamily": families(), "color": INK, "usetex": False}
 
 
 def wrapped(text: str, ax: Any, size: float) -> str:
@@ -131,7 +136,7 @@ def dress(ax: Any, x: str, y: str, title: str = "", subtitle: str = "", grid: bo
 
 
 def key(ax: Any, entries: list[tuple[Any, str]], **options: Any) -> Any:
-    font = {"family": _families(), "size": 9 * scale_of(ax)}
+    font = {"family": families(), "size": 9 * scale_of(ax)}
     settings = {"prop": font, "title_fontproperties": font, "framealpha": 0.92, "edgecolor": GRID, "labelcolor": INK}
     # Labels are set afterwards, since Matplotlib hides one that starts with an underscore.
     legend = ax.legend([artist for artist, _ in entries], ["-"] * len(entries), **settings, **options)

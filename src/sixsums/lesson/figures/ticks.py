@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib import dates, ticker
 
+from ...report.phrases import to_place
 from ...wording import to_decimal
 
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -25,24 +26,26 @@ class WholeValues(ticker.Formatter):
         if len(values) < 2:
             return list(map(self, values))
         if self._is_log:
-            numbers = [to_decimal(value, 6).normalize() for value in values]
+            numbers = [Decimal(f"{value:.6g}") for value in values]
             low, high = self.axis.get_view_interval()  # type: ignore[union-attr]
             is_plain = low > 1e-5 and high < 1e6
         else:
-            step = to_decimal(abs(values[1] - values[0]), 2).normalize()
-            # Adding zero takes the sign off a tick that rounds to −0.
-            numbers = [to_decimal(value, 17).quantize(step) + 0 * step for value in values]
-            largest = max(map(abs, numbers)).adjusted()
-            is_plain = -5 < largest < 7 or (largest >= 7 and step < 1000)
+            step = to_decimal(abs(values[1] - values[0]), 2)
+            place = step.adjusted() - (step.as_tuple().digits[1:] not in ((), (0,)))
+            numbers = [to_place(value, place) for value in values]
+            largest = max(number.adjusted() for number in numbers)
+            is_plain = -5 < largest < 7 or (largest >= 7 and place < 3)
         if not is_plain:
             return [self._with_power(number).replace("-", "−") for number in numbers]
-        form = ",f" if max(map(abs, numbers)) >= 100_000 else "f"
+        form = ",f" if max(map(abs, values)) >= 100_000 else "f"
         return [f"{number:{form}}".replace("-", "−") for number in numbers]
 
     def _with_power(self, number: Decimal) -> str:
         if not number:
             return "0"
-        mantissa, _, exponent = f"{number.normalize():e}".partition("e")
+        mantissa, _, exponent = f"{number:e}".partition("e")
+        if "." in mantissa:
+            mantissa = mantissa.rstrip("0").rstrip(".")
         power = "10" + str(int(exponent)).translate(_RAISED)
         return power if mantissa == "1" and self._is_log else f"{mantissa}×{power}"
 
