@@ -152,6 +152,8 @@ def test_a_range_extends_the_line_in_dashes():
     dates = sixsums.fit(x=["2025-03-01", "2025-03-02", "2025-03-09"], y=[1, 2, 4], unit="x: week")
     x, y = dates.plot(x_range=",2025-04-01").axes[0].lines[1].get_xydata()[-1]
     assert (str(matplotlib.dates.num2date(x))[:10], y) == ("2025-04-01", dates.at("2025-04-01").predictions[0].fit)
+    with refused(UsageError, "not a date"):
+        dates.plot(x_range="0,100")
 
 
 def test_the_strip_holds_the_residuals():

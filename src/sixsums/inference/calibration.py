@@ -77,7 +77,7 @@ def _calibrated_column(covariance: Covariance) -> str:
             f"{design.spec.formula} has a curve for each level, and calibration needs one. Leave the category out of "
             "the formula, and choose a level with --where."
         )
-    if len(request.numbers) != 1 or request.labels:
+    if len(request.numbers) != 1 or request.labels or request.numbers[0] not in design.needed:
         raise ModelError(f"Calibration needs a line or a curve in one column, not {design.spec.formula}.")
     return request.numbers[0]
 

@@ -36,7 +36,7 @@ def shortfalls(e: Estimate, row: Sequence[Fraction]) -> list[Fraction]:
 
 
 def estimable_part(e: Estimate, rows: Sequence[Sequence[Fraction]]) -> list[list[Fraction]]:
-    """Return independent combinations of these rows that can be estimated, over the kept columns."""
+    """Return the combinations of these rows that can be estimated, over the kept columns, in reduced echelon form."""
     reduced = independent([[*shortfalls(e, row), *(row[column] for column in e.kept)] for row in rows])
     return [row[len(row) - e.rank :] for row in reduced if not any(row[: len(row) - e.rank])]
 

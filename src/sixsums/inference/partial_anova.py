@@ -9,6 +9,7 @@ from ..covariance.base import Covariance
 from ..covariance.classical import Classical
 from ..design.formula import Category
 from ..estimators.estimate import Estimate
+from ..moments.moments import Moments
 from ..moments.regression import Regression
 from ..wording import listed
 from .anova import anova_row, classical_test, residual_row, term_names
@@ -117,11 +118,17 @@ def _comparisons(levels: Sequence[str], is_contrast: bool) -> list[Shares]:
 
 
 def _sum_of_squares(e: Estimate, restrictions: Restrictions) -> Fraction:
-    """Return (Lb)ᵀ (L (XᵀWX)⁻¹ Lᵀ)⁻¹ Lb, exactly."""
-    if not restrictions:
-        return Fraction(0)
-    gram = exact_matrix([[e.kept_moments.product(i, j) for j in range(e.rank)] for i in range(e.rank)])
-    matrix = exact_matrix(restrictions)
-    gaps = matrix * exact_matrix([[e.exact[column] or Fraction(0)] for column in e.kept])
-    total = (gaps.transpose() * (matrix * gram.solve(matrix.transpose())).solve(gaps))[0, 0]
-    return Fraction(int(total.p), int(total.q))
+    """Return how far the RSS rises under some restrictions in reduced echelon form.
+
+    Each fixes its first coefficient by the free ones, so the restricted fit has a combined column for each of those.
+    """
+    size = e.rank + 1
+    fixed = {next(k for k, value in enumerate(row) if value): [*row, Fraction(0)] for row in restrictions}
+    free = [k for k in range(size) if k not in fixed]
+    mixing = exact_matrix([[-fixed[i][k] if i in fixed else Fraction(i == k) for k in free] for i in range(size)])
+    moments = e.moments.select([*e.kept, -1])
+    gram = exact_matrix([[moments.product(i, j) for j in range(size)] for i in range(size)])
+    whole, divisor = (mixing.transpose() * gram * mixing).numer_denom()
+    rows = [list(map(int, row)) for row in whole.tolist()]
+    restricted = Regression(Moments([""] * len(free), rows, [1] * len(free), int(divisor)))
+    return Fraction(*restricted.rss) - Fraction(*e.rss)

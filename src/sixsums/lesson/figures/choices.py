@@ -1,6 +1,7 @@
 """The size of a figure and the ends of its axes, as they may be typed."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -59,7 +60,7 @@ def _end(given: Any, flag: str, is_date: bool) -> float | None:
         return None
     if not is_date:
         return nearest(typed_value(given, flag))
-    try:
-        return float((np.datetime64(text, "us") - np.datetime64("1970-01-01")) / np.timedelta64(1, "D"))
-    except ValueError:
-        raise UsageError(f'{flag}: {quoted(text)} is not a date such as "2024-03-01".') from None
+    if re.match(r"[1-9]\d{3}-", text):
+        with suppress(ValueError):
+            return float((np.datetime64(text, "us") - np.datetime64("1970-01-01")) / np.timedelta64(1, "D"))
+    raise UsageError(f'{flag}: {quoted(text)} is not a date such as "2024-03-01".')

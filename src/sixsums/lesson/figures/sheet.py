@@ -90,5 +90,5 @@ def file_content(figure: Figure, options: SheetOptions, suffix: str) -> bytes:
         except UserWarning as error:
             if "constrained_layout" not in str(error):
                 raise
-            raise UsageError("The labels leave no room for the axes. Choose a larger --size.") from None
+            raise UsageError("The labels leave no room for the axes. Choose a larger --size, or fewer words.") from None
     return content.getvalue()
