@@ -153,7 +153,7 @@ def test_the_unknown_of_a_ratio_is_a_ratio(degree):
         (lambda: sixsums.fit(x=[-2, -1, 1, 3], y=[1, 0, 4, 3], formula="y ~ I(1/x)").calibrate(), ModelError, "breaks"),
         (lambda: sixsums.fit(ASSAY, "area ~ conc * run").calibrate(), ModelError, "--where"),
         (lambda: sixsums.fit(ASSAY, "area ~ 1").calibrate(), ModelError, "one column"),
-        (lambda: sixsums.fit(BENT, "area ~ is.na(conc)").calibrate(), ModelError, "one column"),
+        (lambda: sixsums.fit(BENT, "conc ~ is.na(area)").calibrate(), ModelError, "one column"),
         (lambda: sixsums.fit(BENT, se="HC3").calibrate(), UsageError, "classical"),
         (lambda: sixsums.fit(BENT).calibrate("3,100"), UsageError, "spaces between"),
         (lambda: sixsums.fit(BENT).calibrate("high"), UsageError, "not a number"),

@@ -13,7 +13,7 @@ from ...options.given import flags_given
 from ...wording import listed
 from ..scene import Scene
 from . import animation, diagnostics, fit, loss, panels
-from .chart import chart_of, overlaid
+from .charting import chart_of, overlaid
 from .means import chart_of_means
 from .sheet import drawn, entitle, file_content, given_axes
 from .style import own_settings

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
 
 from ...errors import UsageError
 from ...exact.algebra.rounding import nearest
@@ -14,8 +13,10 @@ from ...exact.sums.plan import Array
 from ...wording import printable, stated
 from ..equation import line_equation
 from ..scene import Scene
-from .chart import Chart, Points, Series, chart_of
+from .axes import settle_axes
+from .chart import Chart, Points, Series
 from .chart import check_drawable as check_drawable
+from .charting import chart_of
 from .style import (
     BEST,
     CATEGORIES,
@@ -24,18 +25,14 @@ from .style import (
     MUTED,
     POINTS,
     REFERENCE,
-    as_written,
     dots,
     dress,
-    families,
     footnote,
     key,
     key_above,
-    letters_across,
     scale_of,
-    width_of,
 )
-from .ticks import tick_dates, tick_logarithms, tick_values
+from .ticks import tick_dates
 from .view import across as across
 
 Entry = tuple[Any, str]
@@ -93,8 +90,9 @@ def paint(chart: Chart, ax: Any, strip: Any, title: str, has_key: bool = True) -
     options, view = chart.scene.options, chart.view
     if view.log_y:
         ax.set_yscale("log")
-    for own in filter(None, (ax, strip)) if view.log_x else ():
-        own.set_xscale("log")
+    if view.log_x:
+        for own in filter(None, (ax, strip)):
+            own.set_xscale("log")
     is_one = len(chart.series) == 1
     looks = [_look(chart, position) for position in range(len(chart.series))]
     for series, look in zip(chart.series, looks, strict=True):
@@ -220,43 +218,3 @@ def _bars(ax: Any, points: Points, colour: str) -> Any:
     width = (0.9 if is_few else 0.3) * scale
     look = {"elinewidth": width, "capthick": width, "capsize": 2 * scale if is_few else 0}
     return ax.errorbar(points.x, points.y, y_reach, x_reach, fmt="none", ecolor=colour, **look, zorder=2)
-
-
-def settle_axes(chart: Chart, ax: Any, strip: Any) -> None:
-    """Set the ends and the ticks of the axes, once all that shares them is drawn."""
-    view, lowest = chart.view, strip or ax
-    ax.autoscale_view()
-    _set_limits(ax.set_xlim, ax.get_xlim(), view.x_limits, "--x-range")
-    _set_limits(ax.set_ylim, ax.get_ylim(), view.y_limits, "--y-range")
-    if strip:
-        shared = strip.get_shared_y_axes().get_siblings(strip)
-        reach = 1.2 * max(abs(end) for own in shared for end in own.dataLim.intervaly) or 1
-        strip.set(xlim=ax.get_xlim(), ylim=(-reach, reach))
-        strip.yaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10], symmetric=True, min_n_ticks=3))
-    if view.log_y:
-        tick_logarithms(ax.yaxis)
-    for own in filter(None, (ax, strip)):
-        if view.log_x:
-            tick_logarithms(own.xaxis)
-        elif chart.scene.x_is_date:
-            tick_dates(own.xaxis, max(4, min(8, int(width_of(own) / 40))))
-        elif not chart.levels:
-            tick_values(own.xaxis, letters_across(own))
-    if chart.levels:
-        name_levels(lowest, chart.levels)
-
-
-def _set_limits(setter: Any, found: tuple[float, float], chosen: tuple[float | None, ...], flag: str) -> None:
-    low, high = (own if end is None else end for own, end in zip(found, chosen, strict=True))
-    if low >= high:
-        raise UsageError(f"All the data lie beyond the one end of {flag} that was given. Give both ends.")
-    if chosen != (None, None):
-        setter(low, high)
-
-
-def name_levels(ax: Any, levels: list[str]) -> None:
-    step = -(-len(levels) // 30)
-    names = [as_written(level[:30]) for level in levels[::step]]
-    is_crowded = len(names) * (max(map(len, names)) + 1) > letters_across(ax)
-    ax.set_xticks(range(0, len(levels), step), names, rotation=90 if is_crowded else 0, fontfamily=families())
-    ax.set_xlim(-0.5, len(levels) - 0.5)

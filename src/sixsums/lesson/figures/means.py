@@ -45,7 +45,7 @@ def chart_of_means(scene: Scene, found: "MarginalMeans") -> Chart:
         view,
         series,
         x_name=column if options.get("x_label") is None else view.name("x"),
-        title=f"{view.name('y') or scene.name('y')} by {column}",
+        title=f"{view.name_in_title('y')} by {column}",
         headline=[],
         levels=[printable(level) for level in levels],
         band=None if options.get("band") == "none" else ("ci_low", "ci_high"),

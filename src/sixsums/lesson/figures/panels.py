@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...errors import ModelError
+from .axes import settle_axes
 from .chart import Chart
-from .fit import paint, settle_axes
+from .fit import paint
 from .style import footnote
 
 MOST_PANELS = 36
@@ -51,8 +52,9 @@ def label_outer_panels(panels: list[Panel]) -> None:
     """Take the labels off the axes that have a neighbour with the same ones to their left, or below."""
     _, columns = grid_for(len(panels))
     for position, (ax, strip) in enumerate(panels):
-        for own in filter(None, (ax, strip)) if position % columns else ():
-            own.set_ylabel("")
-            own.tick_params(labelleft=False)
+        if position % columns:
+            for own in filter(None, (ax, strip)):
+                own.set_ylabel("")
+                own.tick_params(labelleft=False)
         if position + columns < len(panels):
             (strip or ax).set_xlabel("")

@@ -89,3 +89,6 @@ class View:
             return scene.name(axis)
         unit = scene.covariance.estimate.design.unit(back.column)
         return printable(f"{label(back.column)} ({unit})" if unit else label(back.column))
+
+    def name_in_title(self, axis: str) -> str:
+        return self.name(axis) or self._scene.name(axis)
