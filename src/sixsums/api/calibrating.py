@@ -40,7 +40,7 @@ def calibration(record: Record, source: Source | None, unknowns: Any) -> Calibra
         names[0] if len(names) == 1 else label(record.design.formula.response),
         standards.back_calculated(own) if own else [],
         standards.by_level(own) if own else [],
-        standards.lack_of_fit(record.covariance(), own) if own else None,
+        standards.lack_of_fit(record.covariance(), own) if own and not record.design.has_errors_in_x else None,
         *calibrator.limits,
         found,
         record.inference.level,

@@ -13,11 +13,13 @@ from ..inference.means import MarginalMeans, read_wanted
 from ..inference.partial_anova import partial_anova
 from ..passes.revisit import Source, revisit
 from ..wording import listed
+from .applicability import require_terms
 from .record import Record
 
 
 def anova(record: Record, kind: Any) -> tuple[list[dict[str, Any]], list[str]]:
     """Return the table, and what is to be known of its tests."""
+    require_terms(record.design, "An analysis of variance")
     if kind not in (1, 2, 3):
         raise UsageError(f"The type of an analysis of variance is 1, 2 or 3, not {kind!r}.")
     return sequential_anova(record.covariance()) if kind == 1 else partial_anova(record.covariance(), kind)

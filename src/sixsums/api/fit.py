@@ -19,6 +19,7 @@ from ..options.questions import Questions
 from ..passes.revisit import Source
 from ..report.answers import ByTerm, Calibration, Check, Comparison, Estimated, ExactStatistics, JointTest, Predictions
 from ..report.result import Result
+from .applicability import require_exact_x
 from .base import Fitted
 from .keywords import several
 from .results import result_of
@@ -115,6 +116,8 @@ class Fit(Fitted):
     @property
     def intercept(self) -> float | None:
         """The intercept, which is 0 for a fit through the origin."""
+        if self._record.design.is_curve:
+            raise AttributeError(f"{self.formula} is a curve, so it has no intercept. Use .coef.")
         return self._record.summary().terms[0]["estimate"] if self._record.design.formula.intercept else 0.0
 
     @property
@@ -266,12 +269,14 @@ class Fit(Fitted):
         """Return the variance inflation factor of each coefficient; or the generalised one of each term."""
         from ..inference.inflation import generalised_inflation, inflation_factors
 
+        require_exact_x(self._record.design, "Variance inflation")
         return ByTerm((generalised_inflation if by_term else inflation_factors)(self._record.estimate()))
 
     def check(self, data: Any = None) -> Check:
         """Return tests on the residuals, what looks wrong in plain words, and what could not be checked."""
         from .queries import checked
 
+        require_exact_x(self._record.design, "--check")
         return checked(self._record, self._rows_source(data))
 
     def detection_limits(self) -> "DetectionLimits":

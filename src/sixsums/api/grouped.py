@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, Unpack, cast
 from ..caching import cached_property
 from ..design.rows import MISSING
 from ..errors import UsageError
-from ..estimators.ordinary import Ordinary
 from ..exact.sums.by_cell import Cell
 from ..files import PathLike
 from ..inference.caveats import look_alikes
@@ -24,7 +23,6 @@ from .base import Fitted
 from .fit import Fit
 from .groups import Groups, cell_of, groups_of, tabulate
 from .one_group import OneGroup
-from .record import Record
 from .results import design_conditions, result_of, settings_of
 
 if TYPE_CHECKING:
@@ -62,13 +60,15 @@ class GroupedFits(Fitted, Mapping[Any, Fit]):
     def __getitem__(self, key: Any) -> Fit:
         record, source, cell = self._record, self._source, cell_of(key)
         if cell not in record.sums.extents:
-            raise KeyError(f"{key!r} has no fit. {NO_ROWS}" if cell in self._groups.cells else key)
-        meats: dict[Cell, Any] = {(): record.meats[cell]} if cell in record.meats else {}
-        own = Record(record.design.ungrouped, record.sums.of_group(cell), record.inference, record.readings, (), meats)
+            raise KeyError(f"{key!r} has no fit. {self._why_no_fit(cell)}" if cell in self._groups.cells else key)
+        own = record.of_group(cell)
         if source is None:
             return Fit(own)
         table, index = OneGroup(source.table, record.design.spec.by, cell), source.row_index
         return Fit(own, source._replace(table=table, row_index=index and cache(lambda: index()[table.mask()])))
+
+    def _why_no_fit(self, cell: Cell) -> str:
+        return self._record.design.failures.get(cell, NO_ROWS)
 
     @property
     def warnings(self) -> list[str]:
@@ -79,6 +79,8 @@ class GroupedFits(Fitted, Mapping[Any, Fit]):
             found += look_alikes(name, (level for level in levels if isinstance(level, str)))
         if ungrouped:
             found.append(f"Dropped {counted(ungrouped, 'row')} with no value of {' or '.join(self._groups.levels)}.")
+        if failed := len(self._record.design.failures):
+            found.append(f"No curve could be fitted to {counted(failed, 'group')}. The status of each says why.")
         return found
 
     def _entry(self, row: int, questions: CoefficientQuestions) -> dict[str, Any]:
@@ -97,11 +99,11 @@ class GroupedFits(Fitted, Mapping[Any, Fit]):
         terms = [{**dict.fromkeys(term), "term": term["term"]} for term in like["terms"]]
         return (
             group
-            | {"status": NO_ROWS}
+            | {"status": self._why_no_fit(cell)}
             | dict.fromkeys(like)
             | known
             | settings_of(record)
-            | {"warnings": [NO_ROWS], "terms": terms}
+            | {"warnings": [self._why_no_fit(cell)], "terms": terms}
         )
 
     @with_keywords(CoefficientQuestions)
@@ -127,11 +129,15 @@ class GroupedFits(Fitted, Mapping[Any, Fit]):
     def _slopes(self) -> str | None:
         """Say whether the slopes of a few lines differ. Only errors of the plainest kind can be pooled."""
         record, inference = self._record, self._record.inference
-        if not record.design.line or len(self) > MOST_LINES or inference.se or inference.absolute_sigma:
+        if (
+            not record.design.line
+            or record.design.has_errors_in_x
+            or len(self) > MOST_LINES
+            or inference.se
+            or inference.absolute_sigma
+        ):
             return None
         estimates = [record.estimate(cell) for cell in record.sums.extents]
-        if not isinstance(estimates[0], Ordinary):
-            return None
         return slopes_of_groups(estimates, record.design.spec.by, inference.level)
 
     def to_dict(self, exact: bool = False) -> dict[str, Any]:

@@ -51,7 +51,11 @@ class _Sampler:
         found = {"row": numbers, "y": rows.scope.number(design.formula.response)}
         found["weight"] = np.ones(len(rows)) if design.weight is None else rows.evaluate(design.weight)
         found |= {name: getattr(influence, name) for name in COLUMNS}
-        optional = {"x": abscissa(design), "sigma": design.given_weight if design.weighting == "sigma" else None}
+        optional = {
+            "x": abscissa(design),
+            "sigma": design.given_weight if design.weighting == "sigma" else None,
+            "sigma_x": design.sigma_x,
+        }
         found |= {name: rows.scope.number(node) for name, node in optional.items() if node is not None}
         for name, values in found.items():
             self._columns[name].append(np.broadcast_to(values, len(rows)))

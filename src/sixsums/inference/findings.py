@@ -56,11 +56,11 @@ def _unchecked(e: Estimate, d: Diagnostics) -> list[str]:
 def _curvature(e: Estimate, d: Diagnostics) -> Iterator[Finding]:
     test = d.curvature
     if test.p is not None and test.p < SIGNIFICANCE and test.share > _LEAST_SHARE:
-        remedy = "--degree 2" if e.design.line else "a higher power, an interaction"
+        remedy = f"{'--degree 2' if e.design.line else 'a higher power, an interaction'} or a transformation"
         yield Finding(
             "curvature",
             f"The data curve away from the fit: a bend would explain {test.share:.0%} of what is left "
-            f"({p_phrase(test.p)}). Try {remedy} or a transformation.",
+            f"({p_phrase(test.p)}). Try {'another shape' if e.design.is_curve else remedy}.",
         )
 
 

@@ -10,7 +10,7 @@ from ...options.figures import FigureOptions
 from ...options.lesson import LossOptions, SceneOptions
 from ..console import tell
 from ..flags import Command, among, examples, flags
-from .arguments import DATA_AND_FORMULA, FITTING, GroupOptions, TotalsOptions, fit_given, from_sums
+from .arguments import CURVE, DATA_AND_FORMULA, FITTING, GroupOptions, TotalsOptions, fit_given, from_sums
 
 
 class PlotOptions(TotalsOptions, total=False):
@@ -30,6 +30,7 @@ class PlotOptions(TotalsOptions, total=False):
             ("Figure", LossOptions),
             ("Model", GroupOptions),
             *FITTING,
+            CURVE,
         ),
     ],
     epilog=examples(

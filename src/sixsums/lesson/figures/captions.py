@@ -8,6 +8,7 @@ from ...estimators.estimate import Estimate
 from ...exact.sums.by_cell import Cell
 from ...inference.lines import columns_in_cell
 from ...wording import printable, share, short_number
+from ..curve_equation import curve_equation
 from ..equation import equation, line_equation, needed_digits, written
 from ..scene import Scene
 
@@ -26,7 +27,8 @@ def fit_equation(scene: Scene) -> str:
     if scene.covariance is None:
         assert scene.line
         return line_equation(scene.line, scene.line.best)
-    return _tidied(equation(scene.covariance.estimate, least=_DIGITS, times=" × "))
+    e = scene.covariance.estimate
+    return _tidied((curve_equation if e.design.is_curve else equation)(e, least=_DIGITS, times=" × "))
 
 
 def cell_equation(e: Estimate, cell: Cell) -> str:
