@@ -63,6 +63,34 @@ def test_a_quadratic_is_read_on_the_branch_of_its_standards():
     assert (near_top.status, near_top.x_high, near_top.x_low < near_top.x) == ("unbounded", None, True)
 
 
+@pytest.mark.parametrize("direction", [1, -1])
+def test_a_four_parameter_logistic_is_read_between_its_plateaus(direction):
+    dose = np.repeat(10.0 ** np.arange(-12, -5.9, 0.5), 2)
+    signal = direction * (2 / (1 + (1e-9 / dose) ** 0.8) + np.random.default_rng(5).normal(0, 0.02, len(dose)))
+    fit = sixsums.fit_curve({"dose": dose, "signal": signal}, "signal ~ blank + (full - blank)/(1 + (mid/dose)^hill)")
+    blank, full, mid, hill = (fit.coef[name] for name in ("blank", "full", "mid", "hill"))
+
+    def dose_at(share):
+        return mid * (share / (1 - share)) ** (1 / hill)
+
+    shares = np.array([0.3, 0.9, 0.999, 1.01, -0.01])
+    found = fit.calibrate(blank + shares * (full - blank))
+    assert [row.x for row in found.unknowns[:3]] == pytest.approx(dose_at(shares[:3]), rel=1e-10, abs=0)
+    assert [row.status for row in found.unknowns] == ["ok", "ok", "unbounded", "out of range", "below detection"]
+    assert found.detection == pytest.approx(dose_at(3.3 * fit.sigma / abs(full - blank)), rel=1e-10, abs=0)
+    ends = fit.predict([found.unknowns[0].x_low, found.unknowns[0].x_high])
+    touching = (ends["pi_high"][0], ends["pi_low"][1]) if direction > 0 else (ends["pi_low"][0], ends["pi_high"][1])
+    assert touching == pytest.approx(found.unknowns[0].readings * 2, rel=1e-10)
+    means = sixsums.fit({"level": np.arange(26) // 2, "signal": signal}, "signal ~ C(level)")
+    assert found.lack_of_fit.f == pytest.approx((fit.rss - means.rss) / 9 / means.sigma**2, rel=1e-9)
+
+
+def test_each_groups_readings_are_read_on_its_own_curve():
+    fits = sixsums.fit_curve(ASSAY, "area ~ a * conc^b", by="instrument")
+    found = fits.predict({"instrument": [*"AB"], "area": [30, 30]}, inverse=True)["x"]
+    assert found == pytest.approx([(30 / fit.coef["a"]) ** (1 / fit.coef["b"]) for fit in fits.values()], rel=1e-10)
+
+
 def test_the_limits_of_a_curve_lie_where_it_has_risen_by_their_sigmas():
     fit = sixsums.fit(BENT, degree=2)
     limits = fit.detection_limits()

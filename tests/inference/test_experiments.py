@@ -117,6 +117,11 @@ def test_far_in_the_tail_tukeys_adjustment_is_bonferronis():
     assert tukey_p(25, 4, 3000) / two_sided_p(25, 3000) == pytest.approx(6, rel=1e-10)
 
 
+def test_a_curve_has_no_analysis_of_variance():
+    with refused(ModelError, "for linear models"):
+        sixsums.fit_curve(SEEDLINGS, "height ~ a * light^b").anova(2)
+
+
 def test_two_rows_never_share_a_name():
     data = {"conc": [1, 1, 2, 2, 4, 4], "Residuals": [1, 0, 0, 0, 0, 3], "y": [1, 2, 4, 3, 5, 7]}
     fit = sixsums.fit(data, "y ~ conc + C(conc) + Residuals")

@@ -138,7 +138,7 @@ def test_a_logarithmic_axis_says_which_points_it_leaves_out():
     ax = figure.axes[0]
     assert (ax.get_xscale(), len(ax.collections[0].get_offsets())) == ("log", 3)
     assert np.diff(np.log(ax.lines[0].get_xdata())).max() < 0.05
-    assert any("1 of the points" in text for text in texts(figure))
+    assert any("not shown: 1 point" in text for text in texts(figure))
 
 
 def test_a_range_extends_the_line_in_dashes():
@@ -181,6 +181,26 @@ def test_groups_have_panels_of_one_scale_or_share_one(run):
     assert run("fit", ASSAY, "area ~ conc", "--by", "run", "--plot", "a.svg", "--save", "m.json").code == 0
     assert Path("a.svg").read_text().count('id="axes_') == 4
     assert not any(len(dots.get_offsets()) > 1 for dots in sixsums.load("m.json").plot().axes[0].collections)
+
+
+def test_curves_are_drawn_alone_and_by_group():
+    fit = sixsums.fit_curve(DECAY, "N ~ a*exp(-k*t)", sigma="s")
+    figure = fit.plot(x_range="0,", log_y=True, residual_strip=True)
+    for x, y in (line.get_data() for line in figure.axes[0].lines[:2]):
+        assert y == pytest.approx(fit.coef["a"] * np.exp(-fit.coef["k"] * x))
+    assert np.asarray(figure.axes[1].collections[0].get_offsets())[:, 1] == pytest.approx(fit.residuals)
+    assert any(text.startswith("N = ") and "exp(−" in text for text in texts(figure))
+    fits = sixsums.fit_curve(ASSAY, "area ~ a * conc^b", by="instrument")
+    tops = [ax.lines[0].get_ydata()[-1] for ax in fits.plot().axes]
+    assert tops == pytest.approx([own.coef["a"] * 50 ** own.coef["b"] for own in fits.values()])
+
+
+def test_a_key_that_would_hide_points_moves_above_the_axes():
+    def is_above(y):
+        ax = sixsums.fit(x=np.arange(100) // 10, y=y).plot(size="85x60mm").axes[0]
+        return ax.get_legend().get_window_extent().y0 >= ax.bbox.y1 - 1
+
+    assert (is_above(np.arange(100) % 10), is_above(np.arange(100))) == (True, False)
 
 
 def test_words_can_be_left_out():

@@ -56,12 +56,12 @@ def _verdict(test: LackOfFit | None) -> Paragraph:
 
 
 def _unknown_cells(row: Unknown) -> list[str]:
-    low, high = interval(row.x_low, row.x_high)
-    digits = interval_digits(row.x_low, row.x_high)
     readings = " ".join(number_text(reading, 15) for reading in row.readings)
-    return [
-        readings,
-        number_text(row.x, digits),
-        UNDEFINED if low == high == UNDEFINED else f"{low} to {high}",
-        row.status,
-    ]
+    return [readings, number_text(row.x, interval_digits(row.x_low, row.x_high)), _interval_text(row), row.status]
+
+
+def _interval_text(row: Unknown) -> str:
+    low, high = interval(row.x_low, row.x_high)
+    if row.x_low is None:
+        return UNDEFINED if row.x_high is None else f"below {high}"
+    return f"above {low}" if row.x_high is None else f"{low} to {high}"

@@ -19,7 +19,7 @@ _DIGITS = 4
 def _tidied(text: str | None) -> str:
     if not text or len(text) >= _LONGEST:
         return ""
-    return re.sub(r" ×(?= x\d*\b)", "", text).replace(" -", " −")
+    return re.sub(r" ×(?= x\d*\b)", "", text).replace(" -", " −").replace("(-", "(−")
 
 
 def fit_equation(scene: Scene) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from ...design.expression import label
 from ...errors import ModelError
 from ...exact.sums.plan import Array
-from ...wording import printable
+from ...wording import counted, printable
 from ..curves import Curve
 from ..scene import Scene
 from .view import View
@@ -55,6 +55,14 @@ class Chart:
     """The names along the x axis, if that has categories."""
     band: tuple[str, str] | None = None
     """The two columns of each curve that bound its band."""
+    off_axis: int = 0
+    """How many points a logarithmic axis has no place for."""
+
+    @property
+    def footnote(self) -> str:
+        if not self.off_axis:
+            return self.note
+        return f"{self.note} Fitted but not shown: {counted(self.off_axis, 'point')} at or below zero.".strip()
 
     @property
     def band_name(self) -> str:

@@ -14,7 +14,7 @@ from ...inference.new_rows import column_range
 from ...inference.undoing import undoing
 from ...wording import printable
 from ..curves import MOST_CURVES, Curve, curves_over
-from ..sample import Sample
+from ..sample import MOST_POINTS, Sample
 from ..scene import Scene
 from .captions import cell_equation, fit_equation, goodness
 from .chart import Chart, Points, Series, check_drawable
@@ -53,8 +53,10 @@ def overlaid(charts: Mapping[str, Chart]) -> Chart:
     if len(series) > MOST_CURVES:
         raise ModelError(f"--overlay would draw {len(series):,} lines, and its limit is {MOST_CURVES}. Leave it out.")
     band = next((chart.band for chart in charts.values() if chart.band), None)
-    note = " ".join(f"{group}: {chart.note}" for group, chart in charts.items() if chart.note)
-    return replace(first, series=series, headline=[], note=note, band=band)
+    is_sampled = any(chart.scene.sample and chart.scene.sample.note for chart in charts.values())
+    note = f"Each group shows a random sample of up to {MOST_POINTS:,} rows; the fits use all." if is_sampled else ""
+    off_axis = sum(chart.off_axis for chart in charts.values())
+    return replace(first, series=series, headline=[], note=note, band=band, off_axis=off_axis)
 
 
 def _points(sample: Sample, view: View, x: Array) -> Points:
@@ -184,7 +186,7 @@ def _with_band(chart: Chart) -> Chart:
 
 
 def _without_points_off_the_axes(chart: Chart) -> Chart:
-    """Leave out the points that a logarithmic axis has no place for, and say how many."""
+    """Leave out the points that a logarithmic axis has no place for."""
     view, series, lost, kept = chart.view, [], 0, 0
     for each in chart.series:
         if each.points:
@@ -196,5 +198,4 @@ def _without_points_off_the_axes(chart: Chart) -> Chart:
         return chart
     if not kept:
         raise ModelError("No point is above zero, so a logarithmic axis has nothing to show.")
-    note = f"{lost:,} of the points, at or below zero, cannot be shown; the fit uses all."
-    return replace(chart, series=series, note=f"{chart.note} {note}".strip())
+    return replace(chart, series=series, off_axis=lost)

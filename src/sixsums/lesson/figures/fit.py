@@ -80,14 +80,14 @@ def draw_fit(scene: Scene, ax: Any, strip: Any = None) -> None:
 
 def draw_chart(chart: Chart, ax: Any, strip: Any = None) -> None:
     title = chart.scene.options.get("title")
-    paint(chart, ax, strip, chart.title if title is None else printable(title))
+    entries = paint(chart, ax, strip)
     settle_axes(chart, ax, strip)
-    footnote(strip or ax, chart.note)
+    caption(chart, ax, strip, chart.title if title is None else printable(title), entries)
 
 
-def paint(chart: Chart, ax: Any, strip: Any, title: str, has_key: bool = True) -> None:
-    """Draw a chart, all but the ends and ticks of its axes, which panels share."""
-    options, view = chart.scene.options, chart.view
+def paint(chart: Chart, ax: Any, strip: Any) -> list[Entry]:
+    """Draw the points, curves and bars of a chart, and return the entries of their key."""
+    view = chart.view
     if view.log_y:
         ax.set_yscale("log")
     if view.log_x:
@@ -110,19 +110,31 @@ def paint(chart: Chart, ax: Any, strip: Any, title: str, has_key: bool = True) -
     entries += _draw_errors(chart, ax, strip, looks)
     if chart.scene.given_guess:
         entries.append(_guessed_line(chart.scene, ax, view.x, view.y))
-
-    headline, headroom = chart.headline if options.get("equation", True) else [], 0.0
-    has_legend = options.get("legend", True)
-    if has_legend and (chart.levels or (not is_one and options.get("equation", True))):
-        # Several equations need more room than the points leave, and levels leave none.
-        headline, headroom = [], key_above(ax, [*entries, *((Patch(visible=False), text) for text in headline)])
-    elif has_legend and (has_key or not is_one):
-        key(ax, entries, ncols=1 + (len(entries) > 5))
-    dress(ax, "" if strip else chart.x_name, view.name("y"), title, "     ".join(headline), headroom=headroom)
     if strip:
         strip.axhline(0, **REFERENCE)
+    return entries
+
+
+def caption(chart: Chart, ax: Any, strip: Any, title: str, entries: list[Entry]) -> None:
+    """Write the words around axes whose ends are settled."""
+    options = chart.scene.options
+    headline, headroom = chart.headline if options.get("equation", True) else [], 0.0
+    if entries and options.get("legend", True):
+        has_equations = options.get("equation", True) and any(series.equation for series in chart.series)
+        if has_equations or _hides_data(key(ax, entries, ncols=1 + (len(entries) > 5)), chart, ax):
+            headline, headroom = [], key_above(ax, [*entries, *((Patch(visible=False), text) for text in headline)])
+    dress(ax, "" if strip else chart.x_name, chart.view.name("y"), title, "     ".join(headline), headroom=headroom)
+    if strip:
         dress(strip, chart.x_name, chart.residual_name)
         ax.tick_params(labelbottom=False)
+    footnote(strip or ax, chart.footnote)
+
+
+def _hides_data(legend: Any, chart: Chart, ax: Any) -> bool:
+    """Return whether a key lies over a curve or one of a few points, even in the best place that there is for it."""
+    places = [np.c_[series.curve.x, series.curve.columns["fit"]] for series in chart.series if series.curve]
+    places += [np.c_[s.points.x, s.points.y] for s in chart.series if s.points and len(s.points.x) <= _FEW_POINTS]
+    return bool(chart.levels or legend.get_window_extent().count_contains(ax.transData.transform(np.vstack(places))))
 
 
 def _colour(position: int) -> str:
@@ -154,7 +166,8 @@ def _named_entry(chart: Chart, position: int, ax: Any) -> Entry:
     marker = _look(chart, position)["marker"] if series.points or chart.levels else ""
     line = Line2D([], [], color=_colour(position), linewidth=1.6 * scale, marker=marker, markersize=4.5 * scale)
     has_equation = series.equation and chart.scene.options.get("equation", True)
-    return line, f"{series.name}: {series.equation}" if has_equation else series.name
+    name = series.name if len(series.name) <= 40 else f"{series.name[:39]}…"
+    return line, f"{name}: {series.equation}" if has_equation else name
 
 
 def _draw_curve(chart: Chart, position: int, ax: Any) -> Any:

@@ -7,8 +7,7 @@ from typing import Any
 from ...errors import ModelError
 from .axes import settle_axes
 from .chart import Chart
-from .fit import paint
-from .style import footnote
+from .fit import caption, paint
 
 MOST_PANELS = 36
 Panel = tuple[Any, Any]
@@ -41,11 +40,11 @@ def add_panels(figure: Any, count: int, has_strips: bool, shares_x: bool = True)
 
 
 def draw_panels(charts: Mapping[str, Chart], panels: list[Panel]) -> None:
-    for position, ((name, chart), (ax, strip)) in enumerate(zip(charts.items(), panels, strict=True)):
-        paint(chart, ax, strip, name, has_key=position == 0)
-    for chart, (ax, strip) in zip(charts.values(), panels, strict=True):
-        settle_axes(chart, ax, strip)
-        footnote(strip or ax, chart.note)
+    keys = [paint(chart, *panel) for chart, panel in zip(charts.values(), panels, strict=True)]
+    for position, ((name, chart), panel) in enumerate(zip(charts.items(), panels, strict=True)):
+        settle_axes(chart, *panel)
+        # The key of a single line is the same in every panel.
+        caption(chart, *panel, name, keys[position] if position == 0 or len(chart.series) > 1 else [])
 
 
 def label_outer_panels(panels: list[Panel]) -> None:

@@ -13,7 +13,7 @@ from ...errors import UsageError
 from ...options.figures import SheetOptions
 from ...wording import printable, quoted
 from .choices import read_dpi, read_size
-from .style import as_written, lettering, new_figure, own_settings, scale_of
+from .style import LONGEST_LABEL, as_written, lettering, new_figure, own_settings, scale_of
 
 _SMALLEST_SCALE = 0.78
 """At this, ticks have letters of 7 points, which journals accept."""
@@ -65,14 +65,17 @@ def _set_maths(options: SheetOptions, texts: Sequence[Text]) -> None:
     """Unescape the user's own labels wherever they stand. Names from the data stay text."""
     given = (options.get("title"), options.get("x_label"), options.get("y_label"))
     for label in (printable(text) for text in given if text and "$" in text):
+        if len(label) > LONGEST_LABEL:
+            raise UsageError(
+                f"A label with maths has up to {LONGEST_LABEL} signs, and {quoted(label)} has {len(label)}."
+            )
         try:
             MathTextParser("path").parse(label)
         except (ValueError, RecursionError) as error:
             reason = str(error).strip().splitlines()[-1].partition(": ")[2].partition("  (at")[0]
             raise UsageError(f"The maths in {quoted(label)} cannot be set. {reason}".strip()) from None
         for text in texts:
-            if as_written(label) in text.get_text():
-                text.set_text(text.get_text().replace(as_written(label), label))
+            text.set_text(text.get_text().replace(as_written(label), label))
 
 
 def file_content(figure: Figure, options: SheetOptions, suffix: str) -> bytes:

@@ -34,7 +34,8 @@ _OTHER_SCRIPTS = (
 # With fixed identifiers the same data give the same SVG, and journals want TrueType fonts in a PDF.
 _SETTINGS = {"svg.hashsalt": "sixsums", "pdf.fonttype": 42}
 _SETTINGS_IN_USE = threading.RLock()
-_LETTER_WIDTH = 0.52
+LONGEST_LABEL, _LONGEST_WRAPPED = 130, 300
+_LETTER_WIDTH = 0.55
 """The mean width of a sign, as a share of the font's size."""
 
 
@@ -89,9 +90,9 @@ def families() -> list[str]:
     return ["DejaVu Sans", *(name for name in _OTHER_SCRIPTS if name in installed)]
 
 
-def as_written(text: str) -> str:
+def as_written(text: str, most: int = LONGEST_LABEL) -> str:
     """Return a label cut to length, with dollar signs escaped so that Matplotlib does not set it as maths."""
-    return (text if len(text) <= 130 else text[:129] + "…").replace("$", r"\$")
+    return (text if len(text) <= most else text[: most - 1] + "…").replace("$", r"\$")
 
 
 def lettering(text: str, keyword: str) -> dict[str, Any]:
@@ -108,7 +109,7 @@ def wrapped(text: str, ax: Any, size: float) -> str:
 
 
 def _wrapped_lettering(text: str, keyword: str, ax: Any, size: float) -> dict[str, Any]:
-    return lettering(text, keyword) | {keyword: wrapped(as_written(text), ax, size), "fontsize": size}
+    return lettering(text, keyword) | {keyword: wrapped(as_written(text, _LONGEST_WRAPPED), ax, size), "fontsize": size}
 
 
 def dress(ax: Any, x: str, y: str, title: str = "", subtitle: str = "", grid: bool = True, headroom: float = 0) -> None:
@@ -141,14 +142,25 @@ def key(ax: Any, entries: list[tuple[Any, str]], **options: Any) -> Any:
     # Labels are set afterwards, since Matplotlib hides one that starts with an underscore.
     legend = ax.legend([artist for artist, _ in entries], ["-"] * len(entries), **settings, **options)
     for text, (_, label) in zip(legend.get_texts(), entries, strict=True):
-        text.set_text(as_written(label))
+        text.set_text(as_written(label, _LONGEST_WRAPPED))
     return legend
 
 
 def key_above(ax: Any, entries: list[tuple[Any, str]]) -> float:
     """Put a key over the axes, where long entries hide no points. Returns its height in points."""
     place = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0, "borderpad": 0.3}
-    legend = key(ax, entries, **place, frameon=False, labelspacing=0.3, handlelength=1.6, handletextpad=0.5)
+    columns = max(1, int(letters_across(ax) / (max(len(label) for _, label in entries) + 4)))
+    legend = key(
+        ax,
+        entries,
+        **place,
+        ncols=columns,
+        columnspacing=1,
+        frameon=False,
+        labelspacing=0.3,
+        handlelength=1.6,
+        handletextpad=0.5,
+    )
     for text in legend.get_texts():
         text.set_text(wrapped(text.get_text(), ax, text.get_fontsize()))
     return float(legend.get_window_extent().height / ax.figure.dpi * 72)
@@ -163,7 +175,9 @@ def footnote(ax: Any, text: str) -> None:
             "textcoords": "offset points",
         }
         size = max(6, 8 * scale_of(ax))
-        ax.annotate(wrapped(as_written(text), ax, size), **place, va="top", fontsize=size, color=MUTED)
+        ax.annotate(
+            wrapped(as_written(text, _LONGEST_WRAPPED), ax, size), **place, va="top", fontsize=size, color=MUTED
+        )
 
 
 def dots(ax: Any, x: Any, y: Any, colour: Any = POINTS, **options: Any) -> Any:
