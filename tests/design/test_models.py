@@ -347,3 +347,8 @@ def test_pi_and_the_functions_of_curves_in_a_linear_model():
     assert sixsums.fit({"pi": a, "y": b}, "y ~ pi").slope == sixsums.fit(x=a, y=b).slope
     with pytest.raises(ModelError, match="takes two arguments"):
         sixsums.fit(DATA, "y ~ pmax(a)")
+
+
+def test_is_na_of_a_column_that_cannot_be_missing():
+    fit = sixsums.fit({"a": [0, 1, 2], "y": [1.0, 2, 4]}, "y ~ is.na(a)")
+    assert fit.warnings == ["is.na(a) is zero in every row, so its coefficient is undefined."]

@@ -20,6 +20,10 @@ from .record import Record
 
 def compared(record: Record, source: Source | None, smaller: Record | str) -> tuple[Comparison, str]:
     """Return the test, and why it is undefined if it is."""
+    if record.design.has_errors_in_x or (isinstance(smaller, Record) and smaller.design.has_errors_in_x):
+        raise UsageError(
+            'A line with errors in x has no nested models to compare. Use a test, as in --test "slope = 1".'
+        )
     if record.design.is_curve or (isinstance(smaller, Record) and smaller.design.is_curve):
         from .curve_comparison import compared_curves
 

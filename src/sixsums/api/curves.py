@@ -29,8 +29,7 @@ from .record import Record
 
 def fitted_curve(data: Any, formula: str | None, by: Any, options: Mapping[str, Any]) -> tuple[Record, Source]:
     check_keywords(options, FitCurveOptions)
-    if options.get("scheduler") is not None:
-        raise UsageError("A curve takes several passes over its rows, and runs on this machine. Leave --scheduler out.")
+    check_is_local(options.get("scheduler"))
     shape = None if options.get("shape") is None else shapes.shape_named(options["shape"])
     start, bounds = read_start(options.get("start")), read_bounds(options.get("bounds"))
     others = {name: value for name, value in options.items() if name not in declared(CurveOptions)}
@@ -50,6 +49,13 @@ def fitted_curve(data: Any, formula: str | None, by: Any, options: Mapping[str, 
     return curve_record(spec._replace(parameters=parameters), source, inference, start), source
 
 
+def check_is_local(scheduler: Any) -> None:
+    if scheduler is not None:
+        raise UsageError(
+            "This fit takes several passes over its rows, which run on this machine. Leave --scheduler out."
+        )
+
+
 def parameters_of(formula: str, schema: Schema, declared: Collection[str]) -> tuple[str, ...]:
     response, function = sides_of(formula, lambda name: name in declared or schema.matches(name))
     parameters = parameters_in(function, schema, declared)
@@ -65,10 +71,10 @@ def parameters_of(formula: str, schema: Schema, declared: Collection[str]) -> tu
 def curve_record(spec: Spec, source: Source, inference: Inference, start: Mapping[str, float]) -> Record:
     design = CurveDesign(spec, source.table.schema)
     check_meaning(design.survey)
-    return _record(design, _survey(design.survey, source), source, inference, start)
+    return _record(design, survey_of(design.survey, source), source, inference, start)
 
 
-def _survey(design: Design, source: Source) -> Survey:
+def survey_of(design: Design, source: Source) -> Survey:
     return Survey(design, reviewed_tally(design, source)[0].sums)
 
 
@@ -76,7 +82,7 @@ def _fitted_shape(shape: str, spec: Spec, source: Source, inference: Inference, 
     line = build_design(spec, source.table.schema)
     if line.line is None or not line.formula.intercept:
         raise ModelError('With --shape, the formula names only the response and one predictor, as in "y ~ x".')
-    survey, x = _survey(line, source), line.line
+    survey, x = survey_of(line, source), line.line
     parameters = shapes.parameters_of(shape, line.schema.names)
     function = shapes.function_of(shape, parameters, x, shapes.origin_for(*_range_of(x, *survey)))
     bounds = (*spec.bounds, *(f"{name} > 0" for name in shapes.positive_of(shape, parameters)))

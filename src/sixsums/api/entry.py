@@ -32,6 +32,10 @@ def fitted(data: Any, formula: str | None, by: Any, options: FitOptions) -> tupl
     design = linear_design(spec, source.table.schema)
     if options.get("keep_rows"):
         source.table.keep()
+    if spec.deming is not None or spec.sigma_x is not None:
+        from .errors_in_x import errors_in_x_record
+
+        return errors_in_x_record(design, source, inference, options.get("scheduler")), source
     return fit_record(design, source, inference, options.get("scheduler")), source
 
 

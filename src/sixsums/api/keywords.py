@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -128,7 +129,9 @@ def interpret(data: Any, formula: str | None, by: Any, options: Mapping[str, Any
     reading = reading_of(options)
     if data is not None or options.get("stack"):
         reading = _with_replicates(reading, formula, options)
-    named = {key: options[key] for key in WEIGHTINGS if options.get(key) is not None}
+    named = {key: options[key] for key in (*WEIGHTINGS, "sigma_x") if options.get(key) is not None}
+    if isinstance(named.get("sigma_x"), int | float):
+        named["sigma_x"] = str(named["sigma_x"])
     if by is not None and not (isinstance(by, list | tuple) and data is not None):
         named["by"] = by
     arrays = {key: value for key, value in named.items() if not isinstance(value, str)}
@@ -161,11 +164,38 @@ def interpret(data: Any, formula: str | None, by: Any, options: Mapping[str, Any
         tuple(ways),
         options.get("floats"),
         bool(options.get("keep_all")),
+        deming=_deming_ratio(options.get("deming")),
+        sigma_x=named.get("sigma_x"),
     )
     index = None if reading.replicates else _index_of(data, options.get("x"), options.get("y"))
     source = Source(table, reading, options.get("threads"), index)
     check_layout(source)
-    return source, spec, _inference(spec, options)
+    inference = _inference(spec, options)
+    if spec.deming is not None or spec.sigma_x is not None:
+        inference = _for_errors_in_x(spec, inference)
+    return source, spec, inference
+
+
+def _deming_ratio(ratio: Any) -> float | None:
+    if ratio is not None and (isinstance(ratio, bool) or not isinstance(ratio, Real) or not 0 < float(ratio) < np.inf):
+        raise UsageError(
+            f"--deming takes the variance of y's errors over that of x's, a positive number, not {ratio!r}."
+        )
+    return None if ratio is None else float(ratio)
+
+
+def _for_errors_in_x(spec: Spec, inference: Inference) -> Inference:
+    if spec.deming is not None and spec.sigma_x is not None:
+        raise UsageError("Give only one of --deming and --sigma-x.")
+    if inference.se:
+        raise UsageError("Robust and clustered errors take x as exact, so they do not go with --deming or --sigma-x.")
+    if spec.deming is None:
+        if spec.weighting is None or spec.weighting[0] != "sigma":
+            raise UsageError("--sigma-x needs --sigma, each row's standard deviation in y.")
+        return inference
+    if inference.absolute_sigma:
+        raise UsageError("The errors of --deming are the jackknife's. To take σ as known, give --sigma-x in its place.")
+    return replace(inference, se="jackknife")
 
 
 def _table(

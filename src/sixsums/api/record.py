@@ -166,6 +166,7 @@ def _defining(record: Record) -> dict[str, str]:
         "their units": ", ".join(f"{u.column}: {u.source} -> {u.target}" for u in spec.units) or "none",
         "their groups": ", ".join(spec.by) or "none",
         "which terms they keep": "all" if spec.keep_all else "the usual",
+        "their ratio for Deming's line": str(spec.deming or "none"),
         "their errors": inference.se or ("absolute" if inference.absolute_sigma else "classical"),
         "their clusters": ", ".join(spec.cluster) or "none",
         "what they sum": ", ".join(map(str, record.design.atoms)),

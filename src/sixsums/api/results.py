@@ -6,6 +6,7 @@ from typing import Any
 from ..covariance.base import Covariance
 from ..design.design import Design
 from ..errors import UsageError
+from ..estimators.estimate import Estimate
 from ..exact.algebra.rounding import fraction_text
 from ..exact.sums.by_cell import Cell
 from ..inference.distributions import defined
@@ -30,8 +31,8 @@ _FLOATS = {
 def result_of(record: Record, group: Cell, questions: CoefficientQuestions) -> Result:
     """Return the tables of one group, or of the whole fit if the group is ()."""
     design, covariance, summary = record.design, record.covariance(group), record.summary(group)
-    if questions.get("exact") and not covariance.estimate.is_exact:
-        raise UsageError("--exact is for linear models. These estimates are not fractions of the data's sums.")
+    if questions.get("exact"):
+        check_exact(covariance.estimate)
     terms, warnings = list(map(dict, summary.terms)), [*(() if group else record.warnings), *summary.warnings]
     for term, value in zip(terms, covariance.estimate.exact, strict=True) if questions.get("exact") else ():
         term["exact"] = None if value is None else fraction_text(value.numerator, value.denominator)
@@ -42,11 +43,18 @@ def result_of(record: Record, group: Cell, questions: CoefficientQuestions) -> R
         model["lags"] = covariance.meat.lags
     if design.units:
         model["units"] = {name: unit.target for name, unit in design.units.items()}
+    if design.has_errors_in_x:
+        model |= {"deming": design.spec.deming, "sigma_x": design.spec.sigma_x}
     if design.is_curve:
         model["shape"] = design.spec.shape
         questions = {**questions, "derive": [*design.derived, *several(questions.get("derive"))]}
     is_asked = questions.get("vcov") or questions.get("test") or questions.get("derive")
     return Result(terms, model, _answers(covariance, questions, warnings) if is_asked else {})
+
+
+def check_exact(e: Estimate) -> None:
+    if not e.is_exact:
+        raise UsageError("The estimates of a curve, or of a line with errors in x, are not exact fractions.")
 
 
 def settings_of(record: Record) -> dict[str, Any]:
@@ -111,7 +119,11 @@ def _conditions(record: Record, model: dict[str, Any]) -> Iterator[str]:
 
 
 def design_conditions(design: Design) -> Iterator[str]:
-    if design.spec.weighting:
+    if design.spec.deming is not None:
+        yield f"This is Deming's line, in which y's errors have {design.spec.deming:g} times the variance of x's."
+    if design.sigma_x and design.spec.weighting:
+        yield f"This is York's line, in which each row has σx = {design.sigma_x} and σy = {design.given_weight}."
+    elif design.spec.weighting:
         yield _WEIGHTINGS[design.spec.weighting[0]].format(design.spec.weighting[1])
     for name, unit in design.conversions.items():
         yield f"{name} was converted from {unit.source} to {unit.target}."

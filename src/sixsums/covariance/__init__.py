@@ -11,6 +11,7 @@ KINDS = {
     "HAC": "newey_west:NeweyWest",
     "cluster": "clustered:Clustered",
     "clusters": "multiway:Multiway",
+    "jackknife": "jackknife:Jackknife",
 }
 """Each is imported on first use, since all but the first need FLINT. --se takes those in capitals."""
 

@@ -53,6 +53,9 @@ class Spec(NamedTuple):
     shape: str | None = None
     bounds: tuple[str, ...] = ()
     """Inequalities between the parameters and numbers."""
+    deming: float | None = None
+    """The variance of the errors in y over that of the errors in x."""
+    sigma_x: str | None = None
 
 
 @lru_cache(maxsize=32)
@@ -95,7 +98,6 @@ def column_or_expression(text: str, schema: Schema) -> Expression:
 
 class Design:
     is_curve = has_errors_in_x = False
-    sigma_x: Expression | None = None
     failures: Mapping[Cell, str] = {}
     """The groups for which an iteration found no estimate, each with the reason. Their rows are left out."""
 
@@ -108,7 +110,10 @@ class Design:
         self.given_weight = None if spec.weighting is None else column_or_expression(spec.weighting[1], schema)
         self.clusterings = [[way] if schema.matches(way) else [*map(str.strip, way.split(":"))] for way in spec.cluster]
         self.groupings = (*spec.by, *(name for way in self.clusterings for name in way))
-        weighed_by = [name for name in _names([self.given_weight]) if schema.matches(name) or name not in ("x", "y")]
+        self.sigma_x = None if spec.sigma_x is None else column_or_expression(spec.sigma_x, schema)
+        weighed_by = [
+            name for name in _names([self.given_weight, self.sigma_x]) if schema.matches(name) or name not in ("x", "y")
+        ]
         self.formula = self._formula(spec, schema, [*self.groupings, *weighed_by])
         variables = self._variables()
         self.categories = [variable for variable in variables if isinstance(variable, Category)]
@@ -116,12 +121,14 @@ class Design:
 
         self.predictor_request = _request(self.numeric, [category.column for category in self.categories], schema)
         self.given_weight = self.given_weight and self._with_axes_named(self.given_weight, schema)
+        self.sigma_x = self.sigma_x and self._with_axes_named(self.sigma_x, schema)
         text = [name for name in spec.required if schema[name].kind is Kind.TEXT]
         self.request = _request(
             [
                 *self.numeric,
                 self.formula.response,
                 self.given_weight,
+                self.sigma_x,
                 self.where,
                 *(Name(name) for name in spec.required if name not in text),
             ],
@@ -130,7 +137,7 @@ class Design:
         )
         known_levels = (node.value for node in (self.where.walk() if self.where else ()) if isinstance(node, Text))
         self.request = self.request._replace(known_levels=tuple(known_levels))
-        computed = filter(None, [*self.numeric, self.formula.response, self.given_weight])
+        computed = filter(None, [*self.numeric, self.formula.response, self.given_weight, self.sigma_x])
         needed = [*(name for node in computed for name in needed_names(node)), *(c.column for c in self.categories)]
         self.needed = tuple(dict.fromkeys([*needed, *self.groupings, *spec.required]))
         """The columns in which a row must have a value in order to be fitted."""
@@ -146,6 +153,7 @@ class Design:
             intercept=True,
             weighting=spec.weighting and (spec.weighting[0], str(self.given_weight)),
             where=None if self.where is None else str(self.where),
+            sigma_x=None if self.sigma_x is None else str(self.sigma_x),
             units=tuple(sorted(self.units.values())),
         )
         self._lay_out()
@@ -219,13 +227,15 @@ class Design:
             found[names[0]] = unit._replace(column=names[0])
         return found
 
+    def _weight(self) -> Expression | None:
+        if self.given_weight is None or self.weighting != "sigma":
+            return self.given_weight
+        return Chain((Number(Fraction(1), "1"), Chain((self.given_weight, self.given_weight), ("*",))), ("/",))
+
     def _lay_out(self) -> None:
         atoms, weight, extra = Atoms(self.conversions), ONE, {}
-        self.weight = self.given_weight
+        self.weight = self._weight()
         if self.weight is not None:
-            if self.weighting == "sigma":
-                square = Chain((self.weight, self.weight), ("*",))
-                self.weight = Chain((Number(Fraction(1), "1"), square), ("/",))
             if not self.weight.names():
                 raise self.weight.error(f"--{self.weighting} must use a column.")
             weight = atoms.polynomial(self.weight)

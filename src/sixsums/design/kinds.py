@@ -15,7 +15,11 @@ def design_of(spec: Spec, schema: Schema) -> Design:
         from .curves.design import CurveDesign
 
         return CurveDesign(spec, schema)
-    return Design(spec, schema)
+    if spec.deming is None and spec.sigma_x is None:
+        return Design(spec, schema)
+    from .errors_in_x import DemingDesign, YorkDesign
+
+    return (YorkDesign if spec.deming is None else DemingDesign)(spec, schema)
 
 
 def linear_design(spec: Spec, schema: Schema) -> Design:

@@ -112,7 +112,8 @@ class Rows:
                 for side in part.operands if isinstance(part, Chain) and part.operators[0] in COMPARISONS else ():
                     if side.names() and not isinstance(side, Name) and getattr(side, "function", "") != "c":
                         self.evaluate(side)
-            values = self._computed[node] = self.scope.number(node)
+            values = self.scope.number(node)
+            values = self._computed[node] = values if np.ndim(values) else np.full(len(self), values)
             if not np.isfinite(values).all():
                 row = int(np.isfinite(values).argmin())
                 fault = "is not defined" if np.isnan(values[row]) else "is infinite or too large for float64"
@@ -170,6 +171,8 @@ class Rows:
         for fault, wrong in faults.items():
             if wrong.any():
                 raise self.fault(int(wrong.argmax()), given, f"{fault} (--{meaning})")
+        if (sigma_x := self.design.sigma_x) and (wrong := self.evaluate(sigma_x) < 0).any():
+            raise self.fault(int(wrong.argmax()), sigma_x, "is negative (--sigma-x)")
         weights = self.evaluate(weight)
         # A computed weight of zero must be a true zero, or its row would vanish unnoticed.
         suspects = np.flatnonzero(weights < (2.0**-1022 if not isinstance(weight, Name) else 0))

@@ -2,10 +2,11 @@
 
 from ..design.design import Design
 from .curves.last_step import LastStep
+from .errors_in_x import Deming, York
 from .estimate import Estimate
 from .ordinary import Ordinary
 
-ESTIMATORS: tuple[type[Estimate], ...] = (LastStep, Ordinary)
+ESTIMATORS: tuple[type[Estimate], ...] = (LastStep, Deming, York, Ordinary)
 """The first that suits a design estimates it."""
 
 

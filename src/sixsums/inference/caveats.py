@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from ..design.expression import label
+from ..estimators.errors_in_x import ErrorsInX
 from ..estimators.estimate import Estimate
 from ..exact.algebra.rounding import rounded
 from ..read.table import loosely
@@ -54,6 +55,8 @@ def look_alikes(column: str, levels: Iterable[str]) -> list[str]:
 
 def _dropped(e: Estimate, column: int) -> str:
     name, dependence = e.names[column], e.dependences[column]
+    if isinstance(e, ErrorsInX) and e.is_vertical:
+        return f"The best line is vertical, since {name} and the response are uncorrelated, so its slope is undefined."
     if dependence.is_zero and dependence.is_exact:
         return f"{name} is zero in every row, so its coefficient is undefined."
     if e.sums.rows == 1:

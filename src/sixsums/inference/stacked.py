@@ -24,7 +24,7 @@ Results: TypeAlias = dict[tuple[str | None, str], Array]
 def summarise_groups(design: Design, sums: Sums, inference: Inference) -> tuple[Array, Results]:
     """Return which groups have nothing undefined or doubtful, and the results of those, in the order of the sums."""
     size = len(design.formula.terms) + design.formula.intercept
-    if design.categories or size > SMALL or not design.formula.terms or inference.se:
+    if design.categories or size > SMALL or not design.formula.terms or inference.se or design.has_errors_in_x:
         return np.zeros(len(sums.extents), bool), {}
     groups = sums.totals[()].cells
     parts = [

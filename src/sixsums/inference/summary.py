@@ -50,7 +50,7 @@ def _summarise(covariance: Covariance) -> Summary:
     fit = {name: defined(value) for name, value in goodness(e).items()}
     f, f_p = _overall_test(covariance, warnings)
     r = loglik = aic = bic = None
-    if e.rss[0]:
+    if e.rss[0] and not design.has_errors_in_x:
         log_weights = sum(nearest(e.sums.total(monomial)) for monomial in design.layout.extra)
         loglik = log_likelihood(logarithm(*e.rss), e.n, log_weights)
         aic, bic = (penalty * (e.rank + 1) - 2 * loglik for penalty in (2, math.log(e.n)))
@@ -77,7 +77,7 @@ def _overall_test(covariance: Covariance, warnings: list[str]) -> tuple[float | 
         return None, None
     if not e.rss[0] and not covariance.inference.absolute_sigma:
         return None, 0.0
-    if isinstance(covariance, Classical):
+    if isinstance(covariance, Classical) and not e.design.has_errors_in_x:
         f, p = classical_f(e, covariance.inference.absolute_sigma)
         return defined(f), float(p)
     from .wald import wald_test

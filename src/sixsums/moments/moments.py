@@ -101,6 +101,13 @@ class Moments:
         gram = [[mantissa << (exponent - lowest) for mantissa, exponent in row] for row in parts]
         return cls(names, gram, [1] * len(names), 1 << -lowest)
 
+    @classmethod
+    def of_numbers(cls, names: Sequence[str], matrix: Any) -> "Moments":
+        """Return a symmetric matrix of floats or fractions."""
+        entries = [[Fraction(matrix[max(i, j)][min(i, j)]) for j in range(len(names))] for i in range(len(names))]
+        divisor = math.lcm(*(entry.denominator for row in entries for entry in row))
+        return cls(names, [[int(entry * divisor) for entry in row] for row in entries], [1] * len(names), divisor)
+
     def stored(self) -> tuple[list[list[int]], Sequence[int], Fraction]:
         """Return what a saved model keeps: the lower triangle, the divisors, and a factor on the whole."""
         return [list(row[: k + 1]) for k, row in enumerate(self.gram)], self.divisors, Fraction(1, self.divisor)

@@ -158,3 +158,14 @@ class Products(Moments):
             total += matrix.transpose() * matrix
         gram = [[int(entry) for entry in row] for row in total.tolist()]
         return Moments(self.names[:-1], gram, self.divisors[:-1], (self.divisors[-1] * self.divisor) ** 2)
+
+
+class Recombined(Products):
+    """The moments of other polynomials in place of some columns without factors, whose products the sums also hold."""
+
+    def __init__(self, moments: Products, polynomials: Sequence[Polynomial]) -> None:
+        super().__init__(moments.layout, moments.sums, moments.columns, moments.names)
+        self.blocks = [scaled(polynomial, self.sums) for polynomial in polynomials]
+        self.divisors = [block.divisor for block in self.blocks]
+        columns = [(k, block.terms) for k, block in enumerate(self.blocks)]
+        self.gram = [[self.entry(*left, *right) for right in columns] for left in columns]

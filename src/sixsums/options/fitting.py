@@ -19,6 +19,10 @@ class ModelOptions(ColumnOptions, total=False):
     degree: Annotated[int, Option("Add the powers of each numeric predictor up to this.", "N", int, 1, least=1)]
     intercept: Annotated[bool, flag("Without the intercept, the fit goes through the origin.", default=True)]
     keep_all: Annotated[bool, flag("Keep terms that depend on others only up to rounding.")]
+    deming: Annotated[
+        float | None, Option("Allow for errors in x: the variance of y's errors over that of x's.", "RATIO", float)
+    ]
+    sigma_x: Annotated[Any, Option("Each row's standard deviation in x. With sigma, this is York's line.", "EXPR")]
 
 
 class CurveOptions(TypedDict, total=False):

@@ -42,7 +42,7 @@ class Solved(NamedTuple):
 def solved(curve: Curve, survey: Survey, source: Source, start: Array, bounds: Bounds) -> Solved:
     """Return each group's solution, or the reason why it has none. Raises ModelError if no group has one."""
     design, cells = survey.design, survey.sums.totals[()].cells
-    points = points_of(design, survey.sums, source, curve.predictors, lambda rows: rows.scope.number(curve.response))
+    points = points_of(design, survey.sums, source, curve.predictors, lambda rows: rows.evaluate(curve.response))
     ends, reasons, searched = solve(curve, points, start, bounds)
     if UNDEFINED in reasons.values():
         _check_data(curve.function, curve.parameters, design, source)

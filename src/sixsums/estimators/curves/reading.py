@@ -10,6 +10,7 @@ from ...design.expression import Expression
 from ...design.rows import Rows, usable_rows
 from ...exact.sums.cells import sort_into_cells
 from ...exact.sums.sums import Sums
+from ...exact.sums.plan import Array
 from ...passes.revisit import Source
 from ...passes.scan import each_batch
 from ...passes.threads import thread_count
@@ -22,7 +23,7 @@ _GROUPED_BATCH = 1 << 20
 
 
 def points_of(
-    design: Design, sums: Sums, source: Source, predictors: Sequence[Expression], response: Callable[[Rows], Any]
+    design: Design, sums: Sums, source: Source, predictors: Sequence[Expression], response: Callable[[Rows], Array]
 ) -> Points:
     """Return the rows that some sums were taken of, with their groups numbered in the order of the sums."""
     numbers = {cell: k for k, cell in enumerate(sums.totals[()])}
@@ -33,7 +34,7 @@ def points_of(
         runs = sort_into_cells(rows.groups, len(rows))
         if not all(cell in numbers for cell in runs.cells):
             raise changed_rows()
-        columns = [*map(rows.evaluate, predictors), np.broadcast_to(response(rows), len(rows))]
+        columns = [*map(rows.evaluate, predictors), response(rows)]
         roots = None if design.weight is None else np.sqrt(rows.evaluate(design.weight))
         groups, order = np.array([numbers[cell] for cell in runs.cells]), runs.order()
         return Stretch(columns, roots, groups, np.diff(runs.bounds), None if isinstance(order, slice) else order)

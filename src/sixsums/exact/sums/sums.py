@@ -106,10 +106,19 @@ class Sums:
         left_out = ByCell([()], self.left_out[group]) if group in self.left_out else NO_CELLS
         return Sums(self.monomials, self.denominators, totals, ByCell([()], self.extents[group]), left_out)
 
+    def pooled(self) -> "Sums":
+        """Return the sums of all the groups together, without their factors."""
+        totals = self.totals[()]
+        whole = ByCell([()], [sum(totals.column(k)) for k in range(totals.width)])
+        return Sums(self.monomials, self.denominators, {(): whole}, self._widest_extents())
+
+    def _widest_extents(self) -> ByCell:
+        return ByCell([()], [max(self.extents.column(k)) for k in range(self.extents.width)])
+
     def stacked(self, most: int) -> Iterator["Sums"]:
         """Yield batches of groups without factors, each as one group with arrays for totals and the widest extents."""
         table = np.array(self.totals[()].flat, object).reshape(self.cells, -1)
-        widest = ByCell([()], [max(self.extents.column(k)) for k in range(self.extents.width)])
+        widest = self._widest_extents()
         for start in range(0, len(table), most):
             yield Sums(
                 self.monomials, self.denominators, {(): ByCell([()], list(table[start : start + most].T))}, widest
