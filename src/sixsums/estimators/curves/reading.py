@@ -9,8 +9,8 @@ from ...design.design import Design
 from ...design.expression import Expression
 from ...design.rows import Rows, usable_rows
 from ...exact.sums.cells import sort_into_cells
-from ...exact.sums.sums import Sums
 from ...exact.sums.plan import Array
+from ...exact.sums.sums import Sums
 from ...passes.revisit import Source
 from ...passes.scan import each_batch
 from ...passes.threads import thread_count
