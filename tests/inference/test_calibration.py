@@ -85,6 +85,16 @@ def test_a_four_parameter_logistic_is_read_between_its_plateaus(direction):
     assert found.lack_of_fit.f == pytest.approx((fit.rss - means.rss) / 9 / means.sigma**2, rel=1e-9)
 
 
+@pytest.mark.parametrize("options", [{"deming": 4}, {"sigma": "area/20", "sigma_x": "conc/20"}])
+def test_a_line_with_errors_in_x_is_read_backwards_with_no_test_of_fit(options):
+    fit = sixsums.fit(ASSAY, "area ~ conc", where=A, **options)
+    found = fit.calibrate(31)
+    (unknown,) = found.unknowns
+    assert unknown.x == pytest.approx((31 - fit.intercept) / fit.slope, rel=1e-11)
+    assert (unknown.x_low < unknown.x < unknown.x_high, found.lack_of_fit) == (True, None)
+    assert found.standards[0].x == pytest.approx((2.91 - fit.intercept) / fit.slope, rel=1e-11)
+
+
 def test_each_groups_readings_are_read_on_its_own_curve():
     fits = sixsums.fit_curve(ASSAY, "area ~ a * conc^b", by="instrument")
     found = fits.predict({"instrument": [*"AB"], "area": [30, 30]}, inverse=True)["x"]

@@ -183,6 +183,20 @@ def test_groups_have_panels_of_one_scale_or_share_one(run):
     assert not any(len(dots.get_offsets()) > 1 for dots in sixsums.load("m.json").plot().axes[0].collections)
 
 
+@pytest.mark.parametrize("formula", ["N ~ t", "N ~ I(1/t)"])
+def test_a_line_with_errors_in_x_is_drawn_with_its_own_slope_and_bars(formula):
+    data, x = DECAY | {"u": [0.1, 0.2, 0.1, 0.3, 0.2, 0.4]}, np.array(DECAY["t"]) ** (-1.0 if "/" in formula else 1)
+    york, deming = sixsums.fit(data, formula, sigma="s", sigma_x="I(u/2)"), sixsums.fit(data, formula, deming=900)
+    for fit in (york, deming):
+        along, height = fit.plot().axes[0].lines[0].get_data()
+        assert height == pytest.approx(fit.intercept + fit.slope * along)
+    across, upright = bars_of(york.plot().axes[0])
+    assert across[:, :, 0] == pytest.approx(x[:, None] + np.outer(data["u"], [-0.5, 0.5]))
+    assert np.diff(upright[:, :, 1]).ravel() / 2 == pytest.approx(DECAY["s"])
+    with refused(ModelError, "take x as exact"):
+        york.plot("contour")
+
+
 def test_curves_are_drawn_alone_and_by_group():
     fit = sixsums.fit_curve(DECAY, "N ~ a*exp(-k*t)", sigma="s")
     figure = fit.plot(x_range="0,", log_y=True, residual_strip=True)

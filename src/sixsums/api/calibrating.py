@@ -32,6 +32,8 @@ def calibration(record: Record, source: Source | None, unknowns: Any) -> Calibra
     found = [_unknown(calibrator, readings) for readings in _samples(unknowns)]
     troubles = dict.fromkeys(unknown.status for unknown in found if unknown.status in _NEED_A_REASON)
     notes = [f"The status {quoted(status)} means that {MEANINGS[status]}." for status in troubles]
+    if any(u.x is not None and u.x_low is u.x_high is None and u.status not in _NEED_A_REASON for u in found):
+        notes.append("An unknown below a limit has no interval if it has no weight there, or the fit no errors.")
     own = None if source is None else _standards(record, source, calibrator)
     names = record.design.formula.response.names()
     return Calibration(

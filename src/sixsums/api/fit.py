@@ -22,7 +22,7 @@ from ..report.result import Result
 from .applicability import require_exact_x
 from .base import Fitted
 from .keywords import several
-from .results import result_of
+from .results import check_exact, result_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -96,6 +96,7 @@ class Fit(Fitted):
     @property
     def exact(self) -> ByTerm[Fraction | None]:
         """The coefficients before rounding."""
+        check_exact(self._record.estimate())
         return self._by_term(self._record.estimate().exact)
 
     @property
@@ -203,6 +204,7 @@ class Fit(Fitted):
     def exact_statistics(self) -> ExactStatistics:
         """Return RSS, R², and the classical F, σ² and variances of the coefficients, as fractions."""
         e = self._record.estimate()
+        check_exact(e)
         classical = Classical(e, self._record.inference, self._record.covariance().meat)
         units = ([Fraction(i == k) for i in range(e.rank)] for k in range(e.rank))
         variances = [classical.quadratic_form(unit, unit) if classical.is_defined else None for unit in units]
@@ -355,6 +357,8 @@ class Fit(Fitted):
             from .model_table import plot_of_coefficients
 
             return plot_of_coefficients(self, options, ax)
+        if kind != "fit":
+            require_exact_x(self._record.design, f'A figure of the kind "{kind}"')
         scene, asked = self._scene(data, options), several(options.get("means"))
         if kind != "means" and not (asked and kind == "fit"):
             return draw(scene, kind, ax)
@@ -371,6 +375,7 @@ class Fit(Fitted):
         from ..lesson.figures import animation, save, save_figure
 
         if kind in animation.KINDS:
+            require_exact_x(self._record.design, "An animation")
             save(self._scene(data, options), kind, path, self.inputs)
         else:
             save_figure(lambda: self.plot(kind, data=data, **options), options, path, self.inputs)

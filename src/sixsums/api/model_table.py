@@ -185,6 +185,8 @@ def _errors(fit: Fit) -> str:
     record, covariance = fit._record, fit._record.covariance()
     if record.design.spec.cluster:
         return f"clustered by {listed(record.design.spec.cluster)}"
+    if record.design.has_errors_in_x:
+        return "York" if record.design.sigma_x else "Deming, jackknife"
     if covariance.meat.lags is not None:
         return f"HAC, {counted(covariance.meat.lags, 'lag')}"
     return record.inference.se or ("known σ" if record.inference.absolute_sigma else "classical")

@@ -69,7 +69,7 @@ class Inversion(Protocol):
 
 def _calibrated_column(covariance: Covariance) -> str:
     design = covariance.estimate.design
-    if covariance.inference.se:
+    if covariance.inference.se not in (None, "jackknife"):
         raise UsageError("Calibration rests on classical errors. Fit it with weights, and no --se.")
     request = design.predictor_request
     if len(request.numbers) == 1 and design.categories:

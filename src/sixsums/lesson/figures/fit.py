@@ -158,6 +158,8 @@ def _line_name(chart: Chart, series: Series) -> str:
     if chart.levels:
         name = "median" if is_median else series.name or "fit"
         return f"{name}, with its {chart.band_name}" if chart.band else name
+    if scene.covariance and scene.covariance.estimate.design.has_errors_in_x and not is_median:
+        return "York's line" if scene.covariance.estimate.design.sigma_x else "Deming's line"
     return series.name or ("fitted median" if is_median else "least squares")
 
 
