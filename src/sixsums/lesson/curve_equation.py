@@ -1,26 +1,20 @@
 """A fitted curve in a line of text."""
 
 import re
-from fractions import Fraction
 
 from ..design.curves.design import CurveDesign
-from ..design.expression import Expression, Number, Unary, label, substituted
+from ..design.curves.spelling import signed_number
+from ..design.expression import label, substituted
 from ..estimators.estimate import Estimate
 from ..wording import printable
 from .equation import coefficient_texts
-
-
-def _number(text: str) -> Expression:
-    size = text.removeprefix("-")
-    number = Number(Fraction(size), size)
-    return number if size == text else Unary("-", number)
 
 
 def curve_equation(e: Estimate, least: int = 6, times: str = "*") -> str:
     """Return the formula with the estimates in place of the parameters."""
     assert isinstance(e.design, CurveDesign)
     curve = e.design.curve
-    numbers = dict(zip(e.kept_moments.names, map(_number, coefficient_texts(e, least)), strict=True))
+    numbers = dict(zip(e.kept_moments.names, map(signed_number, coefficient_texts(e, least)), strict=True))
     plainer = {"+ -": "- ", "- -": "+ ", "--": "", "*": times}
     # Quoted names and levels match as a whole, and so stay as they are.
     signs = r'`[^`]*`|"(?:[^"\\]|\\.)*"|[-+] -|--|\*'

@@ -23,8 +23,8 @@ class Curve:
         response: Expression,
         function: Expression,
         parameters: Sequence[str],
-        held: Collection[str] = (),
-        bounded: Collection[str] = (),
+        held: Collection[int] = (),
+        bounded: Collection[int] = (),
         rounded: bool = False,
     ) -> None:
         """`held` parameters are not fitted, and `bounded` ones are never taken as linear."""
@@ -33,22 +33,25 @@ class Curve:
         """The inputs are what is taken from the rows: columns, and conditions on them."""
         self.corners: list[int] = []
         """For each corner that moves with a parameter, the node that is zero at it."""
-        self.bounded, self._is_rounded = bounded, rounded
+        self._is_rounded = rounded
         self.value = self._compiled(function, parameters)
         self.predictors = tuple(self.inputs)
         self.measured = self._compiled(response, [])
         self.residual = self.tape.apply("-", self.measured, self.value)
 
-        slopes = {k: self.tape.derivative(self.value, k) for k, name in enumerate(parameters) if name not in held}
+        slopes = {k: self.tape.derivative(self.value, k) for k in range(len(parameters)) if k not in held}
         linear: list[int] = []
         for k, slope in slopes.items():
-            if parameters[k] not in bounded and self.tape.parameters[slope].isdisjoint([*linear, k]):
+            if k not in bounded and self.tape.parameters[slope].isdisjoint([*linear, k]):
                 linear.append(k)
         self.free = [*linear, *(k for k in slopes if k not in linear)]
         """The positions of the parameters that are fitted, with the linear ones first."""
         self.linear = len(linear)
         """How many parameters are linear: given the others, a linear fit finds them."""
         self.slopes = tuple(slopes[k] for k in self.free)
+
+    def but(self, held: Collection[int] = (), bounded: Collection[int] = (), rounded: bool = False) -> "Curve":
+        return Curve(self.response, self.function, self.parameters, held, bounded, rounded)
 
     @cached_property
     def bends(self) -> dict[tuple[int, int], int]:

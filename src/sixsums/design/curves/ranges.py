@@ -24,6 +24,11 @@ class Bounds(NamedTuple):
     low: Array
     high: Array
 
+    @property
+    def limited(self) -> list[int]:
+        """The parameters that have a bound."""
+        return np.flatnonzero(np.isfinite(self.low) | np.isfinite(self.high)).tolist()
+
 
 def _texts(given: Any) -> list[str]:
     return [given] if isinstance(given, str) else [str(text) for text in given or ()]

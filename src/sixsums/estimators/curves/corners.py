@@ -21,7 +21,7 @@ _STEPS = 40
 def settled_at_corners(curve: Curve, points: Points, sample: Held, visits: Visits, bounds: Bounds) -> Visits:
     """Return the minima near some visits. Those that are no lower than the visits have not settled."""
     count = len(curve.parameters)
-    smooth = Loss(Curve(curve.response, curve.function, curve.parameters, bounded=curve.bounded, rounded=True), points)
+    smooth = Loss(curve.but(bounded=bounds.limited, rounded=True), points)
     reaches, values = _reaches(curve, sample, visits), visits.values
     earlier, next_radii = None, [*_RADII[1:], 0]
     for radius, next_radius in zip(_RADII, next_radii, strict=True):

@@ -50,11 +50,9 @@ class _Solver:
     def __init__(self, curve: Curve, points: Points, bounds: Bounds) -> None:
         self._curve, self._points, self._bounds = curve, points, bounds
         self._most_sampled = int(np.clip(_SAMPLED_ROWS // len(points.counts), _FEWEST_ROWS, BLOCK))
-        is_bounded = np.isfinite(bounds.low) | np.isfinite(bounds.high)
-        bounded = [curve.parameters[k] for k in np.flatnonzero(is_bounded)]
-        self._kept_in = Curve(curve.response, curve.function, curve.parameters, bounded=bounded)
+        self._kept_in = curve.but(bounded=bounds.limited)
         """The curve whose linear parameters are only those that may take any value."""
-        is_linear = np.isin(np.arange(len(is_bounded)), curve.free[: curve.linear])
+        is_linear = np.isin(np.arange(len(curve.parameters)), curve.free[: curve.linear])
         self._loose = Bounds(np.where(is_linear, -np.inf, bounds.low), np.where(is_linear, np.inf, bounds.high))
 
     @cached_property
