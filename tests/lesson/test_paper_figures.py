@@ -217,6 +217,11 @@ def test_a_key_that_would_hide_points_moves_above_the_axes():
     assert (is_above(np.arange(100) % 10), is_above(np.arange(100))) == (True, False)
 
 
+def test_an_equation_has_neither_backticks_nor_carets():
+    fit = sixsums.fit({"dose (mg)": [0, 1, 2, 3], "y": [1, 4, 9, 16]}, degree=2)
+    assert any(text.startswith("y = 1 + 2 × dose (mg) + 1 × dose (mg)²") for text in texts(fit.plot()))
+
+
 def test_words_can_be_left_out():
     fit = sixsums.fit(CARS)
     ax = fit.plot(title="", x_label="", equation=False, legend=False).axes[0]

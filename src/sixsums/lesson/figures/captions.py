@@ -19,7 +19,8 @@ _DIGITS = 4
 def _tidied(text: str | None) -> str:
     if not text or len(text) >= _LONGEST:
         return ""
-    return re.sub(r" ×(?= x\d*\b)", "", text).replace(" -", " −").replace("(-", "(−")
+    text = re.sub(r"\^([23])(?![\d.])", lambda power: "²³"[int(power[1]) - 2], text.replace("`", ""))
+    return re.sub(r" ×(?= x\d*(?![^\W²³]))", "", text).replace(" -", " −").replace("(-", "(−")
 
 
 def fit_equation(scene: Scene) -> str:

@@ -126,6 +126,8 @@ def dress(ax: Any, x: str, y: str, title: str = "", subtitle: str = "", grid: bo
     ax.tick_params(which="both", colors=MUTED, labelcolor=INK, labelsize=9 * scale)
     ax.tick_params(length=3 * scale, pad=3.5 * scale)
     if ax.name == "3d":
+        ax.zaxis.label.set_fontsize(10 * scale)
+        ax.zaxis.labelpad = 4 if scale == 1 else -2
         return
     if ax.get_yscale() == "linear":
         ax.yaxis.set_major_formatter(WholeValues())
