@@ -14,12 +14,9 @@ from ..exact.sums import decimals
 from ..exact.sums.by_cell import Cell
 from ..exact.sums.places import DIGITS, EXACT_PLACES
 from ..exact.sums.plan import Array
-from ..lesson.sample import MOST_POINTS, SEED, HandRow, Sample, abscissa
+from ..lesson.sample import FIRST_ROWS, LAST_ROWS, MOST_POINTS, SEED, WHOLE_TABLE, HandRow, Sample, abscissa
 from ..passes.revisit import Source, by_group, revisit
 from .record import Record
-
-_WHOLE_TABLE = 20
-_FIRST_ROWS, _LAST_ROWS = 5, 2
 
 
 class _Sampler:
@@ -29,8 +26,8 @@ class _Sampler:
         self._design, self._residuals, total = e.design, e.residuals(), e.sums.rows
         self._total, self._passed = total, 0
         self._drawn = np.sort(np.random.default_rng(SEED).choice(total, min(total, MOST_POINTS), replace=False))
-        is_whole = total <= _WHOLE_TABLE
-        self._tabulated = np.arange(total) if is_whole else np.r_[:_FIRST_ROWS, total - _LAST_ROWS : total]
+        is_whole = total <= WHOLE_TABLE
+        self._tabulated = np.arange(total) if is_whole else np.r_[:FIRST_ROWS, total - LAST_ROWS : total]
         self._columns: dict[str, list[Array]] = defaultdict(list)
         self._cells: list[Cell] = []
         self._hand_rows: list[HandRow] = []

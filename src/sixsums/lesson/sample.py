@@ -11,6 +11,9 @@ from ..exact.sums.plan import Array
 
 MOST_POINTS = 2_000
 SEED = 6
+WHOLE_TABLE = 20
+"""Up to so many rows, the hand table has them all. Beyond, it has the first few and the last few."""
+FIRST_ROWS, LAST_ROWS = 5, 2
 
 
 class HandRow(NamedTuple):

@@ -80,14 +80,17 @@ def check_blocks(check: Check) -> list[Block]:
     return [Heading("Check"), *finding_blocks(check), Table(["statistic", "value", "p"], rows)]
 
 
-def influence_blocks(columns: Mapping[str, Array]) -> list[Block]:
-    """Return the table of the rows that move the fit most, from a sample's columns."""
+def influence_blocks(columns: Mapping[str, Array], dates: Sequence[str] | None = None) -> list[Block]:
+    """Return the table of the rows that move the fit most, from a sample's columns and its x as `dates`."""
     order = np.lexsort((-columns["leverage"], -np.nan_to_num(columns["cooks_distance"], nan=np.inf)))[:5]
     names = [name for name in ("x", "y", "residual", "leverage", "cooks_distance") if name in columns]
-    rows = [
-        [f"{columns['row'][k]:,}", *(number_text(float(columns[name][k]), 10 if name in "xy" else 3) for name in names)]
-        for k in order
-    ]
+
+    def cell(name: str, k: int) -> str:
+        if name == "x" and dates is not None:
+            return dates[k]
+        return number_text(float(columns[name][k]), 10 if name in ("x", "y") else 3)
+
+    rows = [[f"{columns['row'][k]:,}", *(cell(name, k) for name in names)] for k in order]
     header = ["row", *(name.replace("cooks_distance", "Cook's distance") for name in names)]
     return [said("Of the points drawn, these move the fit most:"), Table(header, rows)]
 
