@@ -149,6 +149,8 @@ def test_a_range_extends_the_line_in_dashes():
     assert [*dashed.get_xydata()[0], dashed.get_xdata()[-1], solid.get_xdata()[0]] == pytest.approx(
         [0, fit.intercept, 4, 4]
     )
+    arrhenius = sixsums.fit(DECAY, "log(N) ~ I(1/t)")
+    assert arrhenius.plot(x_range="0,").axes[0].lines[1].get_xydata()[0] == pytest.approx([0, arrhenius.intercept])
     dates = sixsums.fit(x=["2025-03-01", "2025-03-02", "2025-03-09"], y=[1, 2, 4], unit="x: week")
     x, y = dates.plot(x_range=",2025-04-01").axes[0].lines[1].get_xydata()[-1]
     assert (str(matplotlib.dates.num2date(x))[:10], y) == ("2025-04-01", dates.at("2025-04-01").predictions[0].fit)

@@ -8,12 +8,13 @@ import numpy as np
 
 from ...design.evaluate import Scope
 from ...errors import ModelError, UsageError
+from ...exact.algebra.rounding import nearest
 from ...exact.sums.numbers import Numbers
 from ...exact.sums.plan import Array
 from ...inference.new_rows import column_range
 from ...inference.undoing import undoing
 from ...wording import printable
-from ..curves import MOST_CURVES, Curve, curves_over
+from ..curves import MOST_CURVES, Curve, curves_over, line_curve
 from ..sample import MOST_POINTS, Sample
 from ..scene import Scene
 from .captions import cell_equation, fit_equation, goodness
@@ -107,7 +108,7 @@ def _follows_column(scene: Scene) -> bool:
 
 def _data_span(scene: Scene, view: View) -> tuple[float, float]:
     if not _follows_column(scene):
-        return -math.inf, math.inf
+        return (nearest(scene.x_range[0]), nearest(scene.x_range[1])) if scene.has_slope else (-math.inf, math.inf)
     assert scene.covariance
     assert scene.abscissa
     e, (name,) = scene.covariance.estimate, scene.abscissa.names()
@@ -118,10 +119,8 @@ def _data_span(scene: Scene, view: View) -> tuple[float, float]:
 
 def _curves(scene: Scene, view: View, span: tuple[float, float], marks: list[float]) -> list[Curve]:
     """Return the curves, evenly spaced along the axis, as far as the data or the chosen range go, and at the marks."""
-    if not _follows_column(scene):
+    if not (_follows_column(scene) or scene.has_slope):
         return [view.curve(curve) for curve in scene.curves]
-    assert scene.covariance
-    assert scene.abscissa
     low, high = (end if limit is None else limit for end, limit in zip(span, view.x_limits, strict=True))
     check_drawable(np.array(span))
     if view.log_x and low <= 0:
@@ -130,7 +129,12 @@ def _curves(scene: Scene, view: View, span: tuple[float, float], marks: list[flo
     if view.log_x and high <= 0:
         raise ModelError("No x is above zero, so --log-x has nothing to show.")
     places = np.unique([*(np.geomspace if view.log_x else np.linspace)(low, high, _GRID_POINTS), *span, *marks])
-    grid = {scene.abscissa.names()[0]: view.column_at(places[(places >= low) & (places <= high)])}
+    places = places[(places >= low) & (places <= high)]
+    if scene.line and not _follows_column(scene):
+        return [view.curve(line_curve(places, scene.line_at(scene.line.best, places), scene.band))]
+    assert scene.covariance
+    assert scene.abscissa
+    grid = {scene.abscissa.names()[0]: view.column_at(places)}
     return [view.curve(curve) for curve in curves_over(scene.covariance, grid)]
 
 
