@@ -22,6 +22,7 @@ from ..options.declaring import check_keywords, declared
 from ..options.fitting import CurveOptions, FitCurveOptions
 from ..passes.revisit import Source
 from ..read.table import Schema
+from ..wording import printable, quoted, short_number
 from .fitting import fit_record, reviewed_tally
 from .keywords import interpret
 from .record import Record
@@ -84,14 +85,25 @@ def _fitted_shape(shape: str, spec: Spec, source: Source, inference: Inference, 
         raise ModelError('With --shape, the formula names only the response and one predictor, as in "y ~ x".')
     survey, x = survey_of(line, source), line.line
     parameters = shapes.parameters_of(shape, line.schema.names)
-    function = shapes.function_of(shape, parameters, x, shapes.origin_for(*_range_of(x, *survey)))
+    low, high = _range_of(x, *survey)
+    if low < 0 and shapes.SHAPES[shape].is_of_amount:
+        raise ModelError(
+            f"The shape {shape} is for an amount, but {x} goes down to {short_number(low)}. If that is the logarithm "
+            f"of the amount, write the formula as {quoted(f'{line.formula.response} ~ I(10^{x})')}."
+        )
+    function = shapes.function_of(shape, parameters, x, shapes.origin_for(low, high))
     bounds = (*spec.bounds, *(f"{name} > 0" for name in shapes.positive_of(shape, parameters)))
     formula = str(Chain((line.formula.response, function), ("~",)))
     design = CurveDesign(
         line.spec._replace(formula=formula, parameters=parameters, shape=shape, bounds=bounds), line.schema
     )
     design.notes += line.notes
-    return _record(design, survey, source, inference, start)
+    try:
+        return _record(design, survey, source, inference, start)
+    except ModelError as error:
+        raise ModelError(
+            f"{error.for_command} To alter the shape, give a formula in its place. It is:\n\n    {printable(formula)}"
+        ) from None
 
 
 def _range_of(x: Expression, design: Design, sums: Sums) -> tuple[float, float]:

@@ -33,7 +33,7 @@ class Curve:
         """The inputs are what is taken from the rows: columns, and conditions on them."""
         self.corners: list[int] = []
         """For each corner that moves with a parameter, the node that is zero at it."""
-        self._is_rounded = rounded
+        self.is_rounded = rounded
         self.value = self._compiled(function, parameters)
         self.predictors = tuple(self.inputs)
         self.measured = self._compiled(response, [])
@@ -113,7 +113,7 @@ class Curve:
         gap = operands[0] if function == "abs" else apply("-", *operands)
         if gap not in self.corners:
             self.corners.append(gap)
-        if not self._is_rounded:
+        if not self.is_rounded:
             return sharp
         radius = self.tape.leaf("parameter", len(self.parameters) + self.corners.index(gap))
         size = apply("sqrt", apply("+", apply("*", gap, gap), apply("*", radius, radius)))

@@ -15,6 +15,8 @@ class Shape(NamedTuple):
     """In x; or in `elapsed`, which is x unless zero lies far from the data."""
     derived: Mapping[str, str]
     positive: tuple[str, ...] = ()
+    is_of_amount: bool = False
+    """Whether x cannot be negative."""
 
 
 SHAPES = {
@@ -22,8 +24,8 @@ SHAPES = {
         "plateau + amplitude*exp(-rate*elapsed)", {"half_life": "log(2)/rate", "lifetime": "1/rate"}, ("rate",)
     ),
     "growth": Shape("initial*exp(rate*elapsed)", {"doubling_time": "log(2)/rate"}, ("rate",)),
-    "power": Shape("scale*x^exponent", {"factor_per_doubling": "2^exponent"}),
-    "michaelis-menten": Shape("Vmax*x/(Km + x)", {"initial_slope": "Vmax/Km"}, ("Km",)),
+    "power": Shape("scale*x^exponent", {"factor_per_doubling": "2^exponent"}, is_of_amount=True),
+    "michaelis-menten": Shape("Vmax*x/(Km + x)", {"initial_slope": "Vmax/Km"}, ("Km",), is_of_amount=True),
     "logistic": Shape(
         "top/(1 + exp(-rate*(x - midpoint)))",
         {"steepest_slope": "top*rate/4", "width_10_to_90": "log(81)/abs(rate)"},
@@ -32,6 +34,7 @@ SHAPES = {
         "baseline + (plateau - baseline)/(1 + (EC50/x)^hill)",
         {"log10_EC50": "log10(EC50)", "span": "plateau - baseline", "EC90": "EC50*9^(1/hill)"},
         ("EC50", "hill"),
+        is_of_amount=True,
     ),
     "peak": Shape(
         "baseline + height*exp(-((x - centre)/width)^2/2)",

@@ -53,9 +53,10 @@ def descend(
         here = visits.take(moving)
         factors = _without_blocked(here.factors, here.values[:, free], low, high, linear)
         step = _full_step(factors, here.bends, here.misfit)
-        is_in_noise = step.size <= here.rounding
-        is_small = step.is_convex & (step.size <= tolerance * here.misfit / np.sqrt(loss.points.counts[here.groups]))
-        is_done = is_in_noise | is_small
+        # Where a parameter hardly acts, Newton's step is short though the linear fit would go far. That is no minimum.
+        size = step.size if curve.is_rounded else np.maximum(step.size, length(factors[:, :-1, -1]))
+        is_small = step.is_convex & (size <= tolerance * here.misfit / np.sqrt(loss.points.counts[here.groups]))
+        is_done = is_small | (size <= here.rounding)
         if is_done.any():
             last = here.take(is_done)
             last.values[:, free] = np.clip(last.values[:, free] + step.change[is_done], low, high)

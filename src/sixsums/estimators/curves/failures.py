@@ -11,12 +11,14 @@ from .descent import LEAST_NOVELTY
 from .loss import Loss, Trials, Visits
 from .triangles import length, novelty, solved
 
+_RECENTRE = "If x lies far from zero, count it from a number near the data, as in exp(-k*(x - 2000))."
 UNDEFINED = (
     "The curve is undefined or infinite in some row, at every start that was tried. Check its formula against the "
-    "range of the data, or give values at which it is defined with --start."
+    "range of the data, or give values at which it is defined with --start. " + _RECENTRE
 )
 _WEAK = 1e-5
 _FAR = 100
+_HUGE = 1e250
 
 
 def reasons(loss: Loss, ends: Visits, bounds: Bounds) -> list[str]:
@@ -38,9 +40,11 @@ def _reason(loss: Loss, start: Visits, end: Visits, bounds: Bounds) -> str:
     for k in np.flatnonzero((values == bounds.low) | (values == bounds.high)):
         name, bound = curve.parameters[k], short_number(values[k], 15)
         return (
-            f"The best curve has {name} at its bound, {bound}, where errors and intervals would not hold. Either the "
-            f"data do not have this shape, or {name} should be freed, or replaced by {bound} in the formula."
+            f"The best curve has {name} at its bound, {bound}, where errors and intervals would not hold. The data may "
+            f"not have this shape. If they do, widen the bound, or write {bound} in place of {name} in the formula."
         )
+    if any(value and not 1 / _HUGE < abs(value) < _HUGE for value in values):
+        return f"The parameters ran beyond the range of float64. {_RECENTRE}"
     tangled = _tangled(end.factors, LEAST_NOVELTY)
     if tangled and _tangled(start.factors, LEAST_NOVELTY):
         return _not_told_apart([names[k] for k in tangled])
@@ -58,13 +62,12 @@ def _reason(loss: Loss, start: Visits, end: Visits, bounds: Bounds) -> str:
 
 
 def _tangled(factors: Array, least: float) -> list[int]:
-    """Return the first slope of which too little is new, after those that it is made of."""
-    weak = np.flatnonzero(novelty(factors)[0] <= least)
-    if not len(weak):
-        return []
-    last, sizes = int(weak[0]), length(factors, axis=1)[0]
-    parts = np.abs(solved(factors, last, factors[:, :, last])[0]) * sizes[:last]
-    return [*np.flatnonzero(parts > 1e-3 * sizes[last]).tolist(), last]
+    """Return the slopes of which too little is new, with those that they are made of."""
+    found, sizes = set(), length(factors, axis=1)[0]
+    for weak in np.flatnonzero(novelty(factors)[0] <= least).tolist():
+        parts = np.abs(solved(factors, weak, factors[:, :, weak])[0]) * sizes[:weak]
+        found |= {weak, *np.flatnonzero(parts > 1e-3 * sizes[weak]).tolist()}
+    return sorted(found)
 
 
 def _faint(end: Visits, free: Sequence[int]) -> list[int]:

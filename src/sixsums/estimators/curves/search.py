@@ -16,7 +16,7 @@ SEED = 6
 FINALISTS = 3
 _EFFORTS = {1: (128, 4), 2: (768, 10), 3: (2048, 24)}
 """By the number of parameters to search for: how many draws there are, and how many of them descend."""
-_MORE_FOR_WAVES = 16
+_MORE_FOR_WAVES, _MORE_FOR_CORNERS = 16, 4
 _STEPS, _TOLERANCE = 40, 1e-3
 _MOST_ROUNDS = 6
 _DRAWS_AT_ONCE = 1 << 16
@@ -52,6 +52,8 @@ class _Searcher:
         draws, kept = _EFFORTS[min(max(len(unknown), 1), max(_EFFORTS))]
         if self._curve.angles:
             draws = min(draws * _MORE_FOR_WAVES, 8192)
+        if self._curve.corners:
+            draws, kept = draws * _MORE_FOR_CORNERS, kept * _MORE_FOR_CORNERS
         chosen = []
         for some in np.array_split(np.arange(len(groups)), -(-len(groups) * draws // _DRAWS_AT_ONCE)):
             owners, known = np.repeat(groups[some], draws), np.repeat(values[some], draws, axis=0)

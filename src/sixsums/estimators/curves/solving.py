@@ -14,8 +14,8 @@ from ...design.curves.curve import Curve
 from ...design.curves.ranges import Bounds
 from ...exact.algebra.blas import single_threaded
 from ...exact.sums.plan import Array
-from .corners import settled_at_corners
-from .descent import MOST_STEPS, descend
+from .corners import descend_with_corners
+from .descent import descend
 from .failures import reasons
 from .loss import Loss, Trials, Visits
 from .points import BLOCK, Held, Points
@@ -26,7 +26,6 @@ SEARCHED_ROWS = 1_000
 _SAMPLED_ROWS = 1 << 21
 """The most rows in a sample of all the groups together, as long as each group has `_FEWEST_ROWS`."""
 _FEWEST_ROWS = 64
-_STEPS_AT_CORNERS = 15
 # OpenBLAS shares longer sums among its threads.
 _ROWS_FOR_BLAS = 10_000
 
@@ -111,13 +110,8 @@ class _Solver:
         return best(self._descended(self._points, trials, afresh=not is_near), 1)
 
     def _descended(self, points: Points, trials: Trials, afresh: bool) -> Visits:
-        curve, loss = self._kept_in, Loss(self._kept_in, points)
-        ends = descend(
-            loss, trials, self._bounds, most_steps=_STEPS_AT_CORNERS if curve.corners else MOST_STEPS, afresh=afresh
-        )
-        stuck = np.flatnonzero(~ends.has_settled & np.isfinite(ends.misfit))
-        if not curve.corners or not len(stuck):
-            return ends
-        found = settled_at_corners(curve, points, self._sample, ends.take(stuck), self._bounds)
-        ends.put(stuck[found.has_settled], found.take(found.has_settled))
-        return ends
+        if not self._curve.corners:
+            return descend(Loss(self._kept_in, points), trials, self._bounds, afresh=afresh)
+        # Among very many rows, neighbouring minima differ by a small part of a standard error.
+        looks_around = points.counts.max() <= BLOCK
+        return descend_with_corners(self._kept_in, points, self._sample, trials, self._bounds, looks_around)
