@@ -47,6 +47,12 @@ class Explanation:
     def __repr__(self) -> str:
         return self.to_text()
 
+    def sketch(self) -> str:
+        """Return the points and their fit as a small plot in characters, or "" if there is none."""
+        from ..lesson.sketch import small_sketch
+
+        return "\n".join(line.rstrip() for line in small_sketch(self._scene))
+
     def save_plot(self, path: PathLike, kind: str = "fit") -> None:
         """Write one of its figures, as `Fit.save_plot` does."""
         from ..lesson.figures import save
@@ -68,25 +74,29 @@ class Explanation:
         )
 
     def save(self, path: PathLike) -> None:
-        """Write it as .md or .tex, with the figures in files beside it; as .txt; or as .html, the interactive page."""
+        """Write it as .md or .tex, with the figures in files beside it; as .pdf or .txt; or as .html, the page."""
         from ..report.latex import as_document
         from ..report.markdown import as_markdown
+        from ..report.pdf import as_pdf, find_pdflatex
 
         suffix, target = suffix_of(path, SUFFIXES["explanation"]), Path(path)
         if suffix == ".html":
             return Page(self._scene, self._inputs).save(path)
         check_target(path, self._inputs)
-        kind_of_image = ".pdf" if suffix == ".tex" else ".png"
+        kind_of_image = ".png" if suffix == ".md" else ".pdf"
+        if suffix == ".pdf":
+            find_pdflatex()
         images = {} if suffix == ".txt" else self._images(kind_of_image)
         names = {kind: f"{_safe_stem(target.stem)}-{kind}{kind_of_image}" for kind in images}
-        text = (
-            self.to_text(encoding="utf-8")
-            if suffix == ".txt"
-            else (as_markdown if suffix == ".md" else as_document)(self._blocks, names)
-        )
-        contents = {target.with_name(names[kind]): content for kind, content in images.items()} | {
-            target: text.encode()
-        }
+        figures = {names[kind]: content for kind, content in images.items()}
+        if suffix == ".txt":
+            text = self.to_text(encoding="utf-8")
+        else:
+            text = (as_markdown if suffix == ".md" else as_document)(self._blocks, names)
+        if suffix == ".pdf":
+            contents = {target: as_pdf(text, figures)}
+        else:
+            contents = {target.with_name(name): content for name, content in figures.items()} | {target: text.encode()}
         for file_path in contents:
             check_target(file_path, self._inputs)
         for file_path, content in contents.items():

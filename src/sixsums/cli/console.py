@@ -1,4 +1,4 @@
-"""Standard error: notes, and a progress bar for long work on a terminal."""
+"""What goes to the console: results, notes, and a progress bar for long work."""
 
 import sys
 import time
@@ -11,7 +11,10 @@ _PATIENCE_SECONDS = 0.7
 
 
 def for_output(fit: Any, result: Any, format: str) -> str:
-    return str(result.formatted(format, warnings=False))
+    from .terminal import for_terminal
+
+    text: str = result.formatted(format, warnings=False)
+    return for_terminal(fit, result, text) if format == "text" and sys.stdout.isatty() else text
 
 
 def tell(label: str, messages: Iterable[str]) -> None:

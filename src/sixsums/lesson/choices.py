@@ -1,6 +1,7 @@
 """The user's choices for a lesson or a figure, as they may be typed."""
 
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -49,6 +50,13 @@ def read_symbols(given: Any) -> tuple[str, str]:
     return slope, intercept
 
 
+def spellings_of(symbol: str) -> set[str]:
+    """Return the ways in which a symbol may be typed: β₁ is also β1, beta1 and beta_1."""
+    letters = {symbol[0], *(word for word, letter in _GREEK.items() if letter == symbol[0])}
+    index = symbol[1:].translate(str.maketrans(_DIGITS, "0123456789"))
+    return {symbol, *(letter + gap + index for letter in letters for gap in (("", "_") if index else ("",)))}
+
+
 def read_guess(given: Any, has_intercept: bool) -> Point:
     if not has_intercept and np.ndim(given) == 0 and "," not in str(given):
         given = given, 0
@@ -56,6 +64,14 @@ def read_guess(given: Any, has_intercept: bool) -> Point:
     if intercept and not has_intercept:
         raise UsageError("A line through the origin has no intercept to guess. Give --guess SLOPE.")
     return slope, intercept
+
+
+def read_rate(given: Any) -> Fraction | None:
+    if given is None:
+        return None
+    if (rate := typed_value(given, "--learning-rate")) <= 0:
+        raise UsageError(f"--learning-rate must be greater than zero, not {given}.")
+    return rate
 
 
 def read_terms(given: str | Sequence[str], names: list[str]) -> tuple[int, int]:

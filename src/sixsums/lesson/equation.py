@@ -1,12 +1,17 @@
 """A fit in a line of text, and in a sentence."""
 
 from collections.abc import Sequence
+from decimal import Decimal
 from fractions import Fraction
 
 from ..design.expression import Chain, label
 from ..estimators.estimate import Estimate
 from ..wording import printable, short_number, square_root, to_decimal
+from .meaning import Logarithms, naming, slope_words
 from .six_sums import SixSums
+from .template.formula import lifted
+from .template.slots import filled
+from .template.values import Values
 
 _MOST_TERMS = 12
 
@@ -44,6 +49,10 @@ def coefficient_texts(e: Estimate, least: int = 6) -> list[str]:
 
 def equation(e: Estimate, least: int = 6, times: str = " * ") -> str | None:
     """Return the fitted equation as text, or None if it has too many terms to read."""
+    if e.design.is_curve:
+        from .curve_equation import curve_equation
+
+        return curve_equation(e, least, times)
     if e.rank > _MOST_TERMS:
         return None
     names = []
@@ -63,17 +72,27 @@ def line_equation(sums: SixSums, point: tuple[Fraction, Fraction], exactly: bool
     return written("y", [(slope, "x"), *[(intercept, "")] * sums.has_intercept], " ").replace("-", "−")
 
 
-def slope_sentence(e: Estimate) -> str | None:
-    design, slope = e.design, e.exact[-1] if e.exact else None
-    if not design.line or slope is None:
+def natural_equation(e: Estimate) -> str | None:
+    """Return a line in logarithms as y = a·e^(b·x) or y = a·x^b, or None for any other fit."""
+    logarithms = Logarithms.of(e.design)
+    if not logarithms or e.exact[-1] is None:
         return None
-    x, y = printable(label(design.line)), printable(label(design.formula.response))
-    x_unit, y_unit = (printable(design.unit(node)) for node in (design.line, design.formula.response))
-    if not slope:
-        return f"On average, {y} does not change with {x}."
-    amount = f"{short_number(abs(slope), 4)} {y_unit}".strip()
-    change = f"On average, {y} {'rises' if slope > 0 else 'falls'} by {amount}"
-    if design.is_date(design.line):
-        singular = x_unit.removesuffix("s") if len(x_unit) > 3 else x_unit
-        return f"{change} per {singular}. The intercept is its value on 1970-01-01."
-    return f"{change} for each {f'1 {x_unit}' if x_unit else 'unit'} that {x} rises."
+    slope, intercept = (lifted(value or 0) for value in (e.exact[-1], e.exact[0] if e.centred else 0))
+    factor, exponent = map(Values({}), logarithms.coefficients(slope, intercept))
+    if factor is None or exponent is None:
+        return None
+    # Far from x = 0 the exponent needs as many digits as the slope does.
+    digits = max(6, len(Decimal(coefficient_texts(e)[-1]).as_tuple().digits))
+    b, x = short_number(exponent, digits), logarithms.x_inside
+    x = x if x.isidentifier() else f"({x})"
+    return f"{logarithms.y_inside} = {short_number(factor)}·{f'{x}^{b}' if logarithms.is_power else f'e^({b}·{x})'}"
+
+
+def slope_sentence(e: Estimate) -> str | None:
+    """Return what a line's slope means, and what a line in logarithms is on the response's own scale."""
+    if not e.design.line or not e.exact or e.exact[-1] is None:
+        return None
+    parts = filled(slope_words(lifted(e.exact[-1])), naming(e.design))
+    sentence = "".join(part if isinstance(part, str) else part.text for part in parts)
+    natural = natural_equation(e)
+    return f"{sentence} On its own scale, the median is {natural}." if natural else sentence

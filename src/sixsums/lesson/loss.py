@@ -8,7 +8,10 @@ import numpy as np
 
 from ..exact.algebra.rounding import nearest
 from ..exact.sums.plan import Array
-from ..wording import nice, short_number, square_root, to_decimal
+from ..report.numerals import magnitude, rounded_at
+from ..wording import short_number, square_root
+from .template.formula import Formula, choose, lifted, nice, root
+from .template.values import Values
 
 Point: TypeAlias = tuple[Fraction, Fraction]
 Range: TypeAlias = tuple[Fraction, Fraction]
@@ -16,6 +19,11 @@ Range: TypeAlias = tuple[Fraction, Fraction]
 _NARROW = Fraction(1, 100)
 """1 − ρ², below which the contours on plain axes would look like a line."""
 _MARGIN = Fraction(112, 100)
+
+
+def pivot_of(a: Formula, b: Formula, c: Formula) -> Formula:
+    """Return a round p such that over (first, second + p · first) a bowl of this curvature is wide enough to see."""
+    return choose(a * c - b * b < a * c * _NARROW, nice(b / c, root(a / c - (b / c) ** 2)), 0)
 
 
 class Axis(NamedTuple):
@@ -30,8 +38,8 @@ class Axis(NamedTuple):
     @classmethod
     def spanning(cls, name: str, low: Fraction, high: Fraction) -> "Axis":
         width = high - low
-        origin = nice(low, width * 10) if width * 10**6 < abs(low) else Fraction(0)
-        decade = to_decimal(width, 6).adjusted()
+        origin = rounded_at(low, -magnitude(width * 10)) if width * 10**6 < abs(low) else Fraction(0)
+        decade = magnitude(width)
         unit = Fraction(10) ** decade if not -5 < decade < 6 else Fraction(1)
         return cls(name, nearest((low - origin) / unit), nearest((high - origin) / unit), origin, unit)
 
@@ -67,11 +75,7 @@ class Loss:
 
     @property
     def pivot(self) -> Fraction:
-        """Return a round c such that over (first, second + c · first) the valley is not too narrow to see."""
-        a, b, c = self.curvature
-        if a * c - b * b >= _NARROW * a * c:
-            return Fraction(0)
-        return nice(b / c, square_root(a / c - (b / c) ** 2))
+        return Values({}).of(pivot_of(*map(lifted, self.curvature)))
 
     def sheared(self, pivot: Fraction) -> "Loss":
         a, b, c = self.curvature
@@ -137,19 +141,6 @@ class Surface:
         scales = np.sqrt(self.rise) * radii[:, None]
         p = scales * np.cos(angles) / np.sqrt(a - b * b / c)
         return self.best[0] + p, self.best[1] + scales * np.sin(angles) / np.sqrt(c) - b / c * p
-
-    def descent(self, start: tuple[float, float], steps: int) -> Array:
-        """Return the path of gradient descent, with the axes scaled so that the window is square."""
-        widths = np.array([axis.high - axis.low for axis in self.axes])
-        a, b, c = self.curvature
-        hessian = np.array([[a, b], [b, c]]) * np.outer(widths, widths)
-        shallow, steep = np.linalg.eigvalsh(hessian)
-        # Slow enough to watch in a round bowl, and short of diverging in a narrow one.
-        rate = min(0.12 / shallow, 1.6 / steep)
-        path = [(np.array(start) - self.best) / widths]
-        for _ in range(steps):
-            path.append(path[-1] - rate * hessian @ path[-1])
-        return np.asarray(np.array(path) * widths + self.best)
 
 
 class Slice(NamedTuple):

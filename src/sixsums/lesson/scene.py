@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -12,15 +13,44 @@ from ..design.expression import Expression, label
 from ..errors import ModelError, UsageError
 from ..exact.algebra.rounding import nearest
 from ..exact.sums.plan import Array
-from ..options.lesson import SceneOptions
+from ..options.given import flags_given
+from ..options.lesson import DescentOptions, SceneOptions
 from ..report.answers import Check
 from ..report.result import Result
-from ..wording import nice, printable, short_date, short_number, square_root
-from .choices import read_guess, read_range, read_symbols, read_terms
+from ..wording import printable, short_date, short_number, square_root
+from .choices import read_guess, read_range, read_rate, read_symbols, read_terms, spellings_of
 from .curves import Band, Curve, band_of, curves, line_curve
+from .hypothesis import Hypothesis, read_hypothesis
+from .line.form import Form
+from .line.quantities import Quantities
+from .line.searches import MOST_STEPS, USUAL_STEPS, Descent, Path, follow
+from .line.window import Window
 from .loss import Loss, Point, Range, Slice, Surface
-from .sample import Sample, abscissa
+from .sample import HandRow, Sample, abscissa
 from .six_sums import SixSums
+from .template.values import Values
+from .template.working import Precision
+
+if TYPE_CHECKING:
+    from .landscape import Landscape
+
+_MOST_DIGITS = 50
+
+
+class AskedPoint(NamedTuple):
+    """A value of --at for a line."""
+
+    x: Fraction
+    weight: Fraction | None = None
+    text: str = ""
+    """The value as it was asked for, if that is not x itself."""
+
+
+class MatrixRow(NamedTuple):
+    weight: Fraction
+    columns: list[Fraction]
+    """The kept columns of X."""
+    y: Fraction
 
 
 @dataclass(frozen=True)
@@ -31,16 +61,47 @@ class Scene:
     """The covariance of the fit, or None if there are only totals."""
     result: Result | None = None
     take_sample: Callable[[], Sample] | None = None
-    take_check: Callable[[], Check] | None = None
+    take_check: Callable[[Sample], tuple[Check, list[HandRow]]] | None = None
+    """Checks the fit, with the rows numbered as in a sample. For a line it also gives the sample's rows exactly."""
+    take_matrix: Callable[[], list[MatrixRow]] | None = None
+    take_landscape: "Callable[[], Landscape] | None" = None
     notes: Sequence[str] = ()
+    asked: Sequence[AskedPoint] = ()
 
     def __post_init__(self) -> None:
         places = self.options.get("round_sums")
         if places is not None and (not isinstance(places, int) or abs(places) > 100):
             raise UsageError("--round-sums takes a number of decimal places, from -100 to 100.")
+        if (self.options.get("digits") or 0) > _MOST_DIGITS:
+            raise UsageError(f"--digits takes up to {_MOST_DIGITS}, which is the limit.")
+        if (self.options.get("steps") or 0) > MOST_STEPS:
+            raise UsageError(f"--steps takes up to {MOST_STEPS:,}, which is the limit.")
         if not self.line and any(self.options.get(name) is not None for name in ("guess", "symbols", "round_sums")):
             raise UsageError("--guess, --symbols and --round-sums are for a line, with one numeric predictor.")
-        _ = self.symbols, self.ranges, self.given_guess
+        if self.asks_for_descent and not (self.line and self.line.has_intercept):
+            raise UsageError("Gradient descent is shown for a line with an intercept.")
+        _ = self.symbols, self.ranges, self.values, self.hypotheses
+
+    @property
+    def precision(self) -> Precision:
+        return Precision.of(self.options.get("digits"))
+
+    @property
+    def level(self) -> Fraction:
+        return Fraction(str(self.covariance.inference.level)) if self.covariance else Form.level
+
+    @cached_property
+    def hypotheses(self) -> list[Hypothesis]:
+        texts = self.options.get("test") or []
+        if not (self.covariance and texts):
+            return []
+        names = self.covariance.estimate.names
+        aliases: dict[str, str] = {}
+        for symbol, name in zip(self.symbols, names[::-1] if self.line else (), strict=False):
+            aliases |= dict.fromkeys(spellings_of(symbol), name)
+        return [
+            read_hypothesis(self.covariance, text, aliases) for text in ([texts] if isinstance(texts, str) else texts)
+        ]
 
     @cached_property
     def sample(self) -> Sample | None:
@@ -85,6 +146,10 @@ class Scene:
         return printable(self.options.get("title") or "") or f"{self.name('y')} against {self.name('x')}"
 
     @property
+    def is_curve(self) -> bool:
+        return bool(self.covariance and self.covariance.estimate.design.is_curve)
+
+    @property
     def is_weighted(self) -> bool:
         return bool(self.covariance and self.covariance.estimate.design.weighting)
 
@@ -104,28 +169,38 @@ class Scene:
         return read_guess(given, self.line.has_intercept)
 
     @cached_property
-    def guess(self) -> Point:
-        """Return the user's guess, or else a round line that is plainly near the best and plainly not the best."""
-        line = self.line
-        assert line
-        if self.given_guess:
-            return self.given_guess
-        slope, spread = line.best[0], square_root(self._spread / line.n)
-        if line.determinant:
-            step = spread / 4 / square_root(line.determinant / line.n ** (1 + line.has_intercept))
-            slope = nice(slope - step * (1 if slope >= 0 else -1), step / 2)
-        height = (line.y - slope * line.x) / line.n + spread / 4
-        return slope, nice(height, spread / 5) if line.has_intercept else Fraction(0)
+    def values(self) -> Values:
+        """Works out the formulas of a line, from its sums and the user's choices."""
+        if not (line := self.line):
+            return Values({})
+        inputs = {"n": line.n, "x": line.x, "y": line.y, "xx": line.xx, "xy": line.xy, "yy": line.yy}
+        inputs |= dict(zip(("guess_slope", "guess_intercept"), self.given_guess or (), strict=False))
+        inputs["rate"] = read_rate(self.options.get("learning_rate"))
+        flags = {
+            "x_is_noise": bool(line.determinant) and not self.has_slope,
+            "has_plain_axes": self.ranges[1] is not None,
+            "is_rescaled": self.options.get("descent") == "rescaled",
+        }
+        return Values({**inputs, **flags, "count": line.observations})
 
     @cached_property
-    def _spread(self) -> Fraction:
-        """Return Σ(y − ȳ)², or something of its size if that is zero or unknown."""
-        if not self.line:
-            assert self.covariance
-            return Fraction(*self.covariance.estimate.tss) or self.covariance.estimate.moments.total_weight
-        line = self.line
-        level = line.loss(Fraction(0), line.y / line.n * line.has_intercept)
-        return (level - line.loss(*line.best) if line.yy is None else level) or line.y**2 / line.n / 100 or line.n
+    def window(self) -> Window:
+        assert self.line
+        return Window(Quantities(Form(has_intercept=self.line.has_intercept, is_weighted=self.is_weighted)))
+
+    @property
+    def guess(self) -> Point:
+        """Return the user's guess, or else a round line that is plainly near the best and plainly not the best."""
+        return self.values.of(self.window.guess[0]), self.values.of(self.window.guess[1])
+
+    @property
+    def asks_for_descent(self) -> bool:
+        return bool(flags_given(self.options, DescentOptions))
+
+    @cached_property
+    def descent(self) -> Path:
+        steps = self.options.get("steps") or USUAL_STEPS
+        return follow(Descent(self.window).search, self.window, self.values, steps)
 
     @property
     def has_slope(self) -> bool:
@@ -140,7 +215,7 @@ class Scene:
     def has_bowl(self) -> bool:
         if self.line:
             return self.has_slope and self.line.has_intercept
-        return bool(self.covariance and self.covariance.estimate.rank > 1)
+        return bool(self.covariance and self.covariance.estimate.rank > 1 and not self.is_curve)
 
     @cached_property
     def chosen_terms(self) -> tuple[int, int]:
@@ -180,8 +255,11 @@ class Scene:
 
     def rise(self, loss: Loss) -> Fraction:
         """Return how far above its floor the loss is shown."""
-        guessed = 2 * (loss(self.guess) - loss.floor) if self.line else Fraction(0)
-        return max(loss.floor, self._spread / 3 if self.line else self._spread / 20, guessed)
+        if self.line:
+            return self.values.of(self.window.rise)
+        assert self.covariance
+        e = self.covariance.estimate
+        return max(loss.floor, (Fraction(*e.tss) or e.moments.total_weight) / 20)
 
     def surface(self, terms: tuple[int, int] | None = None) -> Surface:
         loss, (first, second) = self.loss_over(terms), self.coefficient_names(terms)

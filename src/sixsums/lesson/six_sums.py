@@ -3,9 +3,9 @@
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 from ..errors import DataError, UsageError
 from ..estimators.estimate import Estimate
@@ -13,8 +13,27 @@ from ..exact.sums.numbers import typed_number
 from ..read.values.spelling import is_number
 from ..wording import listed, quoted, short_number
 
-_NAMES = ("n", "x", "y", "xx", "xy", "yy")
-_SPELLINGS = {"x2": "xx", "y2": "yy", "yx": "xy"}
+GivenAs: TypeAlias = Literal["sums", "centred", "deviations"]
+_FORMS: dict[GivenAs, tuple[str, ...]] = {
+    "sums": ("n", "x", "y", "xx", "xy", "yy"),
+    "centred": ("n", "xbar", "ybar", "Sxx", "Sxy", "Syy"),
+    "deviations": ("n", "xbar", "ybar", "sx", "sy", "r"),
+}
+_SPELLINGS = {name.lower(): name for names in _FORMS.values() for name in names}
+_SPELLINGS |= {
+    "x2": "xx",
+    "y2": "yy",
+    "yx": "xy",
+    "x̄": "xbar",
+    "ȳ": "ybar",
+    "ssxx": "Sxx",
+    "ssxy": "Sxy",
+    "ssyy": "Syy",
+}
+_EXAMPLES = (
+    "Write them like n=50,x=1240,y=655,xx=34288,xy=18884,yy=11604, or as n, xbar and ybar with either Sxx, Sxy and "
+    "Syy or sx, sy and r."
+)
 
 
 @dataclass(frozen=True)
@@ -29,6 +48,7 @@ class SixSums:
     yy: Fraction | None
     observations: int
     has_intercept: bool = True
+    given_as: GivenAs = "sums"
 
     @classmethod
     def of(cls, e: Estimate) -> "SixSums":
@@ -52,16 +72,6 @@ class SixSums:
         """Return the sum of squared errors S of a line, less Σy² if that is not known."""
         curved = self.xx * slope**2 + self.n * intercept**2 + 2 * self.x * slope * intercept
         return curved - 2 * (self.xy * slope + self.y * intercept) + (self.yy or 0)
-
-    def rounded(self, places: int) -> "SixSums":
-        """Return the sums rounded to some decimal places, with halves away from zero as at school."""
-        unit = Fraction(10) ** -places
-
-        def nearest(value: Fraction) -> Fraction:
-            return math.floor(abs(value) / unit + Fraction(1, 2)) * unit * (-1 if value < 0 else 1)
-
-        sums = {name: nearest(value) for name in _NAMES[1:] if (value := getattr(self, name)) is not None}
-        return replace(self, **sums)  # type: ignore[arg-type]
 
     def impossibility(self) -> str | None:
         """Return the reason why no data can have these sums, or None if some can."""
@@ -105,26 +115,49 @@ def typed_value(value: Any, what: str) -> Fraction:
 
 
 def read_sums(given: str | Mapping[str, Any]) -> SixSums:
-    example = "Write them like n=50,x=1240,y=655,xx=34288,xy=18884,yy=11604."
+    values = _typed_totals(given)
+    form = next((form for form, names in _FORMS.items() if values.keys() <= set(names)), None)
+    if form is None:
+        raise UsageError(f"--sums mixes different ways of giving totals. {_EXAMPLES}")
+    if missing := [name for name in _FORMS[form] if name not in (*values, "yy", "Syy")]:
+        raise UsageError(f"--sums lacks {listed(missing)}. {_EXAMPLES}")
+    n = values["n"]
+    if n < 1 or n.denominator != 1:
+        raise DataError(f"No data have these sums: n counts the points, so it cannot be {short_number(n)}.")
+    if form == "sums":
+        sums = SixSums(n, values["x"], values["y"], values["xx"], values["xy"], values.get("yy"), int(n))
+    else:
+        x, y = values["xbar"], values["ybar"]
+        sxx, sxy, syy = _about_the_means(values)
+        yy = None if syy is None else syy + n * y * y
+        sums = SixSums(n, n * x, n * y, sxx + n * x * x, sxy + n * x * y, yy, int(n), given_as=form)
+    if reason := sums.impossibility():
+        raise DataError(f"No data have these sums: {reason}.")
+    return sums
+
+
+def _typed_totals(given: str | Mapping[str, Any]) -> dict[str, Fraction]:
     if isinstance(given, str):
         pairs = [part.partition("=")[::2] for part in re.split(r"[,;\s]+", re.sub(r"\s*=\s*", "=", given)) if part]
     else:
         pairs = list(given.items())
     values: dict[str, Fraction] = {}
     for key, value in pairs:
-        name = re.sub(r"^(σ|sum_?)|\^", "", key.lower().replace("²", "2"))
-        name = _SPELLINGS.get(name, name)
-        if name not in _NAMES or name in values:
-            raise UsageError(
-                f"--sums: {quoted(key)} is {'given twice' if name in values else 'not one of the six sums'}. {example}"
-            )
+        name = _SPELLINGS.get(re.sub(r"^(σ|sum)|[_^]", "", key.lower().replace("²", "2")))
+        if name is None or name in values:
+            raise UsageError(f"--sums: {quoted(key)} is {'given twice' if name else 'not a known total'}. {_EXAMPLES}")
         values[name] = typed_value(value, f"--sums {name}")
-    if missing := [name for name in _NAMES[:5] if name not in values]:
-        raise UsageError(f"--sums lacks {listed(missing)}; only yy is optional. {example}")
-    n = values["n"]
-    if n < 1 or n.denominator != 1:
-        raise DataError(f"No data have these sums: n counts the points, so it cannot be {short_number(n)}.")
-    sums = SixSums(n, values["x"], values["y"], values["xx"], values["xy"], values.get("yy"), int(n))
-    if reason := sums.impossibility():
-        raise DataError(f"No data have these sums: {reason}.")
-    return sums
+    return values
+
+
+def _about_the_means(values: Mapping[str, Fraction]) -> tuple[Fraction, Fraction, Fraction | None]:
+    """Return Sxx, Sxy and Syy, as they are given or from the sample standard deviations and r."""
+    for name in ("Sxx", "Syy"):
+        if values.get(name, 0) < 0:
+            raise DataError(f"No data have these sums: {name} is a sum of squares, so it cannot be negative.")
+    if "r" not in values:
+        return values["Sxx"], values["Sxy"], values.get("Syy")
+    df, sx, sy = values["n"] - 1, values["sx"], values["sy"]
+    if sx <= 0 or sy <= 0 or not df:
+        raise DataError("No data have these sums: a correlation needs two points, and sx and sy greater than zero.")
+    return df * sx * sx, df * values["r"] * sx * sy, df * sy * sy

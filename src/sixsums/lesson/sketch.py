@@ -6,23 +6,23 @@ from ..exact.sums.plan import Array
 from ..wording import short_date, short_number
 from .scene import Scene
 
-_COLUMNS, _ROWS = 60, 15
+_COLUMNS, _ROWS, _FEW_ROWS = 60, 15, 9
 
 
 class _Canvas:
-    def __init__(self, x: tuple[float, float], y: tuple[float, float]) -> None:
-        self._ranges, self._cells = (x, y), np.full((_ROWS, _COLUMNS), " ")
+    def __init__(self, x: tuple[float, float], y: tuple[float, float], rows: int = _ROWS) -> None:
+        self._ranges, self._rows, self._cells = (x, y), rows, np.full((rows, _COLUMNS), " ")
 
     def _cell(self, axis: int, values: Array) -> Array:
         low, high = (end / 2 for end in self._ranges[axis])
         with np.errstate(all="ignore"):
             share = (values / 2 - low) / (high - low) if high > low else np.full(len(values), 0.5)
-        return np.asarray(np.rint(np.nan_to_num(share, nan=-1).clip(-1, 2) * ((_COLUMNS, _ROWS)[axis] - 1)), int)
+        return np.asarray(np.rint(np.nan_to_num(share, nan=-1).clip(-1, 2) * ((_COLUMNS, self._rows)[axis] - 1)), int)
 
     def mark(self, x: Array, y: Array, sign: str) -> None:
         columns, rows = self._cell(0, x), self._cell(1, y)
-        inside = (columns >= 0) & (columns < _COLUMNS) & (rows >= 0) & (rows < _ROWS)
-        self._cells[_ROWS - 1 - rows[inside], columns[inside]] = sign
+        inside = (columns >= 0) & (columns < _COLUMNS) & (rows >= 0) & (rows < self._rows)
+        self._cells[self._rows - 1 - rows[inside], columns[inside]] = sign
 
     def shows(self, sign: str) -> bool:
         return sign in self._cells
@@ -31,7 +31,7 @@ class _Canvas:
         (left, right), (low, high) = ([short_number(end, 4) for end in ends] for ends in self._ranges)
         left, right = x_ends or (left, right)
         margin = max(len(low), len(high)) + 2
-        edges = [high, *[""] * (_ROWS - 2), low]
+        edges = [high, *[""] * (self._rows - 2), low]
         body = [f"{edge:>{margin}} │{''.join(row)}" for edge, row in zip(edges, self._cells, strict=True)]
         indent = " " * (margin + 1)
         between = x_name[: 20 if x_ends else 40].center(_COLUMNS + 1 - len(left) - len(right))
@@ -47,22 +47,39 @@ class _Canvas:
 def sketch(scene: Scene, kind: str) -> list[str]:
     if kind == "surface":
         return _contours(scene)
-    if kind == "slices" or not scene.line:
-        return []
-    sample = scene.points()
-    x, y = sample.columns["x"], sample.columns["y"]
+    return _points(scene, kind == "guess", _ROWS) if kind in ("fit", "guess") else []
+
+
+def small_sketch(scene: Scene) -> list[str]:
+    return _points(scene, False, _FEW_ROWS) if scene.sample else []
+
+
+def _points(scene: Scene, is_guess: bool, rows: int) -> list[str]:
+    """Draw the points with their line or curves; or, with several predictors, observed against fitted."""
+    sample, has_x = scene.points(), scene.abscissa is not None
+    x, y = sample.columns["x" if has_x else "fitted"], sample.columns["y"]
     across = np.linspace(x.min(), x.max(), _COLUMNS)
-    line = scene.line_at(scene.guess if kind == "guess" else scene.line.best, across)
-    if not (np.isfinite(line).all() and np.isfinite(y).all()):
+    if scene.line:
+        name, lines = "best line", [scene.line_at(scene.line.best, across)]
+    elif has_x:
+        name, lines = (
+            "fit",
+            [np.interp(across, curve.x, curve.columns["fit"]) for curve in scene.curves if len(curve.x)],
+        )
+    else:
+        name, lines = "observed = fitted", [across]
+    if is_guess:
+        name, lines = "guessed line", [scene.line_at(scene.guess, across)]
+    heights = np.concatenate([y, *lines])
+    if not np.isfinite(heights).all():
         return []
-    canvas = _Canvas((x.min(), x.max()), (min(y.min(), line.min()), max(y.max(), line.max())))
-    canvas.mark(across, line, "·")
+    canvas = _Canvas((x.min(), x.max()), (heights.min(), heights.max()), rows)
+    for line in lines:
+        canvas.mark(across, line, "·")
     canvas.mark(x, y, "o")
     ends = [short_date(end * float(scene.days_per_x)) for end in (x.min(), x.max())] if scene.x_is_date else None
     points = f"o {len(sample):,} sampled points" if sample.note else "o points"
-    return canvas.lines(
-        scene.name("x"), scene.name("y"), f"{points}   · {'guessed' if kind == 'guess' else 'best'} line", ends
-    )
+    return canvas.lines(scene.name("x") if has_x else "fitted", scene.name("y"), f"{points}   · {name}", ends)
 
 
 def _contours(scene: Scene) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 
 class Math(NamedTuple):
@@ -11,7 +11,57 @@ class Math(NamedTuple):
     text: str
 
 
-Prose: TypeAlias = Sequence[str | Math]
+class Numeral(NamedTuple):
+    """A number as it is printed, such as −1.5×10⁻⁷."""
+
+    text: str
+
+
+class Tag(NamedTuple):
+    """A mark that LaTeX and HTML pass on as it is, for the page to fill in."""
+
+    text: str
+
+
+class Operator(NamedTuple):
+    sign: str
+
+    @property
+    def is_relation(self) -> bool:
+        return self.sign not in "+−±×"
+
+
+class Over(NamedTuple):
+    top: "Run"
+    bottom: "Run"
+
+
+class Raised(NamedTuple):
+    base: "Run"
+    exponent: "Run"
+
+
+class Root(NamedTuple):
+    inside: "Run"
+
+
+class Brackets(NamedTuple):
+    inside: "Run"
+
+
+Atom: TypeAlias = Math | Numeral | Operator | Over | Raised | Root | Brackets | Tag
+Run: TypeAlias = Sequence[Atom]
+"""Mathematics, in the order in which it is read."""
+
+
+class Statement(NamedTuple):
+    """An equation within a sentence."""
+
+    atoms: Run
+
+
+Inline: TypeAlias = str | Math | Numeral | Statement | Tag
+Prose: TypeAlias = Sequence[Inline]
 
 
 def prose(template: str, **texts: str) -> Prose:
@@ -21,8 +71,12 @@ def prose(template: str, **texts: str) -> Prose:
 
 
 class Heading(NamedTuple):
-    text: str
+    text: str | Prose
     level: int = 2
+
+    @property
+    def parts(self) -> Prose:
+        return [self.text] if isinstance(self.text, str) else self.text
 
 
 class Paragraph(NamedTuple):
@@ -36,31 +90,36 @@ class Verbatim(NamedTuple):
 
 
 class Chain(NamedTuple):
-    """SymPy expressions that are equal, or nearly so where a number is shortened."""
+    """An equation with any number of sides."""
 
-    sides: Sequence[Any]
-    tag: str = ""
+    left: Run
+    rest: Run
+    """The other sides, each after its relation."""
+    label: str = ""
 
 
 class Equations(NamedTuple):
-    chains: Sequence[Chain]
+    chains: Sequence[Chain | Tag]
 
 
-class LinearSystem(NamedTuple):
-    """matrix · unknowns = right, of SymPy expressions."""
+class Matrix(NamedTuple):
+    rows: Sequence[Sequence[Atom]]
 
-    matrix: Sequence[Sequence[Any]]
-    unknowns: Sequence[Any]
-    right: Sequence[Any]
-    is_shortened: bool
+
+class Matrices(NamedTuple):
+    """An equation between matrices."""
+
+    parts: Sequence[Matrix | Atom]
 
 
 class Table(NamedTuple):
-    header: Sequence[str | Math]
-    rows: Sequence[Sequence[str]]
+    header: Sequence[Inline]
+    rows: Sequence[Sequence[Inline] | Tag]
     text_columns: int = 1
     """How many columns at the left are text; the others are numbers."""
     has_total: bool = False
+    together: int = 1
+    """How many columns at the right stay side by side, as the ends of an interval must, if the table is broken."""
 
 
 class Figure(NamedTuple):
@@ -68,7 +127,7 @@ class Figure(NamedTuple):
     caption: str
 
 
-Block: TypeAlias = Heading | Paragraph | Verbatim | Equations | LinearSystem | Table | Figure
+Block: TypeAlias = Heading | Paragraph | Verbatim | Equations | Matrices | Table | Figure | Tag
 
 
 def say(template: str, **texts: str) -> Paragraph:

@@ -7,7 +7,21 @@ import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 
 from ..wording import printable
-from .document import Block, Equations, Figure, Heading, LinearSystem, Math, Paragraph, Table, Verbatim
+from .document import (
+    Block,
+    Chain,
+    Equations,
+    Figure,
+    Heading,
+    Inline,
+    Matrices,
+    Matrix,
+    Paragraph,
+    Statement,
+    Table,
+    Verbatim,
+)
+from .typeset import Row, rows_of, run_text
 
 _INDENT = "    "
 _RAISED, _LOWERED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻ᵉᵏ", "₀₁₂₃₄₅₆₇₈₉ᵢ"
@@ -38,6 +52,9 @@ _IN_ASCII = {
     "µ": "u",
     "λ": "lambda",
     "ȳ": "ybar",
+    "ŷ": "yhat",
+    "←": "<-",
+    "≠": "!=",
     "\N{COMBINING MACRON}": "bar",
 }
 
@@ -83,9 +100,11 @@ def _padded(text: str, width: int, left: bool) -> str:
     return text + gap if left else gap + text
 
 
-def _plain(part: str | Math) -> str:
+def _plain(part: Inline) -> str:
+    if isinstance(part, str):
+        return printable(part)
     # No-break spaces keep a formula on one line while a paragraph is wrapped.
-    return part.text.replace("_", "").replace(" ", "\xa0") if isinstance(part, Math) else printable(part)
+    return run_text(part.atoms if isinstance(part, Statement) else [part]).replace(" ", "\xa0")
 
 
 def _wrapped(text: str, width: int, first: str = "", later: str = "") -> list[str]:
@@ -108,8 +127,8 @@ def as_text(
 def _lines(block: Block, width: int, sketch: Callable[[str], list[str]] | None, encoding: str) -> Iterator[str]:
     """Yield a block's lines. What stands in columns is spelled before it is measured."""
     match block:
-        case Heading(text, level):
-            lines = _wrapped(_spelled(printable(text), encoding), width)
+        case Heading(_, level):
+            lines = _wrapped(_spelled("".join(map(_plain, block.parts)), encoding), width)
             yield from lines
             if level < 3:
                 yield "=-"[level - 1] * max(map(_width, lines), default=0)
@@ -126,8 +145,8 @@ def _lines(block: Block, width: int, sketch: Callable[[str], list[str]] | None, 
             yield from _table(block, width, encoding)
         case Equations():
             yield from _equations(block, width, encoding)
-        case LinearSystem():
-            yield from _system(block, encoding)
+        case Matrices():
+            yield from _matrices(block, width, encoding)
         case Figure(kind):
             yield from sketch(kind) if sketch else ()
 
@@ -136,11 +155,12 @@ def _table(table: Table, width: int, encoding: str) -> Iterator[str]:
     """Lay out a table. One that is too wide goes on in further panels, each with the first column again."""
     rows = [[_spelled(_plain(cell), encoding) for cell in row] for row in (table.header, *table.rows)]
     widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+    joined = max(len(widths) - table.together, 1)
     panels = [[0]]
-    for column in range(1, len(widths)):
-        if len(panels[-1]) > 1 and sum(widths[k] + 2 for k in panels[-1]) + widths[column] > width:
+    for group in filter(None, (*([column] for column in range(1, joined)), list(range(joined, len(widths))))):
+        if len(panels[-1]) > 1 and sum(widths[k] + 2 for k in panels[-1] + group) - 2 > width:
             panels.append([0])
-        panels[-1].append(column)
+        panels[-1] += group
     for panel in panels:
         lines = ["  ".join(_padded(row[k], widths[k], k < table.text_columns) for k in panel) for row in rows]
         rule = "  ".join("-" * widths[k] for k in panel)
@@ -149,35 +169,41 @@ def _table(table: Table, width: int, encoding: str) -> Iterator[str]:
 
 
 def _equations(block: Equations, width: int, encoding: str) -> Iterator[str]:
-    from .typeset import TERMINAL, rows_of
+    def texts(row: Row) -> tuple[str, str, str]:
+        rest = ("  " if row.continues_a_side else "") + run_text(row.rest).lstrip()
+        return row.label, _spelled(run_text(row.left), encoding), rest
 
-    tags = max(len(chain.tag) + 2 if chain.tag else 0 for chain in block.chains)
-    room = width - len(_INDENT) - tags
-    chains = [
-        [row._replace(left=_spelled(row.left, encoding)) for row in rows_of(chain, TERMINAL, room)]
-        for chain in block.chains
-    ]
-    shared = max(_width(rows[0].left) for rows in chains)
-    is_aligned = all(shared + 1 + _width(row.right) <= room for rows in chains for row in rows)
-    for rows in chains:
-        left = shared if is_aligned else _width(rows[0].left)
-        for row in rows:
-            start = f"{_INDENT}{row.tag:<{tags}}{_padded(row.left, left, False)} "
-            yield from _wrapped(row.right, width, start, " " * (_width(start) + 4))
+    chains = [chain for chain in block.chains if isinstance(chain, Chain)]
+    labels = max(len(chain.label) + 2 if chain.label else 0 for chain in chains)
+    room = width - len(_INDENT) - labels
+    # Chains share a column for their first relation, unless one has a long left side and another would then break.
+    shared = max(_width(run_text(chain.left)) for chain in chains)
+    is_aligned = shared <= 6 or all(shared + len(run_text(chain.rest)) <= room for chain in chains)
+    for chain in chains:
+        lead = shared - _width(run_text(chain.left)) if is_aligned else 0
+        rows = list(map(texts, rows_of(chain, room - lead)))
+        for label, left, rest in rows:
+            start = f"{_INDENT}{label:<{labels}}{_padded(left, lead + _width(rows[0][1]), False)} "
+            yield from _wrapped(rest, width, start, " " * (_width(start) + 4))
 
 
-def _system(block: LinearSystem, encoding: str) -> Iterator[str]:
-    from .typeset import TERMINAL
+def _boxed(matrix: Matrix, encoding: str) -> list[str]:
+    texts = [[_spelled(run_text([entry]), encoding) for entry in row] for row in matrix.rows]
+    widths = [max(map(_width, column)) for column in zip(*texts, strict=True)]
+    return [f"│ {'  '.join(_padded(text, w, False) for text, w in zip(row, widths, strict=True))} │" for row in texts]
 
-    def boxed(rows: Sequence[Sequence[object]]) -> list[str]:
-        texts = [[_spelled(TERMINAL.doprint(entry), encoding) for entry in row] for row in rows]
-        widths = [max(map(_width, column)) for column in zip(*texts, strict=True)]
-        return [
-            "│ " + "  ".join(_padded(text, w, False) for text, w in zip(row, widths, strict=True)) + " │"
-            for row in texts
-        ]
 
-    sign = _spelled("≈", encoding) if block.is_shortened else "="
-    boxes = boxed(block.matrix), boxed([[entry] for entry in block.unknowns]), boxed([[entry] for entry in block.right])
-    for position, (matrix, unknown, right) in enumerate(zip(*boxes, strict=True)):
-        yield f"{matrix} {unknown} {sign if position == (len(block.right) - 1) // 2 else ' ' * len(sign)} {right}"
+def _matrices(block: Matrices, width: int, encoding: str) -> Iterator[str]:
+    """Lay boxes side by side, centred on each other. Those that do not fit go on below."""
+    bands: list[list[list[str]]] = [[]]
+    for part in block.parts:
+        box = _boxed(part, encoding) if isinstance(part, Matrix) else [_spelled(run_text([part]).strip(), encoding)]
+        if bands[-1] and sum(_width(each[0]) + 1 for each in (*bands[-1], box)) - 1 > width:
+            bands.append([])
+        bands[-1].append(box)
+    for band in bands:
+        height = max(map(len, band))
+        yield from [""] if band is not bands[0] else []
+        for line in range(height):
+            places = ((box, line - (height - len(box)) // 2) for box in band)
+            yield " ".join(box[k] if 0 <= k < len(box) else " " * _width(box[0]) for box, k in places)

@@ -8,19 +8,22 @@ from ... import check_output
 from ...options.declaring import Option
 from ...options.lesson import LessonOptions, SceneOptions
 from ..flags import Command, among, examples, flags
-from .arguments import DATA_AND_FORMULA, FITTING, TotalsOptions, fit_given, from_sums
+from .arguments import CURVE, DATA_AND_FORMULA, FITTING, TotalsOptions, fit_given, from_sums
 
 
 class ExplainOptions(TotalsOptions, total=False):
-    output: Annotated[str, Option("Write .md, .tex, .txt, or .html for the interactive page.", "FILE", letter="o")]
+    output: Annotated[
+        str, Option("Write .md, .tex, .pdf, .txt, or .html for the interactive page.", "FILE", letter="o")
+    ]
     no_points: Annotated[bool, Option("Leave every row of the data out.", None, bool)]
 
 
 @click.command(
     cls=Command,
-    params=[*DATA_AND_FORMULA, *flags(("Lesson", ExplainOptions), ("Lesson", LessonOptions), *FITTING)],
+    params=[*DATA_AND_FORMULA, *flags(("Lesson", ExplainOptions), ("Lesson", LessonOptions), *FITTING, CURVE)],
     epilog=examples(
         "explain examples/cars.csv --guess 4,-15",
+        'explain --points "1,2 2,4.5 3,6 5,7" --short --symbols b1,b0 --at 4',
         "explain examples/cars.csv -o lesson.html",
         "explain --sums n=50,x=1240,y=655,xx=34288,xy=18884 --symbols m,b",
     ),

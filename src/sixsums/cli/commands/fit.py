@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from ..flags import Command, examples, flags
-from ..reporting import REPORTING, check_outputs, report
+from ..reporting import REPORTING, check_outputs, needs_rows, report
 from .arguments import DATA_AND_FORMULA, FITTING, GroupOptions, fit_given
 
 
@@ -25,5 +25,4 @@ def fit(data: str | None = None, formula: str | None = None, by: list[str] | Non
     columns needs none.
     """
     check_outputs(options, data, is_grouped=bool(by))
-    needs_rows = bool(options.keys() & {"rows", "plot", "check", "against"})
-    report(fit_given(data, formula, options, by, again=needs_rows), options)
+    report(fit_given(data, formula, options, by, again=needs_rows(options)), options)

@@ -1,5 +1,6 @@
-"""The interactive page: one HTML file with its script, its style and its numbers, which makes no request."""
+"""The interactive page: one HTML file with its script, its style, its font and its numbers, which makes no request."""
 
+import json
 import re
 from functools import cache
 from importlib.resources import files
@@ -8,17 +9,17 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from ...report.document import Block, Paragraph, Table
+from ...exact.algebra.rounding import nearest
+from ...report.document import Block, Figure, Paragraph, Table
 from ...report.html import as_html, data_url
 from ...report.latex import as_document
 from ...report.sections import finding_blocks, influence_blocks
 from ...report.summary import summary_blocks
-from ...wording import counted, printable, to_decimal
+from ...wording import short_date
 from .. import lesson
-from ..line_lesson import LineAlgebra
-from ..line_solution import cost_of_rounding
 from ..scene import Scene
-from .data import bowls, charts, workbench
+from .charts import bowls, charts
+from .workbench import has_workbench, workbench
 
 _LONGEST_TABLE = 200
 
@@ -31,79 +32,75 @@ def _resource(name: str) -> str:
 def _modules() -> dict[str, str]:
     """Return an import map whose addresses hold the modules themselves, with their relative imports made bare."""
     sources = {path.name: path.read_text(encoding="utf-8") for path in (files(__name__) / "scripts").iterdir()}
-    sources["d3.js"] = f"/*\n{_resource('vendor/LICENSE')}*/\n{_resource('vendor/d3.js')}"
+    sources["d3.js"] = f"/*\n{_resource('vendor/d3.LICENSE')}*/\n{_resource('vendor/d3.js')}"
     bare = {name: re.sub(r'from "\.[./a-z]*/', 'from "', text) for name, text in sorted(sources.items())}
     return {name: data_url(text.encode(), "text/javascript") for name, text in bare.items()}
 
 
-def _markup(blocks: list[Block]) -> Markup:
+@cache
+def _style() -> Markup:
+    font = data_url((files(__name__) / "vendor/math.woff2").read_bytes(), "font/woff2")
+    face = f'@font-face {{ font-family: "Lesson Math"; src: url("{font}"); }}'
+    return Markup(f"/*\n{_resource('vendor/math.LICENSE')}*/\n{face}\n{_resource('page.css')}")
+
+
+def _markup(blocks: list[Block], figures: dict[str, str] | None = None) -> Markup:
     shortened = [
         block._replace(rows=[*block.rows[:_LONGEST_TABLE], ["⋮"] * len(block.header)])
         if isinstance(block, Table) and len(block.rows) > _LONGEST_TABLE
         else block
         for block in blocks
     ]
-    return Markup(as_html(shortened, depth=1))
+    return Markup(as_html(shortened, figures, depth=1))
 
 
-def _derivations(scene: Scene) -> list[dict[str, Any]]:
-    """Return the derivation with exact sums and, for a line, with its sums rounded ever further."""
-    line, chosen = scene.line, scene.options.get("round_sums")
-    variants = [
-        {"label": "not at all", "steps": _markup(lesson.steps(scene, None)), "cost": "", "chosen": chosen is None}
-    ]
-    if not line:
-        return variants
-    smallest = min(
-        (to_decimal(value, 3).adjusted() for value in (line.x, line.y, line.xx, line.xy) if value), default=0
-    )
-    finest = max(4 - smallest, 1) if smallest < 6 else 6 - smallest
-    levels = {*range(finest, finest - 4, -1), *([] if chosen is None else [chosen])}
-    for places in sorted(levels, reverse=True):
-        if (rounded := line.rounded(places)) != line or places == chosen:
-            to = (
-                counted(places, "decimal place")
-                if places > 0
-                else f"multiples of {10**-places:,}"
-                if places
-                else "whole numbers"
-            )
-            cost = list(cost_of_rounding(LineAlgebra(scene, rounded)))[1:-1]
-            steps = _markup(lesson.steps(scene, places))
-            variants.append({"label": f"to {to}", "steps": steps, "cost": _markup(cost), "chosen": places == chosen})
-    return variants
+def _in_script(numbers: dict[str, Any]) -> Markup:
+    """Return JSON that cannot end its script element. Escaping every bracket would double the size of the markup."""
+    text = json.dumps(numbers, separators=(",", ":"), allow_nan=False, ensure_ascii=False)
+    return Markup(re.sub(r"<(?=!|/?script)", r"\\u003c", text, flags=re.IGNORECASE))
+
+
+def _fixed_parts(scene: Scene) -> tuple[dict[str, Any], dict[str, Markup]]:
+    """Return the numbers and the text of a page on which the reader cannot change the data."""
+    numbers = {"bowls": bowls(scene), "charts": charts(scene), "latex": as_document(lesson.lesson(scene), {})}
+    steps, figures = lesson.steps(scene, []), {}
+    if scene.is_curve and any(isinstance(block, Figure) and block.kind == "contour" for block in steps):
+        from ..figures import image
+
+        # A curve's loss is no quadratic, so the script cannot draw it.
+        figures["contour"] = data_url(image(scene, "contour", ".png"), "image/png")
+    texts = {"derivation": _markup(steps, figures)}
+    if scene.result:
+        texts["summary"] = _markup(summary_blocks(scene.result, [])[1:])
+    if scene.sample:
+        columns = dict(scene.sample.columns)
+        dates = [short_date(x * nearest(scene.days_per_x)) for x in columns["x"]] if scene.x_is_date else None
+        texts["influence"] = _markup(influence_blocks(columns, dates))
+    return numbers, texts
 
 
 def as_page(scene: Scene) -> str:
-    sample, result = scene.sample, scene.result.to_dict() if scene.result else None
-    bench = workbench(scene)
-    numbers = {
-        "workbench": bench,
-        "bowls": [] if bench else bowls(scene),
-        "charts": charts(scene),
-        "latex": as_document(lesson.lesson(scene), {}),
-        "result": result,
-    }
-    trust: list[Block] = []
-    if scene.take_check:
-        trust = [*finding_blocks(scene.take_check()), *influence_blocks(scene.points().columns)]
-    template = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True).from_string(
-        _resource("page.html")
-    )
-    template.environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    return template.render(
+    lesson.check_teachable(scene)
+    sample = scene.sample
+    check, rows = scene.take_check(sample) if scene.take_check and sample else (None, [])
+    remarks = lesson.remarks(scene)
+    numbers: dict[str, Any]
+    texts: dict[str, Markup]
+    if has_workbench(scene):
+        numbers, texts = {"workbench": workbench(scene, rows)}, {}
+    else:
+        numbers, texts = _fixed_parts(scene)
+        remarks += [Paragraph([sample.note])] if sample and sample.note else []
+    numbers["result"] = scene.result.to_dict() if scene.result else None
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    return environment.from_string(_resource("page.html")).render(
         title=lesson.title(scene),
-        remarks=_markup(
-            [Paragraph([printable(text)]) for text in (*lesson.remarks(scene), sample.note if sample else "") if text]
-        ),
-        x=scene.name("x"),
-        y=scene.name("y"),
+        remarks=_markup(remarks),
         has_points=sample is not None,
-        derivations=_derivations(scene),
-        summary=_markup(summary_blocks(scene.result, [])[1:]) if scene.result else "",
-        trust=_markup(trust),
-        style=Markup(_resource("page.css")),
+        findings=_markup(finding_blocks(check)) if check else "",
+        style=_style(),
         imports={"imports": _modules()},
-        numbers=numbers,
+        numbers_json=_in_script(numbers),
         **numbers,
+        **texts,
     )

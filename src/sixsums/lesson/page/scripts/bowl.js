@@ -7,7 +7,7 @@ export class Bowl {
     this.tilt = b / c;
     this.valley = a - b * this.tilt;
     const halves = [1 / this.valley, a / (c * this.valley)].map((v) => 1.12 * Math.sqrt(rise * v));
-    this.ranges = halves.map((half, k) => ranges[k] || [best[k] - half, best[k] + half]);
+    this.ranges = halves.map((half, k) => ranges[k] ?? [best[k] - half, best[k] + half]);
   }
 
   loss([first, second]) {
@@ -33,6 +33,9 @@ export class Bowl {
     return Array.from({ length: count + 1 }, (_, k) => this.onRing(radius, (2 * Math.PI * k) / count));
   }
 }
+
+// The key of a map of the loss. A lesson has a guess, and may hide its answer.
+export const keyOf = (state) => [...(state.guess ? [["dot", "your line"]] : []), ["star after-reveal", "least squares"]];
 
 export function heightColour(radius) {
   const [from, to, share] = radius < 0.5 ? ["low", "middle", 2 * radius] : ["middle", "high", 2 * radius - 1];

@@ -1,23 +1,35 @@
 // Axes around a clipped plotting area, at the size that the layout gives a figure.
 
-import { axisBottom, axisLeft, scaleLinear, scaleUtc, select } from "../vendor/d3.js";
+import { axisBottom, axisLeft, drag, scaleLinear, scaleUtc, select } from "../vendor/d3.js";
+import { DAY } from "./dates.js";
 import { digitsFor, element, shown } from "./text.js";
 
-export const DAY = 86_400_000;
+// Browsers drop a shape whose coordinates are far larger than this.
+const FARTHEST = 1e6;
+const DOT = "M-7.5,0a7.5,7.5 0 1 0 15,0a7.5,7.5 0 1 0 -15,0Z";
+const ARROW = "M8,0L-9,-9L-5,0L-9,9Z";
 
 // Calls `draw` with the emptied figure now, and again whenever its size changes.
 export function responsive(id, draw) {
   const svg = select(element(id));
-  const redraw = () => {
+  let drawnAt;
+  const measured = () => {
     const { width, height } = svg.node().getBoundingClientRect();
-    const size = [Math.max(width, 120), Math.max(height, 100)];
-    svg.attr("viewBox", `0 0 ${size.join(" ")}`).selectChildren().remove();
-    draw(svg, size);
+    // A figure that is not on show can still be downloaded.
+    return width ? [Math.max(Math.round(width), 100), Math.max(Math.round(height), 80)] : [480, 340];
   };
-  new ResizeObserver(redraw).observe(svg.node());
+  const redraw = () => {
+    drawnAt = measured();
+    svg.attr("viewBox", `0 0 ${drawnAt.join(" ")}`).selectChildren().remove();
+    draw(svg, drawnAt);
+  };
+  new ResizeObserver(() => String(measured()) === String(drawnAt) || redraw()).observe(svg.node());
   redraw();
   return redraw;
 }
+
+// A drag for the mouse alone, so that a finger on a large area scrolls the page.
+export const mouseDrag = () => drag().touchable(false);
 
 export function extent(values, margin = 0.05) {
   const finite = values.filter(Number.isFinite);
@@ -26,7 +38,11 @@ export function extent(values, margin = 0.05) {
   return [low - gap, high + gap];
 }
 
-export const path = (places) => places.map(([x, y], k) => `${k ? "L" : "M"}${x.toFixed(1)},${y.toFixed(1)}`).join("");
+export const clamped = (value, low, high) => Math.min(Math.max(value, low), high);
+
+const coordinate = (value) => clamped(value, -FARTHEST, FARTHEST).toFixed(1);
+
+export const path = (places) => places.map(([x, y], k) => `${k ? "L" : "M"}${coordinate(x)},${coordinate(y)}`).join("");
 
 // One path of round caps is far quicker than thousands of circles.
 export function drawPoints(selection, places, among = places.length) {
@@ -35,17 +51,49 @@ export function drawPoints(selection, places, among = places.length) {
   return selection.attr("d", caps).attr("stroke-width", width).attr("stroke-opacity", opacity);
 }
 
+// Draws a key along the top, from [class, text, colour] for each entry, and returns its height.
+export function drawKey(svg, width, entries) {
+  let [x, y] = [4, 9];
+  for (const [kind, text, colour] of entries) {
+    const needed = 34 + 5.9 * text.length;
+    if (x > 4 && x + needed > width + 10) [x, y] = [4, y + 15];
+    const entry = moveTo(svg.append("g").attr("class", kind.includes("after-reveal") ? "key after-reveal" : "key"), [x + 9, y]);
+    const shape = { dot: DOT, star: STAR, lowest: DOT, band: "M-9,-5h18v10h-18Z" }[kind.split(" ")[0]];
+    const mark = entry.append("path").attr("class", kind).attr("d", shape ?? "M-9,0h18").style("--colour", colour ?? null);
+    mark.attr("transform", /dot|star|lowest/.test(kind) ? "scale(0.7)" : null);
+    entry.append("text").attr("x", 13).attr("y", 4).text(text);
+    x += needed;
+  }
+  return entries.length ? y + 7 : 0;
+}
+
+// Puts a marker at a place or, if that lies outside a box, at its edge as an arrow that points there.
+export function placeMarker(marker, [x, y], [left, top, right, bottom]) {
+  const inside = [clamped(x, left, right), clamped(y, top, bottom)];
+  const isOutside = Math.hypot(x - inside[0], y - inside[1]) > 10;
+  const turn = isOutside ? (Math.atan2(y - inside[1], x - inside[0]) * 180) / Math.PI : 0;
+  marker.attr("transform", `translate(${inside}) rotate(${turn})`).select(".dot").attr("d", isOutside ? ARROW : DOT);
+}
+
+// A dot with a grip that is large enough for a finger.
+export function addMarker(parent) {
+  const marker = parent.append("g").attr("class", "marker");
+  marker.append("path").attr("class", "dot").attr("d", DOT);
+  marker.append("circle").attr("class", "grip").attr("r", 22);
+  return marker;
+}
+
 export class Chart {
-  constructor(svg, size, labels, daysPerX) {
-    Object.assign(this, { svg, size, daysPerX, x: scaleLinear(), y: scaleLinear() });
+  constructor(svg, size, key = []) {
+    Object.assign(this, { svg, size, x: scaleLinear(), y: scaleLinear(), top: 8 + drawKey(svg, size[0], key) });
     this.axes = [svg.append("g"), svg.append("g")];
-    this.labels = labels.slice(0, 2).map((text) => svg.append("text").attr("class", "label").attr("text-anchor", "middle").text(text));
+    this.labels = this.axes.map(() => svg.append("text").attr("class", "label").attr("text-anchor", "middle"));
     const clip = `${svg.attr("id")}-clip`;
     this.frame = svg.append("clipPath").attr("id", clip).append("rect");
     this.area = svg.append("g").attr("clip-path", `url(#${clip})`);
   }
 
-  scale(xDomain, yDomain) {
+  scale(xDomain, yDomain, labels, daysPerX) {
     const [width, height] = this.size;
     const format = ([low, high]) => (value) => {
       const text = shown(value, digitsFor(value, high - low));
@@ -53,18 +101,22 @@ export class Chart {
     };
     const count = Math.max(2, Math.round(height / 70));
     const longest = Math.max(...this.y.domain(yDomain).ticks(count).map((tick) => format(yDomain)(tick).length), 2);
-    const [left, right, top, bottom] = [26 + 6.3 * longest, width - 12, 8, height - 38];
+    const [left, right, top, bottom] = [26 + 6.3 * longest, width - 12, this.top, height - 38];
     this.x.domain(xDomain).range([left, right]);
     this.y.range([bottom, top]);
-    const ticks = Math.max(2, Math.round((right - left) / Math.max(85, 12 * format(xDomain)(this.x.ticks()[1] ?? 0).length)));
-    const across = this.daysPerX
-      ? axisBottom(scaleUtc(xDomain.map((x) => x * this.daysPerX * DAY), [left, right])).ticks(Math.max(2, (right - left) / 110))
+    const ticks = Math.max(format(xDomain)(this.x.ticks()[1] ?? 0).length > 4 ? 2 : 3, Math.round((right - left) / Math.max(85, 12 * format(xDomain)(this.x.ticks()[1] ?? 0).length)));
+    const across = daysPerX
+      ? axisBottom(scaleUtc(xDomain.map((x) => x * daysPerX * DAY), [left, right])).ticks(Math.max(2, (right - left) / 110))
       : axisBottom(this.x).ticks(ticks).tickFormat(format(xDomain));
     const up = axisLeft(this.y).ticks(count).tickFormat(format(yDomain));
     this.axes[0].attr("transform", `translate(0,${bottom})`).call(across.tickSize(top - bottom).tickSizeOuter(0).tickPadding(6));
     this.axes[1].attr("transform", `translate(${left},0)`).call(up.tickSize(left - right).tickSizeOuter(0).tickPadding(5));
     this.axes.forEach((axis) => axis.attr("font-size", null).attr("font-family", null));
-    this.labels[0].attr("x", (left + right) / 2).attr("y", height - 5);
+    this.labels.forEach((label, k) => {
+      const room = Math.floor((k ? height : width) / 6.6);
+      label.text(labels[k].length > room ? `${labels[k].slice(0, room - 1)}…` : labels[k]);
+    });
+    this.labels[0].attr("x", Math.min((left + right) / 2, width - 3.3 * this.labels[0].text().length)).attr("y", height - 5);
     this.labels[1].attr("transform", `translate(12,${(top + bottom) / 2}) rotate(-90)`);
     this.frame.attr("x", left).attr("y", top).attr("width", right - left).attr("height", bottom - top);
     return this;
@@ -77,6 +129,12 @@ export class Chart {
   // An invisible sheet over the whole area, to take the pointer.
   sheet() {
     return this.add("rect", "grip cross").attr("width", this.size[0]).attr("height", this.size[1]);
+  }
+
+  // The box within which a marker is wholly in view.
+  get box() {
+    const [[left, right], [bottom, top]] = [this.x.range(), this.y.range()];
+    return [left + 9, top + 9, right - 9, bottom - 9];
   }
 
   place = ([x, y]) => [this.x(x), this.y(y)];

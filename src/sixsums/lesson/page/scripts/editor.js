@@ -1,60 +1,75 @@
 // Editing the points by keyboard, undoing edits, and the sums as they change.
 
 import { select } from "../vendor/d3.js";
-import { element, shown } from "./text.js";
+import { SUMS } from "./dataset.js";
+import { Fraction } from "./fraction.js";
+import { numberText, typedText } from "./numerals.js";
+import { element, onClick, tell } from "./text.js";
+
+const HINT = "Drag a point, click to add one, or double-click to remove one.";
 
 export function showEditor(lesson) {
-  const [number, x, y] = ["point-number", "point-x", "point-y"].map(element);
-  const w = lesson.given.weighted ? "w" : "";
-  const names = [w ? "Σw" : "n", ...["x", "y", "x²", "xy", "y²"].map((name) => `Σ${w}${name}`)];
-  const onClick = (id, action) => element(id).addEventListener("click", action);
+  const [number, x, y, note] = ["point-number", "point-x", "point-y", "edit-note"].map(element);
+  const refuse = (reason) => reason && tell(note, `${reason} Nothing was changed.`, true);
+  const typedIndex = () => lesson.data.points.findIndex((point) => point.number === number.valueAsNumber);
 
-  function attempt(points) {
-    const isTyped = points.every((point) => Number.isFinite(point.x) && Number.isFinite(point.y));
-    const refusal = isTyped ? "A line needs points at two different x, so nothing was changed." : "Type a number for both x and y.";
-    if (!isTyped || !lesson.edit(points)) element("edit-note").textContent = refusal;
+  function withRow(action) {
+    const { rows, points } = lesson.data;
+    if (typedIndex() >= 0) return action(typedIndex());
+    const drawn = points.length < rows ? " that is drawn" : "";
+    refuse(number.value ? `There is no row ${number.value}${drawn}.` : "Type the number of a row.");
   }
 
-  const typed = (weight) => ({ x: x.valueAsNumber, y: y.valueAsNumber, weight, isNew: true });
-  onClick("move", () => attempt(lesson.points.with(lesson.chosen, typed(lesson.points[lesson.chosen].weight))));
-  onClick("add", () => attempt([...lesson.points, typed(1)]));
-  onClick("remove", () => attempt(lesson.points.toSpliced(lesson.chosen, 1)));
-  onClick("undo", () => lesson.undo());
-  onClick("reset", () => lesson.edit(lesson.original));
-  element("editing").addEventListener("change", (event) => {
-    element("editor").hidden = !event.target.checked;
-    lesson.announce("guess", "choice");
-  });
-  number.addEventListener("input", () => {
-    if (!lesson.points[number.valueAsNumber - 1]) return;
-    lesson.chosen = number.valueAsNumber - 1;
-    lesson.announce("guess", "choice");
-  });
+  function withPoint(action) {
+    const point = [lesson.data.typedX(x.value), Fraction.typed(y.value.trim())];
+    if (point.every(Boolean)) return action(...point);
+    refuse(lesson.data.daysPerX ? "Type a date like 2025-03-01 for x, and a number for y." : "Type a number for both x and y.");
+  }
+
+  function add(...point) {
+    const fault = lesson.change(lesson.data.adding(...point));
+    return fault ? refuse(fault) : lesson.choose(lesson.data.points.length - 1);
+  }
 
   function showChosen() {
-    lesson.chosen = Math.min(lesson.chosen, lesson.points.length - 1);
-    const point = lesson.points[lesson.chosen];
-    [number.max, number.value] = [lesson.points.length, lesson.chosen + 1];
-    [x.value, y.value] = [point.x, point.y].map((value) => Number(value.toPrecision(15)));
+    const point = lesson.data.points[lesson.chosen];
+    if (point) [number.value, x.value, y.value] = [point.number, lesson.data.xText(point.x), typedText(point.y)];
   }
 
   function showData() {
-    const cells = names.flatMap((name, k) => [
-      { tag: "dt", text: name },
-      { tag: "dd", text: shown(lesson.sums[k], 10), isChanged: lesson.sums[k] !== lesson.given.sums[k] },
-    ]);
+    const { inputs, start, lesson: { sumNames } } = lesson.data;
+    const cells = sumNames.flatMap((name, k) => {
+      const sum = inputs[SUMS[k]];
+      return [{ tag: "dt", text: name }, { tag: "dd", text: numberText(sum, 10, 10), isChanged: !sum.equals(start.inputs[SUMS[k]]) }];
+    });
     select("#sums")
       .selectChildren()
       .data(cells)
       .join((entering) => entering.append(({ tag }) => document.createElement(tag)))
       .classed("changed", ({ isChanged }) => isChanged)
       .text(({ text }) => text);
-    document.querySelectorAll("#edited, .original").forEach((mark) => (mark.hidden = !lesson.isEdited));
-    [element("undo").disabled, element("reset").disabled] = [!lesson.canUndo, !lesson.isEdited];
-    element("edit-note").textContent = lesson.isEdited ? "The views now show edited data." : "";
+    [element("undo").disabled, element("reset").disabled] = [!lesson.canUndo, lesson.data === start];
+    tell(note, HINT);
     showChosen();
+    if (!lesson.data.points.length) element("editing").checked = false;
+    showMode();
   }
 
+  function showMode() {
+    const isEditing = element("editing").checked;
+    [element("editor").hidden, element("line-controls").hidden] = [!isEditing, isEditing];
+  }
+
+  onClick("move", () => withRow((index) => withPoint((...point) => refuse(lesson.change(lesson.data.moving(index, ...point))))));
+  onClick("add", () => withPoint(add));
+  onClick("remove", () => withRow((index) => refuse(lesson.change(lesson.data.removing(index)))));
+  onClick("undo", () => lesson.undo());
+  onClick("reset", () => lesson.change(lesson.data.start));
+  element("editing").addEventListener("change", () => {
+    showMode();
+    lesson.announce("guess", "choice");
+  });
+  number.addEventListener("input", () => typedIndex() >= 0 && lesson.choose(typedIndex()));
   lesson.on("data", showData);
   lesson.on("guess", (cause) => cause === "choice" && showChosen());
   showData();

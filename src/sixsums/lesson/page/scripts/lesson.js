@@ -1,92 +1,70 @@
-// What the reader has done: a guess, and edits to the points. Every view is drawn from this.
-// A line is [slope, height at the pivot].
+// What the reader has done: chosen data, edited them, and guessed a line. Every view is drawn from this.
+// The events are "data" at each change of the points, "settled" once a change is finished, and "guess".
 
-import { Bowl } from "./bowl.js";
+import { Dataset } from "./dataset.js";
 
 export class Lesson {
-  #listeners = { guess: [], data: [] };
+  #listeners = { data: [], settled: [], guess: [] };
   #history = [];
 
   constructor(given) {
     this.given = given;
-    this.original = this.points = given.points.map(([x, y, weight, row]) => ({ x, y, weight, row }));
-    const [slope, intercept] = given.symbols;
-    const second = given.pivotText ? `height at ${given.pivotText}` : `intercept ${intercept}`;
-    this.labels = [`slope ${slope}`, second, given.names.loss];
-    Object.assign(this, { guess: given.guess, trail: [], chosen: 0 }, this.#solved(this.points));
+    this.original = this.data = Dataset.original(given);
+    this.guess = this.ownGuess = this.data.firstGuess;
+    Object.assign(this, { trail: [], sweptAxis: null, chosen: 0 });
   }
 
-  // A change of the data also counts as one of the guess.
+  get bowl() {
+    return this.data.bowl;
+  }
+
   on(kind, listener) {
     this.#listeners[kind].push(listener);
   }
 
   announce(kind, cause) {
-    if (kind === "data") this.#listeners.data.forEach((listener) => listener());
-    this.#listeners.guess.forEach((listener) => listener(cause));
+    this.#listeners[kind].forEach((listener) => listener(cause));
   }
 
-  setGuess(guess, cause = "reader", trail = []) {
-    if (!guess.every(Number.isFinite)) return;
-    Object.assign(this, { guess, trail });
+  // A line that the reader chose, from which every search starts.
+  setGuess(guess, cause = "reader") {
+    if (!guess.every((value) => Math.abs(value) < this.given.constants.largestDrawn)) return;
+    Object.assign(this, { guess, ownGuess: guess, trail: [], sweptAxis: null });
     this.announce("guess", cause);
   }
 
-  at([slope, height], x) {
-    return height + slope * (x - this.given.pivot);
+  showSearch(trail, sweptAxis) {
+    Object.assign(this, { guess: trail.at(-1), trail, sweptAxis });
+    this.announce("guess", "search");
   }
 
-  intercept(line) {
-    return this.at(line, 0);
-  }
-
-  get isEdited() {
-    return this.points !== this.original;
+  at([slope, height], x, pivot = this.data.pivot) {
+    return height + slope * (x - pivot);
   }
 
   get canUndo() {
     return this.#history.length > 0;
   }
 
-  // False, with nothing changed, if the points would not determine a line.
-  // While a point is dragged, `ongoing` holds the axes still and makes the moves one step to undo.
-  edit(points, { ongoing = false, remember = true } = {}) {
-    const solved = this.#solved(points, ongoing ? this.bowl.ranges : undefined);
-    if (!solved) return false;
-    if (remember) this.#history.push(this.points);
-    Object.assign(this, { points, trail: [] }, solved);
-    this.announce("data", "reader");
-    return true;
+  // Returns why the change was refused, or nothing. The moves of one drag are `ongoing`, and one step to undo.
+  change(data, { ongoing = false, remember = true } = {}) {
+    if (data !== this.original && data.fault) return data.fault;
+    if (remember) this.#history.push(this.data);
+    const guess = data.start === this.data.start ? [this.guess[0], this.at(this.guess, data.pivot)] : data.firstGuess;
+    Object.assign(this, { data, guess, ownGuess: guess, trail: [], sweptAxis: null });
+    this.chosen = Math.max(0, Math.min(this.chosen, data.points.length - 1));
+    this.announce("data");
+    this.announce("guess", "data");
+    if (!ongoing) this.announce("settled");
+    return "";
   }
 
   undo() {
-    if (this.canUndo) this.edit(this.#history.pop(), { remember: false });
+    if (this.canUndo) this.change(this.#history.pop(), { remember: false });
   }
 
-  // The drawn points may be a sample, so edits are applied to the sums of all the rows as differences.
-  #solved(points, ranges) {
-    const { given } = this;
-    const [before, after] = [new Set(this.original), new Set(points)];
-    const changes = [
-      ...this.original.filter((point) => !after.has(point)).map((point) => [point, -point.weight]),
-      ...points.filter((point) => !before.has(point)).map((point) => [point, point.weight]),
-    ];
-    let [a, b, c] = given.curvature;
-    let [pull, lift, squares] = [0, 0, given.floor];
-    const sums = [...given.sums];
-    for (const [{ x, y }, w] of changes) {
-      const [u, error] = [x - given.pivot, y - this.at(given.best, x)];
-      [a, b, c] = [a + w * u * u, b + w * u, c + w];
-      [pull, lift, squares] = [pull + w * u * error, lift + w * error, squares + w * error * error];
-      [1, x, y, x * x, x * y, y * y].forEach((product, k) => (sums[k] += w * product));
-    }
-    const determinant = a * c - b * b;
-    if (!(determinant > 1e-10 * given.curvature[0] * given.curvature[2] && Number.isFinite(squares))) return null;
-    const shift = [(c * pull - b * lift) / determinant, (a * lift - b * pull) / determinant];
-    const floor = Math.max(squares - shift[0] * pull - shift[1] * lift, 0);
-    const best = given.best.map((value, k) => value + shift[k]);
-    const rise = Math.max(given.rise, floor);
-    ranges ??= changes.length ? [] : given.ranges;
-    return { sums, bowl: new Bowl({ best, curvature: [a, b, c], floor, rise, ranges, labels: this.labels }) };
+  choose(index) {
+    this.chosen = index;
+    this.announce("guess", "choice");
   }
 }

@@ -1,20 +1,27 @@
 import { Bowl } from "./bowl.js";
 import { showContours, showParabola } from "./contours.js";
 import { showControls } from "./controls.js";
-import { offerDownloads } from "./downloads.js";
+import { showDiagnostics } from "./diagnostics.js";
+import { offerDownloads, offerPoints, resultOf } from "./downloads.js";
 import { showEditor } from "./editor.js";
+import { showEntry } from "./entry.js";
 import { Lesson } from "./lesson.js";
-import { showChart, showPrediction } from "./meaning.js";
+import { showChart } from "./meaning.js";
+import { showPlayer } from "./player.js";
 import { showScatter } from "./scatter.js";
-import { showSearch } from "./search.js";
 import { showSurface } from "./surface.js";
 import { element } from "./text.js";
+import { keepFitted } from "./width.js";
+import { showWriting } from "./writing.js";
 
-function showWorkbench(given) {
-  const lesson = new Lesson(given);
-  const parabolas = [0, 1].map((axis) => () => showParabola(lesson, axis));
-  for (const show of [showControls, showScatter, showContours, showSurface, ...parabolas, showSearch, showPrediction]) show(lesson);
-  if (lesson.points.length) showEditor(lesson);
+function showWorkbench({ workbench, result }) {
+  const lesson = new Lesson(workbench);
+  for (const show of [showControls, showEntry, showEditor, showContours, showSurface, showPlayer, showDiagnostics, offerPoints]) show(lesson);
+  showScatter(lesson, "scatter");
+  showScatter(lesson, "small-scatter", true);
+  [0, 1].forEach((axis) => showParabola(lesson, axis));
+  const { latex } = showWriting(lesson);
+  offerDownloads({ latex, result: () => (result && !lesson.data.isChanged ? result : resultOf(lesson.data)) });
 }
 
 function showPairs(bowls) {
@@ -26,20 +33,13 @@ function showPairs(bowls) {
   });
 }
 
-function showRounding(slider) {
-  const [costs, steps] = [".cost", ".steps"].map((kind) => [...document.querySelectorAll(kind)]);
-  const update = () => {
-    for (const variants of [costs, steps]) variants.forEach((variant, k) => (variant.hidden = k !== slider.valueAsNumber));
-    element("rounding-label").textContent = costs[slider.valueAsNumber].dataset.label;
-    slider.setAttribute("aria-valuetext", element("rounding-label").textContent);
-  };
-  slider.addEventListener("input", update);
-  update();
+function showFixedFit({ bowls, charts, latex, result }) {
+  if (bowls.length) showPairs(bowls);
+  for (const chart of charts) showChart(chart.name, () => chart);
+  offerDownloads({ latex: () => latex, result: () => result });
 }
 
 const numbers = JSON.parse(element("numbers").textContent);
-if (numbers.workbench) showWorkbench(numbers.workbench);
-if (numbers.bowls.length) showPairs(numbers.bowls);
-if (element("rounding")) showRounding(element("rounding"));
-numbers.charts.forEach(showChart);
-offerDownloads(numbers);
+document.querySelector("form").addEventListener("submit", (event) => event.preventDefault());
+(numbers.workbench ? showWorkbench : showFixedFit)(numbers);
+keepFitted();

@@ -1,8 +1,7 @@
 // The bowl in three dimensions: facets painted from the back to the front.
 
-import { drag } from "../vendor/d3.js";
-import { heightColour } from "./bowl.js";
-import { STAR, moveTo, path, responsive } from "./chart.js";
+import { heightColour, keyOf } from "./bowl.js";
+import { STAR, addMarker, drawKey, mouseDrag, moveTo, path, placeMarker, responsive } from "./chart.js";
 import { element } from "./text.js";
 
 const [RINGS, SPOKES] = [8, 32];
@@ -16,7 +15,8 @@ export function showSurface(state) {
     const [ground, labels, facets, marks] = ["path", "g", "g", "g"].map((tag) => svg.append(tag));
     const [stem, trail] = ["reference", "trail"].map((kind) => marks.append("path").attr("class", kind));
     const star = marks.append("path").attr("class", "star after-reveal").attr("d", STAR);
-    const dot = state.guess && marks.append("circle").attr("class", "dot").attr("r", 6.5);
+    const dot = state.guess && addMarker(marks);
+    drawKey(svg, width, width > 200 ? keyOf(state) : []);
 
     // The window of the map becomes the square from -1 to 1, and the rim lies at height 1.
     const inSquare = (point) => state.bowl.ranges.map(([low, high], k) => (2 * (point[k] - low)) / (high - low) - 1);
@@ -57,7 +57,7 @@ export function showSurface(state) {
           const [[x, y], [p, q]] = [spot, spot.with(k, 1)].map((at) => project([...at, GROUND]));
           return `translate(${x},${y}) rotate(${(Math.atan((q - y) / (p - x)) * 180) / Math.PI})`;
         })
-        .text((_, k) => state.bowl.labels[k]);
+        .text((_, k) => state.bowl.labels[k].replace(/ \(.*per .*\)$/, ""));
       moveTo(star, project(onBowl(state.bowl.best)));
       if (dot) guess();
     }
@@ -66,7 +66,7 @@ export function showSurface(state) {
       const [x, y, z] = onBowl(state.guess);
       stem.attr("d", path([project([x, y, GROUND]), project([x, y, z])]));
       trail.attr("d", path(state.trail.map((point) => project(onBowl(point)))));
-      moveTo(dot, project([x, y, z]));
+      placeMarker(dot, project([x, y, z]), [10, 26, width - 10, height - 10]);
     }
 
     function rotate({ dx, dy }) {
@@ -76,7 +76,7 @@ export function showSurface(state) {
     }
 
     const sheet = svg.append("rect").attr("class", "grip").attr("width", width).attr("height", height);
-    sheet.call(drag().on("drag", rotate)).style("touch-action", "pan-y");
+    sheet.call(mouseDrag().on("drag", rotate));
     redraw = { data, guess };
     data();
   });

@@ -1,7 +1,6 @@
-"""The numbers that the page's script draws from."""
+"""The figures of a fit that the reader cannot change, as numbers for the page's script."""
 
 import math
-from fractions import Fraction
 from itertools import combinations
 from typing import Any
 
@@ -17,56 +16,12 @@ from ..scene import Scene
 _MOST_PAIRED = 7
 
 
-def _fits_floats(*values: Fraction) -> bool:
-    """Return whether the values are of a size at which the page's script can multiply several together."""
-    return all(not value or 1e-60 < abs(value) < 1e60 for value in values)
-
-
 def _listed(values: Array) -> list[float | None]:
     """Return the values as a list, rounded to a ten-thousandth of their range, with None for any not finite."""
     finite = values[np.isfinite(values)] / 2
     spread = np.ptp(finite) if len(finite) else 0
     digits = min(17, 5 + int(math.log10(np.abs(finite).max() / spread + 1))) if spread else 17
     return [float(f"{value:.{digits}g}") if math.isfinite(value) else None for value in values.tolist()]
-
-
-def workbench(scene: Scene) -> dict[str, Any] | None:
-    """Return the numbers for the page's movable line, or None if the scene has no line that can be drawn.
-
-    The line is measured from its pivot, so that the script never subtracts large numbers that are nearly equal.
-    """
-    line, sample = scene.line, scene.sample
-    if (
-        not line
-        or not scene.has_bowl
-        or not _fits_floats(line.n, line.xx, line.xy, line.yy or line.n, line.determinant)
-    ):
-        return None
-    loss = scene.loss_over()
-    pivot = loss.pivot
-    sheared, (slope, intercept) = loss.sheared(pivot), scene.guess
-    columns = sample.columns if sample else dict.fromkeys(("x", "y", "weight", "row"), np.zeros(0))
-    return {
-        "symbols": scene.symbols,
-        "names": {"x": scene.name("x"), "y": scene.name("y"), "loss": scene.loss_name},
-        "pivot": nearest(pivot),
-        "pivotText": scene.x_text(pivot) if pivot else None,
-        "daysPerX": nearest(scene.days_per_x) if scene.x_is_date else None,
-        "best": [*map(nearest, sheared.best)],
-        "curvature": [*map(nearest, sheared.curvature)],
-        "floor": nearest(loss.floor),
-        "rise": nearest(scene.rise(loss)),
-        "ranges": [span and not pivot and [*map(nearest, span)] for span in scene.ranges],
-        "guess": [nearest(slope), nearest(intercept + pivot * slope)],
-        "sums": [
-            None if value is None else nearest(value) for value in (line.n, line.x, line.y, line.xx, line.xy, line.yy)
-        ],
-        "weighted": scene.is_weighted,
-        "xRange": [*map(nearest, scene.x_range)],
-        "points": np.column_stack([columns[name] for name in ("x", "y", "weight", "row")]).tolist(),
-        "band": scene.band and scene.band._asdict(),
-        "level": scene.covariance and scene.covariance.inference.level,
-    }
 
 
 def _bowl(surface: Surface, name: str) -> dict[str, Any]:
