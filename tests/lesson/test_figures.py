@@ -12,14 +12,11 @@ from conftest import CARS, LESSON, require
 from matplotlib.figure import Figure
 from PIL import Image
 from test_explain import HOSTILE, SCENES, hostile_fit
+from test_paper_figures import texts
 
 import sixsums
 from sixsums.lesson.figures.animation import readout
 from sixsums.lesson.search import frames
-
-
-def texts(figure):
-    return [text.get_text() for text in figure.findobj(lambda artist: hasattr(artist, "get_text"))]
 
 
 @pytest.mark.parametrize(("suffix", "start"), [(".png", b"\x89PNG"), (".svg", b"<?xml"), (".pdf", b"%PDF")])

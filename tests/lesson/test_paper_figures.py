@@ -9,7 +9,6 @@ import pytest
 from conftest import CARS, ROOT, refused
 from matplotlib.figure import Figure
 from PIL import Image
-from test_figures import texts
 
 import sixsums
 from sixsums import ModelError, UsageError
@@ -17,6 +16,10 @@ from sixsums.lesson.figures.ticks import WholeValues
 
 ASSAY = ROOT / "examples" / "assay.csv"
 DECAY = {"t": [1, 2, 3, 4, 6, 8], "N": [610, 380, 260, 150, 64, 25], "s": [60, 40, 20, 15, 7, 3]}
+
+
+def texts(figure):
+    return [text.get_text() for text in figure.findobj(lambda artist: hasattr(artist, "get_text"))]
 
 
 def band_of(ax, position=1):
@@ -114,7 +117,9 @@ def test_a_power_law_is_drawn_and_predicted_on_its_own_scales(options):
     assert ax.collections[0].get_offsets()[0].tolist() == pytest.approx([4 * 1.609344, 2 * 0.3048])
     found = fit.at(25, back_transform=True)
     assert (y[-1], *band_of(ax)) == pytest.approx([found.predictions[0][key] for key in ("fit", "ci_low", "ci_high")])
+    assert any("R² of log(dist) = " in text for text in texts(figure))
     assert "fitted median" in texts(figure)
+    assert any(re.match(r"dist = 0\.\d+·speed\^1\.60", text) for text in texts(figure))
     assert "of dist, in m" in found.notes[0]
     assert "median" in found.notes[0]
 
@@ -256,6 +261,8 @@ def test_the_trend_of_the_residuals_invents_no_peak_in_a_gap():
         ({"y_range": "0,9", "log_y": True}, UsageError, "above zero"),
         ({"title": r"$\nosuch$", "math": True}, UsageError, "Unknown symbol"),
         ({"kind": "contour", "log_x": True}, UsageError, "does not take --log-x"),
+        ({"short": True}, UsageError, "does not take --short"),
+        ({"steps": 5}, UsageError, "does not take --steps"),
         ({"overlay": True}, UsageError, "no groups"),
         ({"ax": Figure().subplots(), "residual_strip": True}, UsageError, "2 axes"),
         ({"ax": Figure().subplots(), "size": "85x60mm"}, UsageError, "given axes"),
@@ -272,6 +279,8 @@ def test_no_option_of_a_figure_is_ignored(run):
     assert "Add --plot" in run("fit", CARS, "--log-x").err
     assert "Add --at" in run("fit", CARS, "log(dist) ~ speed", "--back-transform").err
     assert "does not take --dpi" in run("plot", CARS, "--kind", "sweep", "-o", "a.gif", "--dpi", "90").err
+    assert run("plot", ASSAY, "area ~ conc", "--by", "run", "--level", "0.9", "-o", "a.svg").code == 0
+    assert "90% confidence band" in Path("a.svg").read_text()
     assert "one fit" in run("plot", ASSAY, "area ~ conc", "--by", "run", "--kind", "contour", "-o", "a.png").err
     assert "larger --size" in run("plot", ASSAY, "area ~ conc", "--by", "run", "--size", "3x3cm", "-o", "a.png").err
     with refused(UsageError, "not for a lesson"):

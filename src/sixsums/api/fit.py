@@ -14,7 +14,7 @@ from ..files import PathLike
 from ..options.declaring import check_keywords, with_keywords
 from ..options.figures import PaperOptions
 from ..options.given import flags_given
-from ..options.lesson import SceneOptions
+from ..options.lesson import DescentOptions, SceneOptions, WorkingOptions
 from ..options.questions import Questions
 from ..passes.revisit import Source
 from ..report.answers import ByTerm, Calibration, Check, Comparison, Estimated, ExactStatistics, JointTest, Predictions
@@ -327,6 +327,16 @@ class Fit(Fitted):
 
         return scene_of(self, data, options, points)
 
+    def _scene_to_draw(self, kind: str, data: Any, options: SceneOptions) -> "Scene":
+        refused = [flag for flag in flags_given(options, WorkingOptions) if flag not in ("--level", "--round-sums")]
+        if kind != "descent":
+            refused += flags_given(options, DescentOptions)
+        if refused:
+            raise UsageError(f'A figure of the kind "{kind}" does not take {refused[0]}.')
+        if kind != "fit":
+            require_exact_x(self._record.design, f'A figure of the kind "{kind}"')
+        return self._scene(data, options)
+
     @with_keywords(SceneOptions)
     def explain(self, *, data: Any = None, points: bool = True, **options: Unpack[SceneOptions]) -> "Explanation":
         """Return the worked derivation with this fit's own numbers. Print it, or `.save()` it."""
@@ -357,15 +367,14 @@ class Fit(Fitted):
             from .model_table import plot_of_coefficients
 
             return plot_of_coefficients(self, options, ax)
-        if kind != "fit":
-            require_exact_x(self._record.design, f'A figure of the kind "{kind}"')
-        scene, asked = self._scene(data, options), several(options.get("means"))
+        scene, asked = self._scene_to_draw(kind, data, options), several(options.get("means"))
         if kind != "means" and not (asked and kind == "fit"):
             return draw(scene, kind, ax)
         if len(asked) > 1:
             raise UsageError('A figure shows one --means. For two categories in it, write "a | b".')
         every = ":".join(str(Name(category.column)) for category in self._record.design.categories)
-        return draw_means(scene, self._marginal_means(asked[0] if asked else every, data), ax)
+        fit = self if (level := options.get("level")) is None else self.at_level(level)
+        return draw_means(scene, fit._marginal_means(asked[0] if asked else every, data), ax)
 
     @with_keywords(SceneOptions)
     def save_plot(
@@ -375,8 +384,7 @@ class Fit(Fitted):
         from ..lesson.figures import animation, save, save_figure
 
         if kind in animation.KINDS:
-            require_exact_x(self._record.design, "An animation")
-            save(self._scene(data, options), kind, path, self.inputs)
+            save(self._scene_to_draw(kind, data, options), kind, path, self.inputs)
         else:
             save_figure(lambda: self.plot(kind, data=data, **options), options, path, self.inputs)
 

@@ -29,7 +29,9 @@ def test_blocks(tests: Sequence[JointTest]) -> list[Block]:
 
 
 def estimate_table(rows: Sequence[Mapping[str, Any]], header: Sequence[str]) -> Table:
-    return Table(header, [[row["term"], number_text(row["estimate"]), *estimate_cells(row)] for row in rows])
+    return Table(
+        header, [[row["term"], number_text(row["estimate"]), *estimate_cells(row)] for row in rows], together=2
+    )
 
 
 def prediction_blocks(found: Predictions) -> list[Block]:

@@ -65,6 +65,8 @@ def plot(
         from_sums(sums, data, options).save_plot(output, kind)
         return
     fitted = fit_given(data, formula, options, by, again=kind not in ("surface", "contour", "slices"))
+    # The fit has the level already.
+    options.pop("level", None)
     fitted.save_plot(output, kind, **among(options, SceneOptions))
     tell("note", fitted.notes)
     tell("warning", fitted.warnings)

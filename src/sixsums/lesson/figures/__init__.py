@@ -12,7 +12,7 @@ from ...options.figures import ChartOptions, FigureOptions, PrintOptions, SheetO
 from ...options.given import flags_given
 from ...wording import listed
 from ..scene import Scene
-from . import animation, diagnostics, fit, loss, panels
+from . import animation, curve_loss, diagnostics, fit, loss, panels
 from .charting import chart_of, overlaid
 from .means import chart_of_means
 from .sheet import drawn, entitle, file_content, given_axes
@@ -75,10 +75,13 @@ def draw(scene: Scene, kind: str, ax: Any = None) -> Figure:
     if kind == "fit":
         return _draw_panels(scene.options, 1, lambda found: fit.draw_fit(scene, *found[0]), ax)
     size, projections, paint = _KINDS[kind]
+    is_curve = bool(scene.covariance and scene.covariance.estimate.design.is_curve)
+    if is_curve:
+        paint = curve_loss.PAINTERS.get(kind, paint)
     if kind == "slices" and scene.line and not scene.line.has_intercept:
         size, projections, _ = _KINDS["fit"]
     if ax is not None and kind == "surface" and len(given_axes(ax)) == 1:
-        projections, paint = ["3d"], loss.draw_surface
+        projections, paint = ["3d"], curve_loss.draw_surface if is_curve else loss.draw_surface
     if ax is not None and [own.name == "3d" for own in given_axes(ax)] != [each == "3d" for each in projections]:
         raise UsageError(f'"{kind}" needs {len(projections)} axes{", the first in 3-D" if kind == "surface" else ""}.')
 

@@ -8,8 +8,7 @@ from ...estimators.estimate import Estimate
 from ...exact.sums.by_cell import Cell
 from ...inference.lines import columns_in_cell
 from ...wording import printable, share, short_number
-from ..curve_equation import curve_equation
-from ..equation import equation, line_equation, needed_digits, written
+from ..equation import equation, line_equation, natural_equation, needed_digits, written
 from ..scene import Scene
 
 _LONGEST = 110
@@ -19,17 +18,18 @@ _DIGITS = 4
 def _tidied(text: str | None) -> str:
     if not text or len(text) >= _LONGEST:
         return ""
-    text = re.sub(r"\^([23])(?![\d.])", lambda power: "²³"[int(power[1]) - 2], text.replace("`", ""))
+    text = re.sub(r"\^([23])(?![\w.])", lambda power: "²³"[int(power[1]) - 2], text.replace("`", ""))
     return re.sub(r" ×(?= x\d*(?![^\W²³]))", "", text).replace(" -", " −").replace("(-", "(−")
 
 
-def fit_equation(scene: Scene) -> str:
+def fit_equation(scene: Scene, is_back_transformed: bool) -> str:
     """Return the equation of the whole fit, or "" if it is too long to read."""
     if scene.covariance is None:
         assert scene.line
         return line_equation(scene.line, scene.line.best)
     e = scene.covariance.estimate
-    return _tidied((curve_equation if e.design.is_curve else equation)(e, least=_DIGITS, times=" × "))
+    natural = natural_equation(e) if is_back_transformed else None
+    return _tidied(natural or equation(e, least=_DIGITS, times=" × "))
 
 
 def cell_equation(e: Estimate, cell: Cell) -> str:
@@ -49,8 +49,11 @@ def _factor(node: Expression) -> str:
     return f"({name})" if isinstance(node, Chain) and node.operators != ("^",) else name
 
 
-def goodness(scene: Scene) -> str:
-    r2 = scene.result.model["r2"] if scene.result else None
-    if r2 is None or scene.result is None:
+def goodness(scene: Scene, is_back_transformed: bool) -> str:
+    """Return R², with the scale that it is on if the figure has another."""
+    if scene.result is None or scene.result.model["r2"] is None:
         return ""
-    return f"{'R²' if scene.result.model['centred'] else 'uncentred R²'} = {share(r2, 3)}"
+    name = "R²" if scene.result.model["centred"] else "uncentred R²"
+    if is_back_transformed and scene.covariance:
+        name += f" of {printable(label(scene.covariance.estimate.design.formula.response))}"
+    return f"{name} = {share(scene.result.model['r2'], 3)}"

@@ -60,6 +60,12 @@ def overlaid(charts: Mapping[str, Chart]) -> Chart:
     return replace(first, series=series, headline=[], note=note, band=band, off_axis=off_axis)
 
 
+def _headline(scene: Scene, view: View, has_one_equation: bool) -> list[str]:
+    is_back_transformed = view.y_back is not None
+    equation = fit_equation(scene, is_back_transformed) if has_one_equation else ""
+    return [text for text in (equation, goodness(scene, is_back_transformed)) if text]
+
+
 def _points(sample: Sample, view: View, x: Array) -> Points:
     columns, sides = sample.columns, np.array([[-1], [1]])
     points = Points(x, view.y(columns["y"]), view.y(columns["fitted"]), columns["residual"])
@@ -95,9 +101,9 @@ def _along_x(scene: Scene, view: View) -> Chart:
         series.append(Series("", points.where(np.any(list(members.values()), axis=0)), None))
     if e and e.design.categories and math.prod(map(len, e.columns.levels)) > MOST_CURVES:
         notes.append(f"Only the first {MOST_CURVES} levels have their lines.")
-    headline = [goodness(scene)] if series[0].name else [fit_equation(scene), goodness(scene)]
+    headline = _headline(scene, view, has_one_equation=not series[0].name)
     title = f"{view.name_in_title('y')} against {view.name_in_title('x')}"
-    return Chart(scene, view, series, view.name("x"), title, [*filter(None, headline)], " ".join(filter(None, notes)))
+    return Chart(scene, view, series, view.name("x"), title, headline, " ".join(filter(None, notes)))
 
 
 def _follows_column(scene: Scene) -> bool:
@@ -150,7 +156,7 @@ def _along_levels(scene: Scene, view: View) -> Chart:
     series = Series("", points, view.curve(Curve((), np.arange(len(places)), columns)))
     names = ", ".join(category.column for category in scene.covariance.estimate.design.categories)
     x = printable(names) if scene.options.get("x_label") is None else view.name("x")
-    headline = [*filter(None, [goodness(scene)])]
+    headline = _headline(scene, view, has_one_equation=False)
     levels = [printable(", ".join(cell)) for cell in places]
     title = f"{view.name_in_title('y')} by {x or printable(names)}"
     return Chart(scene, view, [series], x, title, headline, sample.note if sample else "", levels)
@@ -164,7 +170,7 @@ def _against_fitted(scene: Scene, view: View) -> Chart:
     diagonal = np.unique(points.x)
     series = Series("observed = fitted", points, Curve((), diagonal, {"fit": diagonal}))
     x = "fitted value" if scene.options.get("x_label") is None else view.name("x")
-    headline = [*filter(None, [fit_equation(scene), goodness(scene)])]
+    headline = _headline(scene, view, has_one_equation=True)
     return Chart(scene, view, [series], x, f"{view.name_in_title('y')}: observed against fitted", headline, sample.note)
 
 
