@@ -9,8 +9,9 @@ from ..design.expression import Name
 from ..design.rows import Rows
 from ..errors import UsageError
 from ..inference.anova import sequential_anova
-from ..inference.means import MarginalMeans, read_wanted
+from ..inference.means import MarginalMeans
 from ..inference.partial_anova import partial_anova
+from ..inference.wanted_means import read_wanted
 from ..passes.revisit import Source, revisit
 from ..wording import listed
 from .applicability import require_terms

@@ -1,0 +1,66 @@
+"""Which marginal means were asked for."""
+
+import math
+import re
+from fractions import Fraction
+from typing import NamedTuple
+
+from ..design.comparisons import read_moment
+from ..design.design import Design
+from ..design.expression import Name
+from ..errors import ModelError, UsageError
+from ..exact.sums.numbers import typed_number
+from ..wording import listed, quoted
+
+
+class Wanted(NamedTuple):
+    """What "tension | wool, x=3" asks for. Categories are given by their positions in the design."""
+
+    compared: list[int]
+    within: list[int]
+    held: dict[str, Fraction]
+    """Values chosen for numeric columns, in their original units."""
+
+
+def _check_categories(design: Design) -> None:
+    columns = [category.column for category in design.categories]
+    if not columns:
+        raise ModelError(f"Means are of categories, and {design.spec.formula} has none. Put a column of codes in C().")
+    computed = {name for variable in design.numeric for name in variable.names()}
+    for column in design.predictor_request.labels:
+        if column in computed or columns.count(column) > 1:
+            raise ModelError(f"Means need each category to stand by itself, and {quoted(column)} is in another term.")
+
+
+def read_wanted(text: str, design: Design) -> Wanted:
+    _check_categories(design)
+    columns, wanted = [category.column for category in design.categories], Wanted([], [], {})
+    if text in columns:
+        return wanted._replace(compared=[columns.index(text)])
+    for side, factors in zip(text.split("|", 1), (wanted.compared, wanted.within), strict=False):
+        for item in re.findall(r"(?:`[^`]*`|[^,:*`])+", side):
+            name, equals, value = (part.strip().strip("`") for part in item.partition("="))
+            name = re.sub(r"^(?:C|factor)\((.*)\)$", r"\1", name)
+            if not equals and name in columns:
+                factors.append(columns.index(name))
+            elif equals and name in design.predictor_request.numbers:
+                wanted.held[name] = _held_value(name, value, design)
+            else:
+                known = listed([*map(quoted, columns)])
+                raise ModelError(
+                    f"{quoted(item.strip())} is neither one of the model's categories, {known}, nor a value for one "
+                    'of its numbers, such as "x=3".'
+                )
+    factors = wanted.compared + wanted.within
+    if not wanted.compared or len(set(factors)) < len(factors):
+        raise UsageError(f'Name each category once, as in "a", "a:b" or "a | b", not {quoted(text)}.')
+    return wanted
+
+
+def _held_value(name: str, text: str, design: Design) -> Fraction:
+    if design.is_date(Name(name)):
+        return Fraction(read_moment(text, design.schema[name]))
+    try:
+        return typed_number(text) if math.isfinite(float(text)) else Fraction(text)
+    except ValueError:
+        raise UsageError(f"{quoted(text)} is not a number to hold {name} at.") from None
