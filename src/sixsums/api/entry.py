@@ -23,6 +23,7 @@ from .record import Record
 from .suffixes import SUFFIXES
 from .tabulating import table as table
 from .totals import explain_sums as explain_sums
+from .totals import fit_totals
 
 Kind = TypeVar("Kind", bound=Fitted)
 
@@ -49,6 +50,8 @@ def fit(data: Any = None, formula: str | None = None, **options: Unpack[FitOptio
     >>> fit(x=[1, 2, 3], y=[2, 4.5, 6]).exact["x"]
     Fraction(2, 1)
     """
+    if options.get("sums") is not None:
+        return fit_totals(data, formula, options)
     record, source = fitted(data, formula, None, options)
     if record.estimate().dependences:
         for message in dropped_terms(record.estimate()):

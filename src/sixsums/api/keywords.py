@@ -126,6 +126,8 @@ def interpret(data: Any, formula: str | None, by: Any, options: Mapping[str, Any
     if formula is not None and not isinstance(formula, str):
         raise UsageError("The second argument is a formula. Pass arrays by name: fit(x=xs, y=ys).")
     check_keywords(options, FitOptions)
+    if options.get("sums") is not None:
+        raise UsageError("--sums gives one line, and takes neither groups nor a curve.")
     reading = reading_of(options)
     if data is not None or options.get("stack"):
         reading = _with_replicates(reading, formula, options)

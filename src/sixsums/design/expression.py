@@ -136,6 +136,8 @@ class AtEstimate(Expression):
     """Its place among the columns of that role, which are computed together."""
     name: str
     inputs: tuple[Expression, ...] = field(compare=False)
+    is_one: bool = False
+    """Whether it is 1 in every row, as the slope by a constant term is, so that it need not be summed."""
 
     def children(self) -> tuple[Expression, ...]:
         return self.inputs

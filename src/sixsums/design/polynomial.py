@@ -7,7 +7,7 @@ from typing import TypeAlias, TypeVar
 from ..errors import ModelError
 from ..exact.sums.plan import Monomial
 from .evaluate import constant_value
-from .expression import Call, Chain, Expression, Name, Number, Unary
+from .expression import AtEstimate, Call, Chain, Expression, Name, Number, Unary
 from .limits import HIGHEST_DEGREE, MOST_PRODUCTS
 from .units import Unit
 
@@ -52,6 +52,8 @@ class Atoms:
         match node:
             case Number(value):
                 return {(): value}
+            case AtEstimate(is_one=True):
+                return ONE
             case Name(name) if name in self._units:
                 return plus({(): self._units[name].offset}, self.variable(node), self._units[name].scale)
             case Call("I" | "as.numeric", (inner,)) | Unary("+", inner):

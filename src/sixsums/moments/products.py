@@ -125,6 +125,13 @@ class Products(Moments):
         for k in range(len(self.columns) - 1):
             self.gram[k][-1] = self.gram[-1][k] = self.gram[k][-1] * is_kept
 
+    def mean(self, polynomial: Polynomial) -> Fraction:
+        """Return the weighted mean of a column without factors."""
+        return (
+            sum((value * self.total_of(monomial) for monomial, value in polynomial.items()), Fraction(0))
+            / self.total_weight
+        )
+
     def spread(self, polynomial: Polynomial) -> Ratio:
         """Return Σ w (p − p̄)² for a column without factors."""
         terms, divisor = scaled(polynomial, self.sums)

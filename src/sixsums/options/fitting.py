@@ -42,6 +42,13 @@ class CurveOptions(TypedDict, total=False):
 
 class DataOptions(TypedDict, total=False):
     points: Annotated[str | None, Option('Points in place of the data, such as "1,2 2,4.5 3,6".', "PAIRS")]
+    sums: Annotated[
+        Any,
+        Option(
+            "Totals in place of the data: n, x, y, xx, xy, yy; or n, xbar, ybar with Sxx, Sxy, Syy or sx, sy, r.",
+            "TOTALS",
+        ),
+    ]
     where: Annotated[Texts | None, Option('Keep the rows that meet each condition, as "speed > 10".', "EXPR", MANY)]
     unit: Annotated[
         Texts | Mapping[str, str] | None,

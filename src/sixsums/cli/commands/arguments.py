@@ -51,7 +51,7 @@ def fit_given(
 ) -> Any:
     if "points" in options and formula is None and data is not None and "~" in data:
         data, formula = None, data
-    if data is None and "points" not in options:
+    if data is None and "points" not in options and "sums" not in options:
         raise UsageError('Give a data file, or points as in --points "1,2 2,4.5 3,6".')
     if among(options, AnyCurveOptions):
         linear = {name: value for name, value in options.items() if name not in declared(FitCurveOptions)}
@@ -67,6 +67,6 @@ def at_level(fitted: Any, options: dict[str, Any]) -> Any:
 
 
 def from_sums(sums: str, data: str | None, options: dict[str, Any]) -> Any:
-    if data is not None or among(options, FitOptions) or among(options, AnyCurveOptions):
+    if data is not None or among(options, FitOptions).keys() - {"level"} or among(options, AnyCurveOptions):
         raise UsageError("--sums stands in for the data and the model, so it takes neither.")
     return sixsums.explain_sums(sums, **among(options, SceneOptions))

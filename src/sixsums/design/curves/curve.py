@@ -39,7 +39,8 @@ class Curve:
         self.measured = self._compiled(response, [])
         self.residual = self.tape.apply("-", self.measured, self.value)
 
-        slopes = {k: self.tape.derivative(self.value, k) for k in range(len(parameters)) if k not in held}
+        self.gradient = tuple(self.tape.derivative(self.value, k) for k in range(len(parameters)))
+        slopes = {k: slope for k, slope in enumerate(self.gradient) if k not in held}
         linear: list[int] = []
         for k, slope in slopes.items():
             if k not in bounded and self.tape.parameters[slope].isdisjoint([*linear, k]):

@@ -32,7 +32,10 @@ class CurveDesign(IteratedDesign):
         self.curve = curve = Curve(response, function, spec.parameters)
         if len(curve.tape.needed([curve.value])) > MOST_OPERATIONS:
             raise ModelError(f"The curve has more than {MOST_OPERATIONS} operations, which is the limit.")
-        slopes = (AtEstimate(_TANGENT, k, name, curve.predictors) for k, name in enumerate(spec.parameters))
+        named = enumerate(zip(spec.parameters, curve.gradient, strict=True))
+        slopes = (
+            AtEstimate(_TANGENT, k, name, curve.predictors, slope == curve.tape.one) for k, (name, slope) in named
+        )
         return Formula(response, tuple((slope,) for slope in slopes), intercept=False)
 
     def spelled(self) -> str:
@@ -72,7 +75,7 @@ class CurveDesign(IteratedDesign):
         if role == _RESIDUAL:
             residual = rows.evaluate(curve.response) - self.offset(rows)
             return self._with_digits([residual], (curve.residual,), curve.inputs, values, rows)
-        outputs = (*(slope for _, slope in sorted(zip(curve.free, curve.slopes, strict=True))), curve.value)
+        outputs = (*curve.gradient, curve.value)
         columns = [rows.evaluate(node) for node in curve.predictors]
         with np.errstate(all="ignore"):
             found = curve.tape.run(outputs, values, columns, QUICK)

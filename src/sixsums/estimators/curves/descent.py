@@ -45,7 +45,9 @@ def descend(
     low, high = bounds.low[free], bounds.high[free]
     visits = loss.visit(trials, afresh)
     scales = _sensitivities(visits.factors, linear)
-    radii = np.maximum(length(scales * visits.values[:, free[linear:]]), visits.misfit)
+    # The first step changes the parameters by a part of their size only, so that it does not leap over a pole.
+    sizes = length(scales * visits.values[:, free[linear:]])
+    radii = np.clip(sizes / 3, visits.misfit / 1000, 2 * visits.misfit)
     idle, moving = np.zeros(len(visits), int), np.flatnonzero(np.isfinite(visits.misfit))
     for _ in range(most_steps):
         if watch:
