@@ -99,3 +99,11 @@ def test_no_p_is_printed_as_zero(run, write):
     text = run("fit", write("x,y\n" + "".join(f"{k},{k * k + k % 3}\n" for k in range(5000))), "--check").out
     assert "p < " in text
     assert not re.search(r"p =\s0(?![.\d])|\s0$", text, re.MULTILINE)
+
+
+def test_a_saturating_curve_is_checked_for_a_bend_and_its_slopes_count_once():
+    x = np.linspace(0.2, 8, 40)
+    y = x**3 / (8 + x**3) + np.random.default_rng(2).normal(0, 0.01, len(x))
+    right, wrong = (sixsums.fit_curve(x=x, y=y, shape=shape).check() for shape in ("4pl", "michaelis-menten"))
+    assert (right.breusch_pagan.df, right.curvature.p > 0.01) == (3, True)
+    assert "Try another shape" in next(found.message for found in wrong.findings if found.kind == "curvature")

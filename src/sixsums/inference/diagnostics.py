@@ -94,7 +94,10 @@ class DiagnosticsGatherer:
         self._spread = Layout([*terms, extra[0]], layout.weight if design.weighting == "counts" else ONE)
         self._is_plain = e.centred and design.weighting in (None, "counts")
         self._bend = Layout([*terms, *extra[: 2 if self._is_plain else 3]], layout.weight)
-        self._centre = nearest(e.moments.product(0, -1) / total_weight) if e.centred else 0.0
+        self._centre, self._power = nearest(e.moments.product(0, -1) / total_weight) if e.centred else 0.0, 2
+        if design.is_curve:
+            # The square of a saturating curve is a sum of its slopes, so it could show no bend.
+            self._centre, self._power = nearest(e.moments.mean(layout.watched or layout.blocks[-1].polynomial)), 3
         self._exponent = binary_exponent(Fraction(*e.tss) / total_weight or Fraction(1))
         has_order = design.weighting != "counts" and 0 < e.rank <= MOST_WHITENED and e.rss[0]
         self._whitening = Whitening(e) if has_order else None
@@ -104,7 +107,8 @@ class DiagnosticsGatherer:
         e, influence = self._estimate, self._residuals(rows)
         residual, unweighted = influence.weighted_residual, influence.scaled_residual
         with np.errstate(all="ignore"):
-            curve = np.nan_to_num(np.ldexp(influence.fitted - self._centre, -self._exponent) ** 2, posinf=0)
+            heights = np.ldexp(influence.fitted - self._centre, -self._exponent)
+            curve = np.nan_to_num(heights**self._power, posinf=0, neginf=0)
             square = residual**2
             if not (np.isfinite(square).all() and np.isfinite(unweighted).all()):
                 raise DataError("The rows differ too much in size for their residuals to be checked in float64.")
@@ -189,6 +193,8 @@ class DiagnosticsGatherer:
     def _breusch_pagan(self, sums: Sums) -> Test:
         """Return Koenker's studentized form: n R² of the squares of √w · e on a constant and the terms."""
         moments = self._moments(self._spread, sums, adds_constant=not self._estimate.centred)
+        if self._estimate.design.is_curve:
+            moments = _without_near_dependence(moments)
         regression = Regression(moments, centred=True)
         df = regression.rank - 1
         if not df or Fraction(*regression.tss) * 10**20 <= moments.product(-1, -1):
@@ -207,7 +213,7 @@ class DiagnosticsGatherer:
         return Test(defined(statistic), e.rank - 1, chi_square_tail(statistic, e.rank - 1))
 
     def _curvature(self, bend: Moments) -> Test:
-        """Return the F test of the squared fitted values as one more term."""
+        """Return the F test of the squared fitted values, or a curve's cubed ones, as one more term."""
         square, residual, df = self._estimate.rank, self._estimate.rank + 1, self._estimate.df_resid - 1
         new = Fraction(*Regression(bend.select(range(square + 1))).rss)
         # With a coefficient for every distinct row, the square differs from the terms only by its rounding.
@@ -216,6 +222,15 @@ class DiagnosticsGatherer:
         share = min(nearest(bend.product(square, residual) ** 2 / (new * bend.product(residual, residual))), 1.0)
         f = df * share / (1 - share) if share < 1 else math.inf
         return Test(defined(f), 1, float(f_tail(f, 1, float(df))), share)
+
+
+def _without_near_dependence(moments: Moments) -> Moments:
+    """Leave out the slope of a curve that adds up with the earlier ones to the constant, but for their rounding."""
+    columns = range(len(moments.names))
+    for k in columns[1:-1]:
+        if Fraction(*Regression(moments.select(range(k + 1))).rss) * 10**24 < moments.product(k, k):
+            return moments.select([j for j in columns if j != k])
+    return moments
 
 
 def _summed(rows: Rows, layout: Layout, extra: list[Array]) -> Sums:

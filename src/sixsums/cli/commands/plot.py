@@ -1,6 +1,6 @@
 """The command `sixsums plot`."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, TypedDict
 
 import click
 
@@ -10,10 +10,10 @@ from ...options.figures import FigureOptions
 from ...options.lesson import LossOptions, SceneOptions
 from ..console import tell
 from ..flags import Command, among, examples, flags
-from .arguments import CURVE, DATA_AND_FORMULA, FITTING, GroupOptions, TotalsOptions, fit_given, from_sums
+from .arguments import CURVE, DATA_AND_FORMULA, FITTING, GroupOptions, fit_given, from_sums
 
 
-class PlotOptions(TotalsOptions, total=False):
+class PlotOptions(TypedDict, total=False):
     output: Annotated[str, Option("A .png, .svg or .pdf; for an animation, .gif or .mp4.", "FILE", letter="o")]
     kind: Annotated[
         str, Option("fit, means, coefficients, diagnostics, surface, contour, slices, sweep, descent.", "KIND")
