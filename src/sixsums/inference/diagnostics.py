@@ -94,10 +94,9 @@ class DiagnosticsGatherer:
         self._spread = Layout([*terms, extra[0]], layout.weight if design.weighting == "counts" else ONE)
         self._is_plain = e.centred and design.weighting in (None, "counts")
         self._bend = Layout([*terms, *extra[: 2 if self._is_plain else 3]], layout.weight)
-        self._centre, self._power = nearest(e.moments.product(0, -1) / total_weight) if e.centred else 0.0, 2
+        self._centre = nearest(e.moments.product(0, -1) / total_weight) if e.centred else 0.0
         if design.is_curve:
-            # The square of a saturating curve is a sum of its slopes, so it could show no bend.
-            self._centre, self._power = nearest(e.moments.mean(layout.watched or layout.blocks[-1].polynomial)), 3
+            self._centre = nearest(e.moments.mean(layout.watched or layout.blocks[-1].polynomial))
         self._exponent = binary_exponent(Fraction(*e.tss) / total_weight or Fraction(1))
         has_order = design.weighting != "counts" and 0 < e.rank <= MOST_WHITENED and e.rss[0]
         self._whitening = Whitening(e) if has_order else None
@@ -108,7 +107,9 @@ class DiagnosticsGatherer:
         residual, unweighted = influence.weighted_residual, influence.scaled_residual
         with np.errstate(all="ignore"):
             heights = np.ldexp(influence.fitted - self._centre, -self._exponent)
-            curve = np.nan_to_num(heights**self._power, posinf=0, neginf=0)
+            # A saturating curve's square is a sum of its slopes, and then the small cubic part is what gets tested.
+            bent = heights**2 * (1 + heights / 100) if e.design.is_curve else heights**2
+            curve = np.nan_to_num(bent, posinf=0, neginf=0)
             square = residual**2
             if not (np.isfinite(square).all() and np.isfinite(unweighted).all()):
                 raise DataError("The rows differ too much in size for their residuals to be checked in float64.")
@@ -213,7 +214,7 @@ class DiagnosticsGatherer:
         return Test(defined(statistic), e.rank - 1, chi_square_tail(statistic, e.rank - 1))
 
     def _curvature(self, bend: Moments) -> Test:
-        """Return the F test of the squared fitted values, or a curve's cubed ones, as one more term."""
+        """Return the F test of the squared fitted values as one more term."""
         square, residual, df = self._estimate.rank, self._estimate.rank + 1, self._estimate.df_resid - 1
         new = Fraction(*Regression(bend.select(range(square + 1))).rss)
         # With a coefficient for every distinct row, the square differs from the terms only by its rounding.
