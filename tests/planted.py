@@ -1,6 +1,13 @@
-"""Curves of each shape with random parameters, on random scales."""
+"""Curves of each shape with random parameters, on random scales.
+
+python tests/planted.py COUNT plants so many of each shape, and prints how many are found.
+"""
+
+import sys
 
 import numpy as np
+
+import sixsums
 
 # The first x, and the range.
 SCALES = {
@@ -36,3 +43,17 @@ def planted(shape, random):
         "bend": lambda: level + uniform(-1, 1) * t + sign * uniform(1, 3) * np.maximum(t - uniform(0.2, 0.8), 0),
     }[shape]() * 10 ** uniform(-9, 9)
     return first + span * t, curve + np.ptp(curve) * 10 ** uniform(-3, -1.5) * random.normal(size=count), curve
+
+
+def is_found(shape, seed):
+    """Whether the fit, with no start, is at least as close to the data as the planted curve is."""
+    x, y, true = planted(shape, np.random.default_rng([seed, SHAPES.index(shape)]))
+    try:
+        return sixsums.fit_curve(x=x, y=y, shape=shape).rss <= np.sum((y - true) ** 2)
+    except sixsums.ModelError:
+        return False
+
+
+if __name__ == "__main__":
+    for name in SHAPES:
+        print(name, sum(is_found(name, seed) for seed in range(int(sys.argv[1]))), flush=True)

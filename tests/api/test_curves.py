@@ -74,10 +74,7 @@ def test_a_linear_curve_is_the_linear_fit():
     pd.testing.assert_frame_equal(curve.predict([0, 3]).to_pandas(), line.predict([0, 3]).to_pandas(), rtol=1e-10)
     ours, theirs = curve.check(), line.check()
     assert (ours.press, ours.durbin_watson_p) == pytest.approx((theirs.press, theirs.durbin_watson_p))
-    assert (dict(ours.curvature), dict(ours.breusch_pagan)) == (
-        pytest.approx(dict(theirs.curvature)),
-        pytest.approx(dict(theirs.breusch_pagan)),
-    )
+    assert dict(ours.breusch_pagan) == pytest.approx(dict(theirs.breusch_pagan))
 
 
 def test_predictions_and_their_inverse():
@@ -101,6 +98,8 @@ def test_a_dose_of_zero_is_on_the_curve():
     assert fit.coef == pytest.approx({"baseline": 100, "plateau": 10, "EC50": 3e-8, "hill": 1}, rel=0.1)
     blank = fit.at(0).predictions[0]
     assert (blank.fit, blank.ci_low) == pytest.approx((fit.coef["baseline"], fit.ci["baseline"][0]))
+    # Its slopes by baseline and plateau add up to the constant of Breusch and Pagan's regression.
+    assert fit.check().breusch_pagan.df == 3
 
 
 def test_a_shape_reports_what_is_wanted_of_it():

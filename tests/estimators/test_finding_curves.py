@@ -6,7 +6,7 @@ import mpmath
 import numpy as np
 import pytest
 from conftest import REFERENCE, reference_cases, refused
-from planted import SHAPES, planted
+from planted import SHAPES, is_found
 
 import sixsums
 from sixsums import DataError, ModelError, UsageError
@@ -63,9 +63,7 @@ def test_the_curves_of_r(run, reference):
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_a_planted_curve_is_found_on_any_scale(shape):
-    for seed in range(25):
-        x, y, true = planted(shape, np.random.default_rng([seed, SHAPES.index(shape)]))
-        assert sixsums.fit_curve(x=x, y=y, shape=shape).rss <= np.sum((y - true) ** 2), seed
+    assert [seed for seed in range(25) if not is_found(shape, seed)] == []
 
 
 @pytest.mark.parametrize(
@@ -239,6 +237,16 @@ def test_starts_and_bounds_choose_among_minima():
 def test_what_has_no_answer_gets_a_plain_message(y, formula, options, kind, message):
     with refused(kind, message):
         fitted(y, formula, **options)
+
+
+def test_a_minimum_that_the_data_do_not_fix_is_no_result():
+    x = np.arange(8.0)
+    # Any knot between the last two rows fits equally well.
+    with refused(ModelError, "apart"):
+        fitted([0.1, 0.9, 2.1, 2.9, 4.1, 4.9, 5.7, 30], x=x, shape="bend")
+    # The midpoint fits the row on the slope, and the rate then has nothing to hold it.
+    with refused(ModelError, "at infinity|apart"):
+        fitted([-0.1, 0, 0, 0.4, 1, 1, 1, 1], x=x, shape="logistic")
 
 
 def test_a_descent_that_is_cut_short_is_no_result(monkeypatch):

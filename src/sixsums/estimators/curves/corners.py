@@ -11,7 +11,7 @@ from ...design.curves.curve import Curve
 from ...design.curves.operations import QUICK
 from ...design.curves.ranges import Bounds
 from ...exact.sums.plan import Array
-from .descent import descend
+from .descent import descend, has_independent_slopes
 from .loss import Loss, Trials, Visits
 from .points import Held, Points
 from .search import SAME, SEED, best
@@ -39,7 +39,7 @@ def descend_with_corners(
         values, is_followed = _followed(curve, points, here, _reaches(curve, sample, here), bounds)
         there = descend(loss, Trials(here.groups, values, here.starts), bounds, most_steps=1)
         is_lowest = is_followed & (there.misfit <= here.misfit * (1 + SAME**2) + here.rounding)
-        there.is_at_corner, there.has_settled = ~there.has_settled, is_lowest
+        there.is_at_corner, there.has_settled = ~there.has_settled, has_independent_slopes(there)
         ends.put(stuck[is_lowest], there.take(is_lowest))
     return ends
 

@@ -16,7 +16,7 @@ from .triangles import back_substituted, length, novelty, solved, solved_if_defi
 
 MOST_STEPS = 200
 TOLERANCE = 1e-6
-"""The last step, in standard errors. What is left after Newton's step is about its square."""
+"""The last step, as a share of the errors and of the parameters. What Newton's step leaves is about its square."""
 LEAST_NOVELTY = 1e-11
 _NEAR = 0.3
 """Newton's step is tried once Gauss-Newton's would move the curve by less than this share of the misfit."""
@@ -58,6 +58,8 @@ def descend(
         # Where a parameter hardly acts, Newton's step is short though the linear fit would go far. That is no minimum.
         size = step.size if curve.is_rounded else np.maximum(step.size, length(factors[:, :-1, -1]))
         is_small = step.is_convex & (size <= tolerance * here.misfit / np.sqrt(loss.points.counts[here.groups]))
+        # A parameter on its way to infinity has an error so large that any step is a small part of it.
+        is_small &= (np.abs(step.change) <= tolerance * np.abs(here.values[:, free])).all(axis=1)
         is_done = is_small | (size <= here.rounding)
         if is_done.any():
             last = here.take(is_done)
@@ -143,13 +145,17 @@ def _trusted_step(factors: Array, full: Array, scales: Array, radii: Array, line
     return change, promised
 
 
+def has_independent_slopes(visits: Visits) -> Array:
+    return np.asarray((novelty(visits.factors) > LEAST_NOVELTY).all(axis=1))
+
+
 def _is_determined(loss: Loss, visits: Visits, is_in_noise: Array) -> Array:
     """Return whether the data fix all the parameters at the ends of some descents.
 
     A curve can also come within rounding of its data on its way to infinity. There a change that is lost in that
     rounding still alters its slopes, which at a true minimum it does not.
     """
-    is_determined = np.asarray((novelty(visits.factors) > LEAST_NOVELTY).all(axis=1))
+    is_determined = has_independent_slopes(visits)
     doubtful = np.flatnonzero(is_determined & is_in_noise)
     if len(doubtful):
         here, free = visits.take(doubtful), loss.curve.free
