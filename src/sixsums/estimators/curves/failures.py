@@ -9,7 +9,7 @@ from ...exact.sums.plan import Array
 from ...wording import counted, listed, short_number
 from .descent import LEAST_NOVELTY
 from .loss import Loss, Trials, Visits
-from .triangles import length, novelty, solved
+from .triangles import back_substituted, length, novelty, solved
 
 _RECENTRE = "If x lies far from zero, count it from a number near the data, as in exp(-k*(x - 2000))."
 UNDEFINED = (
@@ -71,8 +71,9 @@ def _tangled(factors: Array, least: float) -> list[int]:
 
 
 def _faint(end: Visits, free: Sequence[int]) -> list[int]:
-    """Return the parameters whose doubling would hardly move the curve."""
-    effects = np.abs(end.values[0, free]) * length(end.factors, axis=1)[0, :-1]
+    """Return the parameters whose doubling would hardly move the curve, beyond what the others can undo."""
+    spreads = length(back_substituted(end.factors[:, :-1, :-1], np.eye(len(free))))[0]
+    effects = np.abs(end.values[0, free]) / spreads
     faint: list[int] = np.flatnonzero(effects < max(_WEAK * end.misfit[0], 1e3 * end.rounding[0])).tolist()
     return faint
 
