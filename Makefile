@@ -1,10 +1,10 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-LESSON := examples/cars.csv "I(dist*0.3048) ~ I(speed*1.61)" --guess 0.74,-5 \
-	--x-label "speed (km/h)" --y-label "stopping distance (m)"
+CARS := examples/cars.csv "I(dist*0.3048) ~ I(speed*1.61)" --x-label "speed (km/h)" --y-label "stopping distance (m)"
+LESSON := $(CARS) --guess 0.74,-5
 
-.PHONY: demo test lint benchmark clean
+.PHONY: demo page test lint benchmark clean
 
 demo: $(VENV)/installed
 	mkdir -p build/demo
@@ -13,6 +13,9 @@ demo: $(VENV)/installed
 	$(BIN)/sixsums explain $(LESSON) -o build/demo/lesson.html
 	$(BIN)/sixsums plot $(LESSON) --kind sweep -o build/demo/sweep.gif
 	@echo "The lesson and its figures are in build/demo. Open build/demo/lesson.html in a browser."
+
+page: $(VENV)/installed
+	$(BIN)/sixsums explain $(CARS) --anova -o examples/lesson.html
 
 test: $(VENV)/installed-dev
 	$(BIN)/pytest -n 2

@@ -13,6 +13,7 @@ REFERENCE = ROOT.parent / "shared" / "reference"
 CARS = ROOT / "examples" / "cars.csv"
 LESSON = "I(dist*0.3048) ~ I(speed*1.61)"
 
+pytest_plugins = ["browsing"]
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs links, signals or fork")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)

@@ -55,11 +55,11 @@ class Testing:
             "p": self.chance(p),
         }
         reject = words(
-            "Since ${size} > {critical}$, reject $H₀$: the data show that {subject} {other} {value} ({p}).", **parts
+            "Since ${size} > {critical}$, reject $H₀$: the data show that {subject} {other} {value}, with {p}.", **parts
         )
         keep = words(
             "Since ${size} ≤ {critical}$, do not reject $H₀$: the data do not show that {subject} {other} "
-            "{value} ({p}).",
+            "{value}, with {p}.",
             **parts,
         )
         verdict = tell(

@@ -68,4 +68,4 @@ def text_latex(text: str) -> str:
 def text_alphabet() -> dict[str, str]:
     """Return the LaTeX of each character that pdfLaTeX can set in text."""
     characters = (*map(chr, range(ord(" "), ord("~") + 1)), *_LATIN, *_RAISED, *_LOWERED, *_SIGNS)
-    return {character: text_latex(character) for character in characters} | {"-": "{-}"}
+    return {character: text_latex(character) for character in characters}

@@ -1,6 +1,6 @@
 """The command `sixsums explain`."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, TypedDict
 
 import click
 
@@ -8,10 +8,10 @@ from ... import check_output
 from ...options.declaring import Option
 from ...options.lesson import LessonOptions, SceneOptions
 from ..flags import Command, among, examples, flags
-from .arguments import CURVE, DATA_AND_FORMULA, FITTING, TotalsOptions, fit_given, from_sums
+from .arguments import CURVE, DATA_AND_FORMULA, FITTING, fit_given, from_sums
 
 
-class ExplainOptions(TotalsOptions, total=False):
+class ExplainOptions(TypedDict, total=False):
     output: Annotated[
         str, Option("Write .md, .tex, .pdf, .txt, or .html for the interactive page.", "FILE", letter="o")
     ]

@@ -69,9 +69,12 @@ export function drawKey(svg, width, entries) {
 
 // Puts a marker at a place or, if that lies outside a box, at its edge as an arrow that points there.
 export function placeMarker(marker, [x, y], [left, top, right, bottom]) {
-  const inside = [clamped(x, left, right), clamped(y, top, bottom)];
-  const isOutside = Math.hypot(x - inside[0], y - inside[1]) > 10;
-  const turn = isOutside ? (Math.atan2(y - inside[1], x - inside[0]) * 180) / Math.PI : 0;
+  const centre = [(left + right) / 2, (top + bottom) / 2];
+  const [across, up] = [x - centre[0], y - centre[1]];
+  const share = Math.min(1, (right - left) / 2 / Math.abs(across), (bottom - top) / 2 / Math.abs(up));
+  const isOutside = x < left - 10 || x > right + 10 || y < top - 10 || y > bottom + 10;
+  const inside = isOutside ? [centre[0] + share * across, centre[1] + share * up] : [x, y];
+  const turn = isOutside ? (Math.atan2(up, across) * 180) / Math.PI : 0;
   marker.attr("transform", `translate(${inside}) rotate(${turn})`).select(".dot").attr("d", isOutside ? ARROW : DOT);
 }
 
@@ -113,7 +116,7 @@ export class Chart {
     this.axes[1].attr("transform", `translate(${left},0)`).call(up.tickSize(left - right).tickSizeOuter(0).tickPadding(5));
     this.axes.forEach((axis) => axis.attr("font-size", null).attr("font-family", null));
     this.labels.forEach((label, k) => {
-      const room = Math.floor((k ? height : width) / 6.6);
+      const room = Math.floor((k ? top + bottom : width) / 6.6);
       label.text(labels[k].length > room ? `${labels[k].slice(0, room - 1)}…` : labels[k]);
     });
     this.labels[0].attr("x", Math.min((left + right) / 2, width - 3.3 * this.labels[0].text().length)).attr("y", height - 5);

@@ -11,7 +11,11 @@ export const HTML = { number: (text) => text, text: (text) => text.replace(/[&<>
 // pdfLaTeX would stop at a letter that is not in the alphabet, so that is given by its number.
 export const latex = (alphabet) => ({
   number: (text) => text.replace(/[⁰¹²³⁴-⁹⁻]+/g, (power) => `^{${LEVELLED(power)}}`).replace(/[−×≈⋮]/g, (sign) => COMMANDS[sign]),
-  text: (text) => [...text].map((sign) => alphabet[sign] ?? `{[U+${sign.codePointAt(0).toString(16).toUpperCase()}]}`).join(""),
+  text: (text) =>
+    [...text]
+      .map((sign) => alphabet[sign] ?? `{[U+${sign.codePointAt(0).toString(16).toUpperCase()}]}`)
+      .join("")
+      .replace(/--+/g, (dashes) => "{-}".repeat(dashes.length)),
 });
 
 function placed(value, digits, full, place) {

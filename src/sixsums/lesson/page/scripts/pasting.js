@@ -17,7 +17,7 @@ const looksNumeric = (cell) => /^[$€£]?[-+−]?[.,]?\d[\d.,]*(e[-+]?\d+)?\s*[
 
 function cellsOf(text, separator) {
   if (separator === " ") return text.trim().split(/ (?!\d\d:\d\d)\s*/);
-  const cell = new RegExp(`(?:^|${separator}) *(?:"((?:[^"]|"")*)" *(?=${separator}|$)|([^${separator}]*))`, "g");
+  const cell = new RegExp(`${separator} *(?:"((?:[^"]|"")*)" *(?=${separator}|$)|([^${separator}]*))`, "g");
   // With a separator in front, an empty first cell is found like any other.
   return [...(separator + text).matchAll(cell)].map(([, inside, bare]) => (inside?.replaceAll('""', '"') ?? bare).trim());
 }

@@ -12,7 +12,7 @@ export function tell(note, message, isFault = false) {
 export function shown(value, digits = 6) {
   const rounded = Number(value.toPrecision(Math.min(Math.max(digits, 1), 17)));
   const size = Math.abs(rounded);
-  const text = size && (size < 1e-4 || size >= 1e15) ? rounded.toExponential() : String(rounded);
+  const text = size && (size < 1e-4 || size >= 10 ** Math.max(digits, 9)) ? rounded.toExponential() : String(rounded);
   return text.replace("e+", "e").replace(/^-/, "−");
 }
 

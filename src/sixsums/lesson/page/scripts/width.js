@@ -7,6 +7,7 @@ const wholeTables = new WeakMap();
 function withColumns(table, columns) {
   const copy = table.cloneNode(true);
   for (const row of copy.rows) [...row.cells].forEach((cell, k) => columns.includes(k) || cell.remove());
+  for (const row of [...copy.rows]) if ([...row.cells].slice(1).every((cell) => !cell.textContent)) row.remove();
   return copy;
 }
 
