@@ -176,6 +176,10 @@ def test_like_terms_keep_the_order_of_their_starts():
     y, formula = 5 * np.exp(-3 * X) + 2 * np.exp(-X / 5) + NOISE / 10, "y ~ a*exp(-p*time) + b*exp(-q*time)"
     for start, faster in ((None, "q"), ("p=1, q=20", "q"), ("p=20, q=1", "p"), ("p=0.3, q=0.29", "p")):
         assert fitted(y, formula, start=start).coef[faster] == pytest.approx(3, rel=0.01)
+    # In an absorbed dose the two rates can change places, though they share one term.
+    y, formula = 9 * (np.exp(-X / 5) - np.exp(-2 * X)) + NOISE, "y ~ a*(exp(-p*time) - exp(-q*time))/(q - p)"
+    for scale in range(1, 6):
+        assert fitted(y, formula, x=X / scale**3).coef["q"] == pytest.approx(2 * scale**3, rel=0.05)
     bell, formula = np.exp(-((X - 4) ** 2)) + NOISE, "y ~ exp(-((time - m)/w)^2)"
     assert fitted(bell, formula).coef["w"] == pytest.approx(-fitted(bell, formula, start="m=4, w=-2").coef["w"])
 
@@ -245,7 +249,7 @@ def test_a_minimum_that_the_data_do_not_fix_is_no_result():
     with refused(ModelError, "apart"):
         fitted([0.1, 0.9, 2.1, 2.9, 4.1, 4.9, 5.7, 30], x=x, shape="bend")
     # The midpoint fits the row on the slope, and the rate then has nothing to hold it.
-    with refused(ModelError, "at infinity|apart"):
+    with refused(ModelError, "at infinity|may not fix"):
         fitted([-0.1, 0, 0, 0.4, 1, 1, 1, 1], x=x, shape="logistic")
 
 

@@ -48,17 +48,21 @@ def _reason(loss: Loss, start: Visits, end: Visits, bounds: Bounds) -> str:
     tangled = _tangled(end.factors, LEAST_NOVELTY)
     if tangled and _tangled(start.factors, LEAST_NOVELTY):
         return _not_told_apart([names[k] for k in tangled])
-    if end.misfit[0] <= 10 * end.rounding[0] and (faint := _faint(end, curve.free)):
+    faint = _faint(end, curve.free)
+    if faint and start.misfit[0] <= 10 * start.rounding[0]:
         return _not_told_apart([names[k] for k in faint])
     growth = np.abs(values / start.values[0])[curve.free]
-    running = _tangled(end.factors, _WEAK) or _faint(end, curve.free) or np.flatnonzero(growth > _FAR).tolist()
+    running = _tangled(end.factors, _WEAK) or faint or np.flatnonzero(growth > _FAR).tolist()
     if running:
         reached = listed([f"{names[k]} = {short_number(values[curve.free[k]], 3)}" for k in running])
         return (
             f"There is no best curve: the minimum lies at infinity. The fit went on improving, ever more slowly, past "
             f"{reached}. The data do not show the whole of this shape, so use a simpler curve or a wider range of data."
         )
-    return "The fit did not converge. Give values near the solution with --start, or keep it near them with --bounds."
+    return (
+        "The fit did not converge. The data may not fix all the parameters, and then a simpler curve is needed. If "
+        "they do, give values near the solution with --start."
+    )
 
 
 def _tangled(factors: Array, least: float) -> list[int]:

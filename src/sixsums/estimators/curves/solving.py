@@ -78,7 +78,9 @@ class _Solver:
         if len(failed):
             found = reasons(Loss(self._kept_in, self._sample), ends.take(failed), self._bounds)
             failures = dict(zip(failed.tolist(), found, strict=True))
-        ends = in_standard_form(Loss(self._kept_in, self._points, with_bends=False), ends, start, self._bounds)
+        ends = in_standard_form(
+            Loss(self._kept_in, self._points, with_bends=False), self._sample, ends, start, self._bounds
+        )
         return Outcome(ends, failures, searched)
 
     def _is_solution(self, ends: Visits) -> Array:

@@ -14,16 +14,26 @@ from ...design.curves.curve import Curve
 from ...design.curves.ranges import Bounds
 from ...exact.sums.plan import Array
 from .loss import Loss, Trials, Visits
-from .search import SAME
+from .points import Held
+from .search import SAME, SEED
+
+_SCREENED_ROWS = 6
+"""So many more rows than linear parameters show that most changes alter the curve, and spare a pass over all."""
 
 
-def in_standard_form(loss: Loss, ends: Visits, start: Array, bounds: Bounds) -> Visits:
+def in_standard_form(loss: Loss, sample: Held, ends: Visits, start: Array, bounds: Bounds) -> Visits:
     """Try each change that would make the parameters more standard, and keep it where the curve stays the same."""
+    screen = Loss(loss.curve, sample.sample(loss.curve.linear + _SCREENED_ROWS, SEED), with_bends=False)
     for change in _changes(loss.curve, start):
         values, starts = ends.values.copy(), ends.starts.copy()
         change(values, starts)
         is_inside = ((bounds.low < values) & (values < bounds.high)).all(axis=1)
         places = np.flatnonzero((values != ends.values).any(axis=1) & is_inside & ends.has_settled)
+        if len(places):
+            before, after = (
+                screen.with_best_linear(ends.groups[places], each[places])[1] for each in (ends.values, values)
+            )
+            places = places[np.abs(after - before) <= SAME * ends.size[places]]
         if len(places):
             here = ends.take(places)
             there = loss.visit(Trials(here.groups, values[places], starts[places]), afresh=True)
@@ -39,7 +49,8 @@ def _changes(curve: Curve, start: Array) -> Iterator[Callable[[Array, Array], No
         yield partial(_flip, k, -1 if start[k] < 0 else 1)
     for k in curve.angles:
         yield partial(_turn, k, np.nan_to_num(start[k]))
-    for first, second in combinations(curve.terms, 2):
+    alone = [[k] for k in curve.free[curve.linear :]]
+    for first, second in (*combinations(curve.terms, 2), *combinations(alone, 2)):
         if len(first) == len(second) and set(first).isdisjoint(second):
             is_falling = start[first[0]] > start[second[0]]
             yield partial(_swap, *((second, first) if is_falling else (first, second)))
