@@ -169,3 +169,35 @@ def test_completion_is_installed_once_and_works(run, tmp_path, monkeypatch):
     assert done.stdout.startswith(b"yes\ncomplete ")
     monkeypatch.setenv("SHELL", "/bin/csh")
     assert run("--install-completion").code == 2
+
+
+def test_a_terminal_gets_colour_and_a_plot_and_a_pipe_neither(run, monkeypatch):
+    plain = run("fit", CARS).out
+    assert not {"\x1b", "│"} & set(plain)
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setenv("WT_SESSION", "1")
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    assert {"\x1b", "│"} <= set(run("fit", CARS).out)
+    assert "\x1b" not in run("fit", CARS, "--format", "json").out
+    monkeypatch.setenv("NO_COLOR", "1")
+    for model in (["dist ~ speed"], ["--degree", 2], ["dist ~ C(speed)"]):
+        lines = run("fit", CARS, *model).out.splitlines()
+        assert sum("│" in line for line in lines) == 9
+        assert set(run("fit", CARS, *model, "--format", "text").out) >= {"o", "·"}
+        assert "\x1b" not in "".join(lines)
+
+
+def test_an_interval_is_never_split_over_two_tables():
+    for length in range(10, 60, 3):
+        lines = sixsums.fit({"x" * length: [1, 2, 4, 5], "y": [1.5, 3, 2, 7]}).summary().splitlines()
+        assert sum("2.5%" in line and "97.5%" in line for line in lines) == 1
+
+
+def test_the_help_is_grouped_by_task(run):
+    for command in ("fit", "explain", "plot"):
+        text = run(command, "--help").out
+        headings = [line for line in text.splitlines() if line.endswith(":") and not line.startswith(" ")]
+        assert len(set(headings)) == len(headings) > 6
+        assert "Reading an untidy file:" in headings
+        assert "<bool>" not in text

@@ -38,7 +38,8 @@ def scene_of(fit: "Fit", data: Any, options: SceneOptions, points: bool) -> Scen
     )
     notes = fit.notes if source else []
     if predictions := result.answers.get("at"):
-        notes = notes + predictions.notes
+        if any(prediction.extrapolated for prediction in predictions.predictions):
+            notes = notes + predictions.notes
         asked = list(_asked(record.design, options["at"], predictions)) if scene.line else []
         scene = replace(scene, asked=asked)
     # The lesson names its model itself.

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import groupby
 from typing import Any
 
 import click
@@ -10,11 +9,25 @@ import click
 from .. import UsageError
 from ..options.declaring import Declared, declared
 
+_TASKS = {
+    "Weighting the rows": "weights sigma counts absolute_sigma deming sigma_x",
+    "Reading an untidy file": "missing not_missing decimal date_order first_year totals sheet range header names "
+    "comment quote floats",
+    "Large data": "threads scheduler",
+    "Errors and intervals": "level se lags cluster",
+    "Testing and checking": "test anova anova_type against means pairs check",
+    "Predicting and calibrating": "at back_transform calibrate unknown",
+    "More on the coefficients": "exact vcov derive",
+    "Gradient descent": "learning_rate steps descent",
+}
+"""The options that the help lists under a task of their own, in any command, and not under that of their group."""
+_TASK_OF = {name: task for task, names in _TASKS.items() for name in names.split()}
+
 
 class _Flag(click.Option):
     def __init__(self, heading: str, name: str, declaration: Declared) -> None:
         _, option, choices = declaration
-        self.heading = heading
+        self.heading = _TASK_OF.get(name, heading)
         spellings = [f"-{option.letter}"] if option.letter else []
         spellings.append(f"--{'no-' if option.default is True else ''}{name.replace('_', '-')}")
         how: dict[str, Any]
@@ -67,7 +80,10 @@ class Command(click.Command):
         return super().invoke(ctx)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        own = (parameter for parameter in self.params if isinstance(parameter, _Flag))
-        for heading, section in groupby(own, lambda flag: flag.heading):
+        sections: dict[str, list[tuple[str, str]]] = {}
+        for flag in self.params:
+            if isinstance(flag, _Flag) and (record := flag.get_help_record(ctx)):
+                sections.setdefault(flag.heading, []).append(record)
+        for heading, records in sections.items():
             with formatter.section(heading):
-                formatter.write_dl([record for flag in section if (record := flag.get_help_record(ctx))])
+                formatter.write_dl(records)

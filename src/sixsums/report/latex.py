@@ -32,6 +32,7 @@ _PREAMBLE = r"""\documentclass[11pt]{article}
 \setlength{\parskip}{0.6em}
 \sloppy
 \raggedbottom
+\renewcommand{\arraystretch}{1.25}
 \newsavebox{\measured}
 \newlength{\lead}
 \setlength{\lead}{5em}
@@ -107,7 +108,7 @@ def _paragraphs(blocks: Sequence[Block], figures: Mapping[str, str] | None) -> I
             case Table():
                 yield f"{_table(block, may_shrink=figures is not None)}\n\n"
             case Equations(chains):
-                yield f"{''.join(map(_step, chains))}\n"
+                yield f"\\nopagebreak\n{''.join(map(_step, chains))}\n"
             case Matrices():
                 yield f"\\begin{{center}}\\fitted{{${matrices_latex(block)}$}}\\end{{center}}\n\n"
             case Figure(kind, caption) if figures and kind in figures:
