@@ -117,7 +117,7 @@ def test_names_stay_text(tmp_path):
 @pytest.mark.parametrize("kind", ["sweep", "descent"])
 @pytest.mark.parametrize("name", ["cars", "timestamps"])
 def test_the_s_of_each_frame_is_the_true_s_of_its_line(name, kind):
-    scene = SCENES[name]()._scene(None, {})
+    scene = SCENES[name]()._scene(None, {"descent": "rescaled"} if name == "timestamps" else {})
     rows = [(row.x, row.y) for row in scene.sample.hand_rows]
     if name == "cars":
         cells = [line.split(",") for line in CARS.read_text().split()[1:]]
