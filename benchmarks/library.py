@@ -83,7 +83,8 @@ def _table(result):
     return result.params, result.bse, result.pvalues, result.conf_int(), result.rsquared
 
 
-def model(formula, rows=MILLION, levels=10, kind="normal", **options):
+def model(formula, rows=MILLION, levels=10, kind="normal", spelled=None, **options):
+    """`spelled` is the formula as statsmodels has it, if that differs."""
     frame = _frame(rows, levels, kind)
     fit_options = {}
     if "se" in options:
@@ -94,7 +95,7 @@ def model(formula, rows=MILLION, levels=10, kind="normal", **options):
         frame["year"] = frame["t"] % 50
         fit_options = {"cov_type": "cluster", "cov_kwds": {"groups": frame[options["cluster"]].to_numpy()}}
     make = partial(smf.wls, weights=frame["w"]) if "weights" in options else smf.ols
-    peers = {"statsmodels": lambda: _table(make(formula, frame).fit(**fit_options))}
+    peers = {"statsmodels": lambda: _table(make(spelled or formula, frame).fit(**fit_options))}
     if formula == "y ~ x1 + x2 + x3":
         # On bare arrays, it is spared its formula machinery.
         x, y = sm.add_constant(frame[["x1", "x2", "x3"]].to_numpy()), frame["y"].to_numpy()
@@ -219,6 +220,13 @@ CASES = {
     "model, 1M rows, 10 levels, HC3": partial(model, "y ~ g + x1", se="HC3"),
     "model, 100k rows, 500 levels": partial(model, "y ~ g + x1", 100_000, 500),
     "model, 1M rows, degree 5": partial(model, "y ~ x1 + I(x1**2) + I(x1**3) + I(x1**4) + I(x1**5)"),
+    "model, 1M rows, B-spline": partial(model, "y ~ bs(x1, df=6) + x2"),
+    "model, 1M rows, scale and center": partial(model, "y ~ scale(x1) + center(x2)"),
+    "model, 1M rows, category of an expression": partial(model, "y ~ C(x1 > 0) + x2"),
+    "model, 1M rows, natural spline": partial(
+        model, "y ~ ns(x1, df=5)", spelled="y ~ cr(x1, df=5, constraints='center')"
+    ),
+    "model, 1M rows, lag": partial(model, "y ~ lag(x1) + x2", spelled="y ~ x1.shift() + x2"),
     "model, 1M rows, logarithms": partial(model, "np.log(y) ~ np.log(x1) + np.log(x2)", kind="lognormal"),
     "model, 1M rows, cubic in seconds, HC3": partial(model, "y ~ t + I(t**2) + I(t**3)", se="HC3"),
     **{f"fit and {what}, 1M rows": partial(after_fit, what) for what in ("anova", "rows", "check", "predict")},

@@ -7,6 +7,7 @@ from typing import Any
 from ..covariance.base import Inference
 from ..design.columns import DesignColumn
 from ..design.design import Design
+from ..design.formula import updated
 from ..errors import ModelError, UsageError
 from ..estimators.estimate import Estimate
 from ..inference.anova import nested_test
@@ -15,6 +16,7 @@ from ..moments.products import Products
 from ..passes.revisit import Source
 from ..report.answers import Comparison
 from .fitting import fit_record
+from .keywords import with_lags_of
 from .record import Record
 
 
@@ -29,14 +31,12 @@ def compared(record: Record, source: Source | None, smaller: Record | str) -> tu
 
         return compared_curves(record, source, smaller)
     if isinstance(smaller, str):
-        has_response = "~" in smaller.lstrip()[1:]
-        formula = f"I({record.design.formula.response}) ~ {smaller.lstrip().removeprefix('~')}"
-        smaller = _refitted(record, source, smaller if has_response else formula)
+        smaller = _refitted(record, source, updated(smaller, record.design.formula))
     larger, other = record.estimate(), smaller.estimate()
     if not _have_the_same_rows(larger, other):
         raise ModelError(
-            f"The fits differ in their data, response or weights ({larger.n:,} and {other.n:,} rows), so they cannot "
-            "be compared. Pass the smaller model as a formula, and it is fitted to the same rows."
+            f"The fits differ in their data, response, offset or weights ({larger.n:,} and {other.n:,} rows), so "
+            "they cannot be compared. Pass the smaller model as a formula, and it is fitted to the same rows."
         )
     could_be_nested = other.rank <= larger.rank and Fraction(*other.rss) >= Fraction(*larger.rss)
     both = larger
@@ -100,5 +100,6 @@ def _refitted(record: Record, source: Source | None, formula: str) -> Record:
     """Return the classical fit of another model to the same rows."""
     if source is None:
         raise UsageError("This comparison needs the rows, which a loaded or merged fit does not have.")
-    spec = record.design.spec._replace(formula=formula, cluster=(), required=record.design.needed)
+    spec = record.design.spec._replace(formula=formula, cluster=(), learned=(), required=record.design.needed)
+    source = with_lags_of(source, spec)
     return fit_record(Design(spec, source.table.schema), source, Inference())

@@ -8,7 +8,7 @@ from ..covariance.base import Inference
 from ..design.curves.design import CurveDesign
 from ..design.curves.ranges import bounds_of
 from ..design.design import Design
-from ..design.formula import sides_of
+from ..design.formula import Formula, sides_of, updated
 from ..design.rows import Rows
 from ..errors import ModelError, UsageError
 from ..estimators.curves.reading import points_of
@@ -21,6 +21,7 @@ from ..passes.revisit import Source
 from ..report.answers import Comparison
 from .curves import curve_record, parameters_of
 from .fitting import fit_record
+from .keywords import with_lags_of
 from .record import Record
 
 _SAME_CURVE = 1e-6
@@ -61,11 +62,12 @@ def compared_curves(record: Record, source: Source | None, smaller: Record | str
 
 def _refitted(design: CurveDesign, source: Source, text: str) -> Record:
     """Return the fit of another curve, or of a formula without parameters as a linear model, to the same rows."""
-    schema, response = source.table.schema, f"I({design.formula.response})"
-    formula = text if "~" in text.lstrip()[1:] else f"{response} ~ {text.lstrip().removeprefix('~')}"
+    formula = updated(text, Formula(design.formula.response, (), intercept=True))
     spec = design.spec._replace(
         formula=formula, cluster=(), required=design.needed, parameters=(), shape=None, bounds=()
     )
+    source = with_lags_of(source, spec)
+    schema = source.table.schema
     names = sides_of(formula, schema.matches)[1].names()
     if len(names) == 1 and not schema.matches(names[0]):
         spec = spec._replace(formula=f"{formula.partition('~')[0]} ~ 1")

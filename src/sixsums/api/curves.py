@@ -81,7 +81,7 @@ def survey_of(design: Design, source: Source) -> Survey:
 
 def _fitted_shape(shape: str, spec: Spec, source: Source, inference: Inference, start: Mapping[str, float]) -> Record:
     line = build_design(spec, source.table.schema)
-    if line.line is None or not line.formula.intercept:
+    if line.line is None or not line.formula.intercept or line.formula.bases:
         raise ModelError('With --shape, the formula names only the response and one predictor, as in "y ~ x".')
     survey, x = survey_of(line, source), line.line
     parameters = shapes.parameters_of(shape, line.schema.names)

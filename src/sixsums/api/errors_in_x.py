@@ -32,6 +32,8 @@ _PARAMETERS = {"a": "the height", "b": "the slope"}
 def errors_in_x_record(line: Design, source: Source, inference: Inference, scheduler: Any) -> Record:
     if line.line is None or not line.formula.intercept:
         raise ModelError(f"--deming and --sigma-x are for a line with an intercept, not for {line.spec.formula}.")
+    if line.formula.bases:
+        raise line.formula.bases[0].error("With errors in x, centre and scale with numbers, as in I((x - 10)/2).")
     if line.spec.deming is None:
         check_is_local(scheduler)
         return _york_record(line, source, inference)

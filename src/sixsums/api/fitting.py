@@ -8,6 +8,7 @@ from ..design.design import Design
 from ..errors import ModelError
 from ..exact.sums.by_cell import Cell
 from ..passes.codes import without_real_values
+from ..passes.learning import with_knots, with_polynomials
 from ..passes.revisit import Source, gather
 from ..passes.scan import scan
 from ..passes.tally import Tally, review
@@ -19,7 +20,11 @@ def fit_record(design: Design, source: Source, inference: Inference, scheduler: 
     gatherer = covariance_kind(inference.se, len(design.clusterings)).gatherer
     if gatherer:
         source.table.keep()
+    if design.formula.bases:
+        design = with_knots(design, source)
     tally, notes = reviewed_tally(design, source, scheduler)
+    if design.censuses:
+        design = with_polynomials(design, tally.sums)
     record = Record(
         design, tally.sums, inference, tally.readings, tuple(tally.warnings), notes=notes, spreads=tally.spreads
     )

@@ -11,6 +11,7 @@ from ..covariance import KINDS
 from ..covariance.base import Inference
 from ..design.design import WEIGHTINGS, Design, Spec, column_or_expression
 from ..design.expression import Chain
+from ..design.lags import with_lags
 from ..design.limits import MOST_CLUSTERINGS, MOST_LAGS
 from ..design.parser import parse
 from ..design.units import read_unit
@@ -100,13 +101,19 @@ def new_rows(new: Any, design: Design, inverse: bool, fitted: Source | None, opt
         names = design.formula.response.names() if inverse else [*request.numbers, *request.labels]
         table = table_of_arrays(table, None, {}, reading, names)[0]
     source = Source(
-        open_table(table, reading),
+        _with_lags_at_hand(open_table(table, reading), design, inverse),
         reading,
         options.get("threads") or (fitted.threads if fitted else None),
         _index_of(new),
     )
     check_layout(source)
     return source
+
+
+def _with_lags_at_hand(table: Table, design: Design, inverse: bool) -> Table:
+    """Return new rows with the lags that a prediction needs, unless they have such columns of their own."""
+    names = design.formula.response.names() if inverse else design.predictor_request.numbers
+    return with_lags(table, names, design.spec.by)
 
 
 def _clusterings(cluster: Any, data: Any) -> dict[str, Any]:
@@ -170,12 +177,20 @@ def interpret(data: Any, formula: str | None, by: Any, options: Mapping[str, Any
         sigma_x=named.get("sigma_x"),
     )
     index = None if reading.replicates else _index_of(data, options.get("x"), options.get("y"))
-    source = Source(table, reading, options.get("threads"), index)
+    source = with_lags_of(Source(table, reading, options.get("threads"), index), spec)
     check_layout(source)
     inference = _inference(spec, options)
     if spec.deming is not None or spec.sigma_x is not None:
         inference = _for_errors_in_x(spec, inference)
     return source, spec, inference
+
+
+def with_lags_of(source: Source, spec: Spec) -> Source:
+    """Return a source with the lagged columns that a new model uses."""
+    texts = (spec.formula, spec.where, spec.sigma_x, spec.weighting and spec.weighting[1])
+    lagging = [text for text in texts if text and ("lag" in text or "diff" in text)]
+    names = [name for text in lagging for name in column_or_expression(text, source.table.schema).names()]
+    return source._replace(table=with_lags(source.table, names, spec.by)) if names else source
 
 
 def _deming_ratio(ratio: Any) -> float | None:

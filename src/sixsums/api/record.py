@@ -8,7 +8,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from ..caching import cached_property
 from ..covariance import covariance_kind
 from ..covariance.base import Covariance, Inference, Meat
+from ..design.bases.cuts import Cut
+from ..design.bases.splines import Spline
 from ..design.design import Design
+from ..design.lags import lag_named
 from ..design.levels import sort_levels
 from ..design.rows import Rows
 from ..errors import DataError, ModelError
@@ -18,9 +21,10 @@ from ..exact.sums.by_cell import Cell
 from ..exact.sums.sums import Sums
 from ..inference.summary import Summary, summarise
 from ..passes.codes import Spreads, added, code_warnings
+from ..passes.learning import with_polynomials
 from ..passes.tally import check_size
 from ..read.table import Kind
-from ..wording import listed, quoted
+from ..wording import listed, printable, quoted
 
 if TYPE_CHECKING:
     from ..inference.prediction import Predictor
@@ -116,9 +120,13 @@ class Record:
                     f"Fits of {design.spec.formula} cannot be merged, since each one's sums hold only at its own "
                     "estimates. Fit all the rows together."
                 )
+        if any(map(lag_named, self.design.schema.names)):
+            raise ModelError(
+                "Fits with lags cannot be merged, since a lag reaches from one part into the next. Fit them as one."
+            )
         _check_alike(self, other)
         sums = self.sums + other.sums
-        design = _with_levels_of_both(self.design, other.design)
+        design = with_polynomials(_with_levels_of_both(self.design, other.design), sums)
         check_size(design, sums)
         spreads = added(self.spreads, other.spreads) if self.spreads and other.spreads else {}
         warnings = self.reading_warnings + other.reading_warnings if spreads else self.warnings + other.warnings
@@ -145,6 +153,12 @@ def _check_alike(left: Record, right: Record) -> None:
         if a[what] != b[what]:
             raise ModelError(
                 f"These fits cannot be merged, since they differ in {what}: {quoted(a[what])} and {quoted(b[what])}."
+            )
+    for own, others in zip(left.design.formula.bases, right.design.formula.bases, strict=True):
+        if isinstance(own, Spline | Cut) and own.learned != others.learned:
+            raise ModelError(
+                f"These fits cannot be merged, since each placed the knots of {own} by its own rows. Fit every part "
+                f"with the same ones, such as those of the first:\n\n    {printable(own.with_fixed_knots())}"
             )
     for column in left.design.schema.columns:
         other = right.design.schema[column.name]
@@ -189,4 +203,4 @@ def _with_levels_of_both(left: Design, right: Design) -> Design:
             levels = tuple(sort_levels(levels))
         columns.append(column._replace(levels=levels, unit=column.unit or right.schema[column.name].unit))
     schema = replace(left.schema, columns=tuple(columns))
-    return left if schema == left.schema else Design(left.spec, schema)
+    return left if schema == left.schema else type(left)(left.spec, schema)

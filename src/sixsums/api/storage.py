@@ -66,6 +66,7 @@ def dumps(record: Record) -> bytes:
         "model": {
             **{key: value for key, value in spec._asdict().items() if key not in _RESOLVED},
             "units": [{**u._asdict(), "scale": _text(u.scale), "offset": _text(u.offset)} for u in spec.units],
+            "learned": {basis: list(map(_text, constants)) for basis, constants in spec.learned},
             "columns": [{key: getattr(column, key) for key in _COLUMN_KEYS} for column in design.schema.columns],
         },
         "inference": asdict(record.inference),
@@ -163,8 +164,9 @@ def _record(document: dict[str, Any], name: str) -> Record:
     units = tuple(
         Unit(**{**u, "scale": _number(u["scale"]), "offset": _number(u["offset"])}) for u in given.pop("units")
     )
+    learned = tuple((basis, tuple(map(_number, texts))) for basis, texts in given.pop("learned", {}).items())
     parts: dict[str, Any] = {key: tuple(value) if isinstance(value, list) else value for key, value in given.items()}
-    spec = Spec(**parts, units=units)
+    spec = Spec(**parts, units=units, learned=learned)
     design = design_of(spec, Schema(name, columns))
     if [variable["name"] for variable in document["variables"]] != list(map(str, design.atoms)):
         raise ValueError("its variables do not suit its formula")

@@ -59,7 +59,7 @@ class Columns:
     def _levels(self, category: Category, factor: int, sums: Sums) -> list[str]:
         key = min((key for key in sums.totals if factor in key), key=len)
         seen = {cell[key.index(factor)] for cell in sums.totals[key]}
-        levels = sort_levels(list(seen), self.design.schema[category.column].levels)
+        levels = sort_levels(list(seen), self.design.levels_of(category))
         base = next((level for level in (category.base, by_value(category.base or "")) if level in seen), None)
         return sorted(levels, key=lambda level: level != base)
 

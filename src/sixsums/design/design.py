@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from ..caching import cached_property
 from ..errors import DataError, ModelError, UsageError
@@ -13,13 +14,15 @@ from ..exact.sums.by_cell import Cell
 from ..exact.sums.plan import Array
 from ..read.table import DAY, Column, Kind, Request, Schema
 from ..wording import counted, listed, quoted
+from .bases.cuts import Cut
+from .bases.polynomials import Orthogonal
 from .checks import check_dates, check_sigma
 from .expression import Call, Chain, Expression, Name, Number, Text, label, substituted
 from .formula import Category, Formula, Term, Variable, formula_of_columns, read_formula, with_degree
 from .layout import Block, Layout
 from .limits import HIGHEST_DEGREE, MOST_PRODUCTS, MOST_TERMS
 from .parser import parse
-from .polynomial import ONE, Atoms, Polynomial, product_of, too_many_products
+from .polynomial import ONE, Atoms, Polynomial, product_of, times, too_many_products
 from .units import Unit
 from .uses import needed_names, uses
 
@@ -56,6 +59,8 @@ class Spec(NamedTuple):
     deming: float | None = None
     """The variance of the errors in y over that of the errors in x."""
     sigma_x: str | None = None
+    learned: tuple[tuple[str, tuple[Fraction, ...]], ...] = ()
+    """The constants of each basis, by its spelling."""
 
 
 @lru_cache(maxsize=32)
@@ -67,7 +72,7 @@ def build_design(spec: Spec, schema: Schema) -> "Design":
     def is_response(term: Term) -> bool:
         if len(term) > 1:
             return False
-        own = Name(term[0].column) if isinstance(term[0], Category) else term[0]
+        own = (term[0].expression or Name(term[0].column)) if isinstance(term[0], Category) else term[0]
         if isinstance(own, Name) and isinstance(response, Name):
             return schema.position(own.name) == schema.position(response.name)
         return own == response
@@ -115,30 +120,37 @@ class Design:
             name for name in _names([self.given_weight, self.sigma_x]) if schema.matches(name) or name not in ("x", "y")
         ]
         self.formula = self._formula(spec, schema, [*self.groupings, *weighed_by])
+        if spec.learned:
+            self.formula = self.formula.having_learned(dict(spec.learned))
         variables = self._variables()
         self.categories = [variable for variable in variables if isinstance(variable, Category)]
         self.numeric = [variable for variable in variables if isinstance(variable, Expression)]
 
-        self.predictor_request = _request(self.numeric, [category.column for category in self.categories], schema)
+        self.has_computed_levels = any(category.expression for category in self.categories)
+        # All that a prediction takes from a row: expressions, and the columns that are categories as they stand.
+        self._inputs = [*self.numeric, *self.formula.offsets, *filter(None, (c.expression for c in self.categories))]
+        labelled = [category.column for category in self.categories if not category.expression]
+
+        self.predictor_request = _request(self._inputs, labelled, schema)
         self.given_weight = self.given_weight and self._with_axes_named(self.given_weight, schema)
         self.sigma_x = self.sigma_x and self._with_axes_named(self.sigma_x, schema)
         text = [name for name in spec.required if schema[name].kind is Kind.TEXT]
         self.request = _request(
             [
-                *self.numeric,
+                *self._inputs,
                 self.formula.response,
                 self.given_weight,
                 self.sigma_x,
                 self.where,
                 *(Name(name) for name in spec.required if name not in text),
             ],
-            [*(category.column for category in self.categories), *self.groupings, *text],
+            [*labelled, *self.groupings, *text],
             schema,
         )
         known_levels = (node.value for node in (self.where.walk() if self.where else ()) if isinstance(node, Text))
         self.request = self.request._replace(known_levels=tuple(known_levels))
-        computed = filter(None, [*self.numeric, self.formula.response, self.given_weight, self.sigma_x])
-        needed = [*(name for node in computed for name in needed_names(node)), *(c.column for c in self.categories)]
+        computed = filter(None, [*self._inputs, self.formula.response, self.given_weight, self.sigma_x])
+        needed = [*(name for node in computed for name in needed_names(node)), *labelled]
         self.needed = tuple(dict.fromkeys([*needed, *self.groupings, *spec.required]))
         """The columns in which a row must have a value in order to be fitted."""
         used = dict.fromkeys(self.request.numbers + self.request.labels)
@@ -172,10 +184,10 @@ class Design:
         else:
             formula = self._implied_formula(spec, schema, reserved)
         formula = replace(with_degree(formula, spec.degree), intercept=formula.intercept and spec.intercept)
-        if not formula.terms and not formula.intercept:
+        if not formula.written and not formula.intercept:
             raise ModelError("The model has no terms and no intercept, so there is nothing to fit.")
-        if len(formula.terms) > MOST_TERMS:
-            raise ModelError(f"The model has {len(formula.terms):,} terms; the limit is {MOST_TERMS:,}.")
+        if sum(formula.widths) > MOST_TERMS:
+            raise ModelError(f"The model has {sum(formula.widths):,} terms; the limit is {MOST_TERMS:,}.")
         if not formula.response.names():
             raise formula.response.error("The response must use a column.")
         return formula
@@ -252,18 +264,58 @@ class Design:
             # The likelihood needs Σ log w.
             extra = atoms.variable(Call("log", (self.weight,)))
         # Every column is an atom, even if only its range is wanted.
-        for name in _request([*self.numeric, self.formula.response], [], self.schema).numbers:
+        for name in _request([*self._inputs, self.formula.response], [], self.schema).numbers:
             if name in self.needed:
                 atoms.variable(Name(name))
         self.atoms, self.atom_position = list(atoms.positions), atoms.positions
         self.layout = Layout(blocks, weight, tuple(extra), watched=watched)
+        self.censuses = self._censuses(atoms, weight if self.weighting == "counts" else ONE)
+        """For each orthogonal basis, the powers of its argument whose sums it learns from."""
+        if self.censuses:
+            census = tuple(monomial for powers in self.censuses.values() for power in powers for monomial in power)
+            naive = self.having_learned(dict.fromkeys(self.censuses, ()))
+            self.layout = replace(self.layout, census=census, like=None if naive is self else naive.layout)
         are_columns = all(isinstance(atom, Name) for atom in self.atoms)
         self.has_plain_terms = are_columns and all(len(b.polynomial) == 1 and not b.factors for b in blocks)
         self.noise_shares: dict[tuple[float, ...], list[float]] = {}
 
+    def _censuses(self, atoms: Atoms, repeats: Polynomial) -> dict[Orthogonal, list[Polynomial]]:
+        for part in (part for atom in self.atoms for part in atom.walk() if isinstance(part, Orthogonal)):
+            raise part.error(
+                f"{part} is known only from the sums, so it can be added, multiplied and raised to a whole power, but "
+                "no more. Here, centre and scale with numbers, as in (x - 10)/2."
+            )
+        return {
+            basis: list(accumulate([atoms.polynomial(basis.arguments[0])] * 2 * basis.width, times, initial=repeats))
+            for basis in self.formula.bases
+            if isinstance(basis, Orthogonal)
+        }
+
+    def having_learned(self, learned: Mapping[Any, tuple[Fraction, ...]]) -> Self:
+        """Return the design in which some bases have other constants, or none."""
+        known = dict(self.spec.learned) | {str(basis): constants for basis, constants in learned.items()}
+        spec = self.spec._replace(learned=tuple(sorted(item for item in known.items() if item[1])))
+        if spec == self.spec:
+            return self
+        design = type(self)(spec, self.schema)
+        design.notes = self.notes
+        return design
+
+    def levels_of(self, category: Category) -> Sequence[str]:
+        """Return the order of a category's levels, if it has one of its own."""
+        if isinstance(category.expression, Cut):
+            return category.expression.levels
+        return () if category.expression else self.schema[category.column].levels
+
     def _last_columns(self, atoms: Atoms) -> tuple[Polynomial, Polynomial | None]:
         """Return the column that is regressed on the terms, and the response if that is another."""
-        return atoms.polynomial(self.formula.response), None
+        return atoms.polynomial(self.regressed), None
+
+    @property
+    def regressed(self) -> Expression:
+        """The response, less any offsets."""
+        response, offsets = self.formula.response, self.formula.offsets
+        return Chain((response, *offsets), ("-",) * len(offsets)) if offsets else response
 
     def at_estimates(self, rows: "Rows", role: str) -> Sequence[Array]:
         """Return the columns of one role, among those that depend on the estimates. A linear model has none."""
@@ -271,7 +323,7 @@ class Design:
 
     def offset(self, rows: "Rows") -> Array | float:
         """Return the part of each row's fitted value that is no multiple of a term."""
-        return 0.0
+        return sum(map(rows.evaluate, self.formula.offsets), 0.0)
 
     @property
     def derived(self) -> list[str]:
@@ -289,12 +341,14 @@ class Design:
     @cached_property
     def line(self) -> Expression | None:
         """Return the predictor if there is just one and it is numeric, and otherwise None."""
-        return self.numeric[0] if len(self.formula.terms) == 1 == len(self.numeric) and not self.categories else None
+        is_line = len(self.formula.terms) == 1 == len(self.numeric) and not (self.categories or self.formula.offsets)
+        return self.numeric[0] if is_line else None
 
     @cached_property
     def is_direct(self) -> bool:
         """Return whether all the columns of numbers go to the kernel as they are."""
-        return not (self.weight or self.where) and set(self.atoms) == set(map(Name, self.request.numbers))
+        is_plain = not (self.weight or self.where or self.has_computed_levels)
+        return is_plain and set(self.atoms) == set(map(Name, self.request.numbers))
 
     @cached_property
     def plain_columns(self) -> list[tuple[str, int]]:

@@ -15,9 +15,9 @@ from ..exact.sums.numbers import Numbers
 from ..exact.sums.plan import Array
 from ..read.table import Schema
 from . import comparisons
-from .expression import COMPARISONS, AtEstimate, Call, Chain, Expression, Name, Number, Text, Unary
+from .expression import COMPARISONS, AtEstimate, Basis, Call, Chain, Expression, Name, Number, Text, Unary
 from .units import Unit
-from .uses import FUNCTIONS, is_label, listed_items, needed_names
+from .uses import FUNCTIONS, is_label, listed_items, needed_names, uses
 
 OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "+": np.add,
@@ -25,6 +25,7 @@ OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "*": np.multiply,
     "/": np.divide,
     "^": np.power,
+    "%%": np.mod,
 }
 
 
@@ -39,6 +40,14 @@ def constant_value(node: Expression) -> Fraction:
     return Fraction(value)
 
 
+def constant(node: Expression) -> float:
+    """Return the value of something that the user typed where a number belongs."""
+    if node.names():
+        raise node.error("Expected a number here.")
+    list(uses(node, Schema("", ())))
+    return float(constant_value(node))
+
+
 @dataclass(frozen=True)
 class Scope:
     """The columns of a batch. What is undefined comes out as NaN or infinity, for the caller to report."""
@@ -49,6 +58,7 @@ class Scope:
     units: Mapping[str, Unit] = field(default_factory=dict)
     at_estimates: Callable[[str], Sequence[Array]] | None = None
     """Gives the columns of one role among those that depend on the estimates."""
+    memo: dict[Any, Any] = field(default_factory=dict)
 
     def number(self, node: Expression) -> Any:
         with np.errstate(all="ignore"):
@@ -66,11 +76,15 @@ class Scope:
                 return values * nearest(unit.scale) + nearest(unit.offset) if unit else values
             case AtEstimate(role, position) if self.at_estimates:
                 return self.at_estimates(role)[position]
+            case Basis(_, (argument, *_)):
+                return node.values(self.unguarded(argument), self.memo)
+            case Call("ifelse", (condition, chosen, otherwise)):
+                return np.where(self.truth(condition) == TRUE, self.unguarded(chosen), self.unguarded(otherwise))
             case Call(function, arguments) if function in FUNCTIONS:
                 return FUNCTIONS[function](*map(self.unguarded, arguments))
             case Unary("+" | "-" as prefix, operand):
                 return OPERATORS[prefix](0.0, self.unguarded(operand))
-            case Chain(operands, operators) if operators[0] in "+-*/^":
+            case Chain(operands, operators) if operators[0] in OPERATORS:
                 difference = self._whole_difference(operands[0], operands[1]) if operators[0] == "-" else None
                 done = difference is not None
                 result = difference if done else self.unguarded(operands[0])

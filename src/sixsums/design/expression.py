@@ -1,18 +1,20 @@
 """The syntax tree of formulas and expressions, and its one canonical spelling."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from typing import Any, Self
 
 from ..errors import ModelError
 from ..wording import printable
 
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=", "in", "not in")
 PRECEDENCE = {"~": 1, "or": 2, "and": 3, "not": 4, **dict.fromkeys(COMPARISONS, 5)}
-PRECEDENCE |= {"+": 6, "-": 6, "*": 7, "/": 7, ":": 8, "sign": 9, "^": 10}
+PRECEDENCE |= {"+": 6, "-": 6, "*": 7, "/": 7, "%%": 8, ":": 9, "sign": 10, "^": 11}
 KEYWORDS = ("and", "or", "not", "in", "TRUE", "FALSE", "True", "False")
 PLAIN_NAME = r"(?:[^\W\d]|\.(?!\d))[\w.]*"
+LAGGED_NAME = rf"lag\(({PLAIN_NAME}|`[^`]*`)(?:, (\d{{1,9}}))?(?:, by=({PLAIN_NAME}|`[^`]*`))?\)"
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,8 @@ class Name(Expression):
     def __str__(self) -> str:
         if re.fullmatch(PLAIN_NAME, self.name) and self.name not in (*KEYWORDS, "."):
             return self.name
+        if re.fullmatch(LAGGED_NAME, self.name):
+            return self.name
         return f"Q({Text(self.name)})" if "`" in self.name else f"`{self.name}`"
 
 
@@ -92,6 +96,41 @@ class Call(Expression):
     def __str__(self) -> str:
         parts = [*map(str, self.arguments), *(f"{key}={value}" for key, value in self.keywords)]
         return f"{self.function}({', '.join(parts)})"
+
+
+@dataclass(frozen=True)
+class Basis(Call):
+    """A function of one expression that learns constants from the data: all its `width` columns, or one of them."""
+
+    width: int = 1
+    column: int | None = None
+    learned: tuple[Fraction, ...] = field(default=(), compare=False)
+
+    @classmethod
+    def of(cls, call: Call, **settings: Any) -> Self:
+        return cls(call.function, call.arguments, call.keywords, span=call.span, **settings)
+
+    def children(self) -> tuple[Expression, ...]:
+        return self.arguments[:1]
+
+    @property
+    def whole(self) -> Self:
+        return replace(self, column=None)
+
+    @property
+    def position(self) -> int:
+        return self.column or 0
+
+    @property
+    def columns(self) -> list[Self]:
+        return [self] if self.width == 1 else [replace(self, column=k) for k in range(self.width)]
+
+    def values(self, x: Any, memo: dict[Any, Any]) -> Any:
+        """Return the column, given the values of the argument. `memo` keeps what the columns of a batch share."""
+        raise NotImplementedError
+
+    def __str__(self) -> str:
+        return super().__str__() + ("" if self.column is None else f"[{self.column + 1}]")
 
 
 @dataclass(frozen=True)
@@ -160,18 +199,23 @@ def power(base: Expression, exponent: int) -> Expression:
     return base if exponent == 1 else Chain((base, Number(Fraction(exponent), str(exponent))), ("^",))
 
 
+def rewritten(node: Expression, rewrite: Callable[[Expression], Expression | None]) -> Expression:
+    """Return an expression with others in place of some of its parts. `rewrite` gives None to look within a part."""
+    if (new := rewrite(node)) is not None:
+        return new
+    match node:
+        case Call(_, arguments):
+            return replace(node, arguments=tuple(rewritten(argument, rewrite) for argument in arguments))
+        case Unary(_, operand):
+            return replace(node, operand=rewritten(operand, rewrite))
+        case Chain(operands):
+            return replace(node, operands=tuple(rewritten(operand, rewrite) for operand in operands))
+    return node
+
+
 def substituted(node: Expression, values: Mapping[str, Expression]) -> Expression:
     """Return an expression with others in place of some of its names."""
-    match node:
-        case Name(name):
-            return values.get(name, node)
-        case Call(_, arguments):
-            return replace(node, arguments=tuple(substituted(argument, values) for argument in arguments))
-        case Unary(_, operand):
-            return replace(node, operand=substituted(operand, values))
-        case Chain(operands):
-            return replace(node, operands=tuple(substituted(operand, values) for operand in operands))
-    return node
+    return rewritten(node, lambda part: values.get(part.name) if isinstance(part, Name) else None)
 
 
 def label(node: Expression) -> str:

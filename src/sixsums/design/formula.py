@@ -1,14 +1,20 @@
 """The terms that a formula stands for, by R's rules."""
 
-from collections.abc import Callable, Iterable, Sequence
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from itertools import accumulate, pairwise, product
 from typing import TypeAlias
 
 from ..caching import cached_property
 from ..errors import ModelError
 from ..read.table import Kind, Schema
 from .bases import BASES
-from .expression import Call, Chain, Dot, Expression, Name, Number, Text, Unary, power
+from .bases.cuts import cut
+from .bases.powers import is_raw, powers
+from .bases.splines import Spline
+from .expression import Basis, Call, Chain, Dot, Expression, Name, Number, Text, Unary, power, rewritten
 from .limits import MOST_TERMS
 from .parser import parse
 
@@ -21,8 +27,12 @@ class Category:
     """Whether the variable is a category because its column is one, without C()."""
     sums_to_zero: bool = False
     """Whether each coefficient is a level's distance from the mean of the levels, and not from the base level."""
+    expression: Expression | None = None
+    """What gives the levels, if no column does. The `column` is then this category's own spelling."""
 
     def __str__(self) -> str:
+        if self.expression:
+            return self.column
         if self.inferred:
             return str(Name(self.column))
         if self.sums_to_zero:
@@ -40,16 +50,52 @@ class Formula:
     written: tuple[Term, ...]
     """The terms in the order of writing, which decides the order of the variables within a term."""
     intercept: bool
+    offsets: tuple[Expression, ...] = ()
+    """What is added to the fit with a coefficient of 1."""
 
     @cached_property
     def variables(self) -> list[Variable]:
-        return _variables(self.written)
+        return [column for variable in _variables(self.written) for column in _columns(variable)]
+
+    @cached_property
+    def whole_terms(self) -> list[Term]:
+        """Return the terms with main effects first, and then interactions by their order."""
+        rank = {variable: position for position, variable in enumerate(_variables(self.written))}
+        return [tuple(sorted(term, key=rank.__getitem__)) for term in sorted(self.written, key=len)]
 
     @cached_property
     def terms(self) -> list[Term]:
-        """Return the terms with main effects first, and then interactions by their order."""
-        rank = {variable: position for position, variable in enumerate(self.variables)}
-        return [tuple(sorted(term, key=rank.__getitem__)) for term in sorted(self.written, key=len)]
+        """Return the terms with one for each column of a basis. The first basis of an interaction varies fastest."""
+        return [term[::-1] for whole in self.whole_terms for term in product(*map(_columns, whole[::-1]))]
+
+    @cached_property
+    def widths(self) -> list[int]:
+        """How many of the `terms` each whole term stands for."""
+        return [math.prod(len(_columns(variable)) for variable in term) for term in self.whole_terms]
+
+    @cached_property
+    def blocks(self) -> list[range]:
+        """The blocks of the layout that each whole term has, where the constant is block 0."""
+        return [range(start, stop) for start, stop in pairwise(accumulate(self.widths, initial=1))]
+
+    @cached_property
+    def bases(self) -> list[Basis]:
+        nodes = (v.expression if isinstance(v, Category) else v for v in (self.response, *_variables(self.written)))
+        return list(dict.fromkeys(part for node in nodes if node for part in node.walk() if isinstance(part, Basis)))
+
+    def having_learned(self, learned: Mapping[str, tuple[Fraction, ...]]) -> "Formula":
+        """Return the formula with the constants of its bases, which are given by their spelling."""
+
+        def taught(node: Expression) -> Expression | None:
+            return replace(node, learned=learned.get(str(node), ())) if isinstance(node, Basis) else None
+
+        def variable(old: Variable) -> Variable:
+            if isinstance(old, Expression):
+                return rewritten(old, taught)
+            return replace(old, expression=old.expression and rewritten(old.expression, taught))
+
+        written = tuple(tuple(map(variable, term)) for term in self.written)
+        return replace(self, response=rewritten(self.response, taught), written=written)
 
     def spelled(self, explicit: bool = False) -> str:
         """Return the formula as text, with C() around every category if `explicit`."""
@@ -59,13 +105,17 @@ class Formula:
                 return str(replace(variable, inferred=variable.inferred and not explicit))
             return f"I({variable})" if isinstance(variable, Chain | Unary | Number) else str(variable)
 
-        shown = self.terms if _variables(self.terms) == self.variables else self.written
-        terms = [":".join(map(spelled, term)) for term in shown]
+        shown = self.whole_terms if _variables(self.whole_terms) == _variables(self.written) else self.written
+        terms = [*(":".join(map(spelled, term)) for term in shown), *(f"offset({node})" for node in self.offsets)]
         return f"{spelled(self.response)} ~ {' + '.join(['0'] * (not self.intercept) + terms) or '1'}"
 
 
 def _variables(terms: Iterable[Term]) -> list[Variable]:
     return list(dict.fromkeys(variable for term in terms for variable in term))
+
+
+def _columns(variable: Variable) -> Sequence[Variable]:
+    return variable.columns if isinstance(variable, Basis) else [variable]
 
 
 def sides_of(text: str, is_name: Callable[[str], object]) -> tuple[Expression, Expression]:
@@ -85,8 +135,43 @@ def read_formula(text: str, schema: Schema, reserved: Iterable[str]) -> Formula:
     expansion = _Expansion(schema, others)
     terms = expansion.terms(predictors)
     order = list(expansion.variables)
-    ordered = (tuple(order[k] for k in sorted(term)) for term in terms)
-    return Formula(response, tuple(ordered), expansion.intercept)
+    ordered = [tuple(order[k] for k in sorted(term)) for term in terms]
+    offsets = {term: node for term in ordered if (node := _offset_in(term))}
+    written = tuple(term for term in ordered if term not in offsets)
+    return Formula(_with_scalings(response), written, expansion.intercept, tuple(offsets.values()))
+
+
+def _offset_in(term: Term) -> Expression | None:
+    for variable in term:
+        if isinstance(variable, Call) and variable.function == "offset":
+            if len(term) > 1 or len(variable.arguments) != 1 or variable.keywords or not variable.names():
+                raise variable.error("An offset uses a column, and is added by itself, as in y ~ x + offset(2*z).")
+            return _unwrapped(variable.arguments[0])
+    return None
+
+
+def _with_scalings(node: Expression) -> Expression:
+    """Return an expression with scale() and center() as bases, which they may be within arithmetic too."""
+
+    def basis(part: Expression) -> Expression | None:
+        if isinstance(part, Call) and part.function in ("scale", "center"):
+            return BASES[part.function](part)
+        return part if isinstance(part, Call) and part.function == "offset" else None
+
+    return rewritten(node, basis)
+
+
+def updated(text: str, formula: Formula) -> str:
+    """Return a formula that leans on another: "~ a" has its response, and in ". ~ . - a" the dots are its sides."""
+    response, tilde, predictors = text.strip().partition("~")
+    if not tilde or not response:
+        return f"I({formula.response}) ~ {predictors or response}"
+    if response.strip() != ".":
+        return text
+    own = parse(formula.spelled()).children()[1]
+    return (
+        f"I({formula.response}) ~ {rewritten(parse(predictors), lambda part: own if isinstance(part, Dot) else None)}"
+    )
 
 
 def formula_of_columns(y: str, xs: Sequence[str], schema: Schema) -> Formula:
@@ -98,11 +183,11 @@ def with_degree(formula: Formula, degree: int) -> Formula:
     terms: list[Term] = []
     for term in formula.written:
         match term:
-            case (Expression() as variable,):
+            case (Expression() as variable,) if not isinstance(variable, Spline) and len(_columns(variable)) == 1:
                 terms += [(power(variable, exponent),) for exponent in range(1, degree + 1)]
             case _:
                 terms.append(term)
-    if degree > 1 and len(terms) == len(formula.terms):
+    if degree > 1 and len(terms) == len(formula.written):
         raise ModelError("--degree needs a predictor that holds numbers.")
     return replace(formula, written=tuple(dict.fromkeys(terms)))
 
@@ -117,16 +202,25 @@ def variable_of(node: Expression, schema: Schema) -> Variable:
     node = _unwrapped(node)
     if isinstance(node, Name) and schema[node.name].kind is Kind.TEXT:
         return Category(node.name, inferred=True)
+    if isinstance(node, Call) and node.function == "cut":
+        return Category(str(node), expression=cut(node))
+    if isinstance(node, Call) and node.function in BASES:
+        return BASES[node.function](node)
     if not (isinstance(node, Call) and node.function in ("C", "relevel")):
-        return node
-    inner = variable_of(node.arguments[0], schema) if node.arguments else node
-    if not isinstance(inner, Name | Category):
-        raise node.error(f"{node.function}() takes the name of a column.")
-    column = inner.name if isinstance(inner, Name) else inner.column
+        return _with_scalings(node)
+    inner = variable_of(node.arguments[0], schema) if node.arguments and node.arguments[0].names() else None
+    if isinstance(inner, Name):
+        category = Category(inner.name)
+    elif isinstance(inner, Category):
+        category = Category(str(node) if inner.expression else inner.column, expression=inner.expression)
+    elif inner is not None:
+        category = Category(str(node), expression=_unwrapped(node.arguments[0]))
+    else:
+        raise node.error(f"{node.function}() takes a column, or an expression in columns.")
     match node.arguments[1:], node.keywords:
         case [Name("Sum" | "sum" | "contr.sum") | Call("Sum", (), ())], ():
-            return Category(column, sums_to_zero=True)
-    return Category(column, _base_level(node, node.arguments[1:]))
+            return replace(category, sums_to_zero=True)
+    return replace(category, base=_base_level(node, node.arguments[1:]))
 
 
 def _base_level(call: Call, positional: Sequence[Expression]) -> str | None:
@@ -169,8 +263,8 @@ class _Expansion:
             case Unary("+" | "-" as sign, operand):
                 terms = self.terms(operand, adding == (sign == "+"))
                 return terms if sign == "+" else []
-            case Call(function) if function in BASES:
-                return self._main_effects(BASES[function](node))
+            case Call() if is_raw(node):
+                return self._main_effects(powers(node))
             case Name() | Call():
                 return self._main_effects([node])
             case Chain(operands, ("^",)):

@@ -37,6 +37,10 @@ class Layout:
     """Whether Xᵀy will do, without XᵀX."""
     watched: Polynomial | None = None
     """A column that is no block, but whose weighted sum and sum of squares are wanted."""
+    census: tuple[Monomial, ...] = ()
+    """The sums that orthogonal polynomials learn from."""
+    like: "Layout | None" = None
+    """The layout under which the sums were taken, if it had other coefficients."""
 
     def pairs(self) -> Iterator[tuple[int, int]]:
         last = len(self.blocks) - 1
@@ -46,7 +50,9 @@ class Layout:
 
     @cached_property
     def monomials(self) -> dict[Factors, tuple[Monomial, ...]]:
-        found: dict[Factors, set[Monomial]] = {(): {(), *self.extra}}
+        if self.like:
+            return self.like.monomials
+        found: dict[Factors, set[Monomial]] = {(): {(), *self.extra, *self.census}}
         for a, b in self.pairs():
             left, right = self.blocks[a], self.blocks[b]
             needed = found.setdefault(union(left.factors, right.factors), {()})

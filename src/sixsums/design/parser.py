@@ -9,13 +9,14 @@ from typing import NamedTuple
 from ..errors import ModelError
 from ..exact.sums.numbers import typed_number
 from .expression import PLAIN_NAME, PRECEDENCE, Call, Chain, Dot, Expression, Name, Number, Text, Unary, marked_error
+from .lags import lagged
 
 LONGEST_FORMULA = 50_000
 DEEPEST_NESTING = 40
 
 _TOKEN = re.compile(
     r"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)"
-    r"|(?P<operator>not\s+in\b|(?:and|or|not|in)(?![\w.])|%in%|\*\*|[=!<>]=|&&|\|\||[-−+*/:^~<>=!&|(),\[\]])"
+    r"|(?P<operator>not\s+in\b|(?:and|or|not|in)(?![\w.])|%in%|%%|\*\*|[=!<>]=|&&|\|\||[-−+*/:^~<>=!&|(),\[\]])"
     rf"|(?P<name>{PLAIN_NAME})|`(?P<quoted>[^`]*)`"
     r"""|(?P<text>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')|(?P<space>\s+)|(?P<other>.)""",
     re.DOTALL,
@@ -23,7 +24,7 @@ _TOKEN = re.compile(
 _SYNONYMS = {"**": "^", "%in%": "in", "&": "and", "&&": "and", "|": "or", "||": "or", "!": "not", "−": "-"}
 _FUNCTION_SYNONYMS = {"ln": "log", "factor": "C", "as.factor": "C", "absolute": "abs", "contr.treatment": "Treatment"}
 _FUNCTION_SYNONYMS |= {"float": "as.numeric", "isna": "is.na", "isnan": "is.na", "pd.isna": "is.na"}
-_FUNCTION_SYNONYMS |= {"arctan": "atan", "maximum": "pmax", "minimum": "pmin"}
+_FUNCTION_SYNONYMS |= {"arcsinh": "asinh", "where": "ifelse", "arctan": "atan", "maximum": "pmax", "minimum": "pmin"}
 _TRUTH = {"TRUE": 1, "True": 1, "FALSE": 0, "False": 0}
 
 
@@ -121,7 +122,7 @@ class _Parser:
             case "name" | "quoted", text:
                 return Name(text, span=span)
             case "operator", "+" | "-" | "not" as operator:
-                return Unary(operator, self.expression(PRECEDENCE["not" if operator == "not" else "/"]), span=span)
+                return Unary(operator, self.expression(PRECEDENCE["not" if operator == "not" else "%%"]), span=span)
             case "operator", "[":
                 return Call("c", *self._arguments("]"), span=span)
             case "operator", "(":
@@ -134,6 +135,8 @@ class _Parser:
         function = re.sub(r"^(np|numpy|math)\.", "", function)
         if function == "Q" and len(arguments) == 1 and isinstance(arguments[0], Text):
             return Name(arguments[0].value, span=arguments[0].span)
+        if function in ("lag", "diff"):
+            return lagged(Call(function, arguments, keywords, span=span))
         return Call(_FUNCTION_SYNONYMS.get(function, function), arguments, keywords, span=span)
 
     def _arguments(self, closer: str) -> tuple[tuple[Expression, ...], tuple[tuple[str, Expression], ...]]:

@@ -6,6 +6,7 @@ from typing import TypeAlias, TypeVar
 
 from ..errors import ModelError
 from ..exact.sums.plan import Monomial
+from .bases.polynomials import Orthogonal
 from .evaluate import constant_value
 from .expression import AtEstimate, Call, Chain, Expression, Name, Number, Unary
 from .limits import HIGHEST_DEGREE, MOST_PRODUCTS
@@ -54,6 +55,8 @@ class Atoms:
                 return {(): value}
             case AtEstimate(is_one=True):
                 return ONE
+            case Orthogonal(_, (argument, *_)):
+                return self._composed(node.coefficients(), self.polynomial(argument), node)
             case Name(name) if name in self._units:
                 return plus({(): self._units[name].offset}, self.variable(node), self._units[name].scale)
             case Call("I" | "as.numeric", (inner,)) | Unary("+", inner):
@@ -70,6 +73,12 @@ class Atoms:
             case Chain(operands, operators) if operators[0] in ("*", "/"):
                 return self._product(node, operands, operators)
         return self.variable(node)
+
+    def _composed(self, coefficients: list[Fraction], inner: Polynomial, node: Expression) -> Polynomial:
+        result: Polynomial = {}
+        for coefficient in reversed(coefficients):
+            result = _checked(plus(times(result, inner), {(): coefficient}), node)
+        return result
 
     def _power(self, node: Expression, base: Expression, exponent: Fraction) -> Polynomial:
         if exponent.denominator != 1 or (exponent < 0 and base.names()):

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -14,12 +15,16 @@ from ..exact.sums.cells import Labels, sort_into_cells
 from ..exact.sums.numbers import Numbers
 from ..exact.sums.plan import Array
 from ..read.table import Batch, Kind
+from ..read.values.spelling import level_name
 from ..wording import quoted
+from .bases.cuts import Cut
 from .design import Design
 from .evaluate import FALSE, UNKNOWN, Scope
 from .expression import COMPARISONS, Chain, Expression, Name
+from .formula import Category
 from .levels import by_value
 from .limits import HIGHEST_COUNT
+from .uses import is_condition
 
 MISSING, EXCLUDED, WEIGHTLESS = range(3)
 """The reasons for leaving a row out, as positions in `Sums.left_out`."""
@@ -93,16 +98,19 @@ class Rows:
 
     @property
     def scope(self) -> Scope:
-        return Scope(self.design.schema, self.numbers, self.labels, self.design.conversions, self.at_estimates)
+        return Scope(
+            self.design.schema, self.numbers, self.labels, self.design.conversions, self.at_estimates, self._memo
+        )
 
     @cached_property
-    def _at_estimates(self) -> dict[str, Sequence[Array]]:
+    def _memo(self) -> dict[Any, Any]:
         return {}
 
     def at_estimates(self, role: str) -> Sequence[Array]:
-        if role not in self._at_estimates:
-            self._at_estimates[role] = self.design.at_estimates(self, role)
-        return self._at_estimates[role]
+        if role not in self._memo:
+            self._memo[role] = self.design.at_estimates(self, role)
+        columns: Sequence[Array] = self._memo[role]
+        return columns
 
     def evaluate(self, node: Expression) -> Array:
         """Return an expression's float64 values in the design's units, or raise an error if one is not finite."""
@@ -149,13 +157,28 @@ class Rows:
 
     @cached_property
     def factors(self) -> list[Labels]:
-        factors = []
-        for category in self.design.categories:
-            labels = self.labels[category.column]
-            if self.design.schema[category.column].kind is Kind.NUMBER:
-                labels = labels.renamed([by_value(name) for name in labels.names])
-            factors.append(labels)
-        return factors
+        return list(map(self._factor, self.design.categories))
+
+    def _factor(self, category: Category) -> Labels:
+        if category.expression:
+            # Rows that are made up for a figure come with their levels.
+            return self.labels.get(category.column) or self._computed_levels(category.expression)
+        labels = self.labels[category.column]
+        if self.design.schema[category.column].kind is Kind.NUMBER:
+            return labels.renamed([by_value(name) for name in labels.names])
+        return labels
+
+    def _computed_levels(self, node: Expression) -> Labels:
+        if isinstance(node, Cut):
+            codes = node.values(self.evaluate(node.arguments[0]), {})
+            if (codes < 0).any():
+                remedy = "is outside the breaks, which may end in Inf, or take in their end with include.lowest=TRUE,"
+                raise self.fault(int(codes.argmin()), node.arguments[0], remedy)
+            return Labels(codes, node.levels)
+        if is_condition(node):
+            return Labels(self.evaluate(node).astype(np.intp), ["FALSE", "TRUE"])
+        values, codes = np.unique(self.evaluate(node), return_inverse=True)
+        return Labels(codes, list(map(level_name, values.tolist())))
 
     def weights(self) -> Array:
         """Return the weight of each row, after checking that the values suit their kind of weighting."""

@@ -9,13 +9,14 @@ import numpy as np
 
 from ..read.table import DAY, Kind, Schema
 from ..wording import listed, quoted
-from .expression import COMPARISONS, AtEstimate, Call, Chain, Expression, Name, Number, Text, Unary
+from .expression import COMPARISONS, AtEstimate, Basis, Call, Chain, Expression, Name, Number, Text, Unary
 from .levels import level_value
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     "I": np.positive,
     "abs": np.abs,
     "as.numeric": np.positive,
+    "asinh": np.arcsinh,
     "atan": np.arctan,
     "cos": np.cos,
     "exp": np.exp,
@@ -30,7 +31,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "tan": np.tan,
     "tanh": np.tanh,
 }
-_OF_TWO = ("pmax", "pmin")
+_ARGUMENTS = {"pmax": (2, "two arguments"), "pmin": (2, "two arguments"), "ifelse": (3, "a condition and two values")}
 
 LOGARITHMS = ("log", "log10", "log2")
 
@@ -38,8 +39,12 @@ _ADVICE = {
     "C": "A category cannot be used in arithmetic.",
     "max": "For the greater of two values in each row, write pmax().",
     "min": "For the lesser of two values in each row, write pmin().",
-    "offset": "Subtract an offset from the response instead, as in I(y - z) ~ x.",
-    "scale": "Centre and scale with numbers instead, as in I((x - 10)/2).",
+    "offset": "An offset is added to the terms of a linear model, as in y ~ x + offset(z).",
+    **{
+        name: f"{name}() is a term of a linear model, and cannot be used within arithmetic."
+        for name in ("bs", "cut", "ns", "poly")
+    },
+    **dict.fromkeys(("center", "scale"), "Here, centre and scale with numbers, as in (x - 10)/2."),
 }
 
 
@@ -53,6 +58,8 @@ def uses(node: Expression, schema: Schema) -> Iterator[tuple[str, bool]]:
             yield name, schema[name].kind is Kind.TEXT
         case Call("is.na"):
             raise node.error("is.na() takes the name of a column.")
+        case Basis(_, (argument, *_)):
+            yield from uses(argument, schema)
         case Call(_, arguments):
             check_call(node)
             for argument in arguments:
@@ -73,10 +80,10 @@ def uses(node: Expression, schema: Schema) -> Iterator[tuple[str, bool]]:
 
 
 def check_call(call: Call) -> None:
-    if call.function not in FUNCTIONS:
-        known = f"There is no function {call.function}(). There are {listed([*FUNCTIONS, 'is.na'], 30)}."
+    if call.function not in (*FUNCTIONS, *_ARGUMENTS):
+        known = f"There is no function {call.function}(). There are {listed([*FUNCTIONS, 'ifelse', 'is.na'], 30)}."
         raise call.error(_ADVICE.get(call.function, known))
-    count, wanted = (2, "two arguments") if call.function in _OF_TWO else (1, "one argument")
+    count, wanted = _ARGUMENTS.get(call.function, (1, "one argument"))
     if len(call.arguments) != count or call.keywords:
         raise call.error(f"{call.function}() takes {wanted}.")
 
@@ -85,9 +92,19 @@ def needed_names(node: Expression) -> list[str]:
     """Return the columns without which an expression has no value: all but those that is.na() asks about."""
     if isinstance(node, Call) and node.function == "is.na":
         return []
+    if isinstance(node, Call) and node.function == "ifelse":
+        asked = set(node.arguments[0].names()) - set(needed_names(node.arguments[0]))
+        return [name for child in node.children() for name in needed_names(child) if name not in asked]
     return (
         [node.name] if isinstance(node, Name) else [name for child in node.children() for name in needed_names(child)]
     )
+
+
+def is_condition(node: Expression) -> bool:
+    match node:
+        case Chain(_, (operator, *_)) | Unary(operator) | Call(operator):
+            return operator in (*COMPARISONS, "and", "or", "not", "is.na")
+    return False
 
 
 def listed_items(node: Expression) -> tuple[Expression, ...]:

@@ -4,7 +4,6 @@ Each row (x, y) has a most likely place on the line, at x + d. The line is then 
 x + d, which gives it its residuals, its χ², and York's errors.
 """
 
-import math
 from abc import abstractmethod
 from fractions import Fraction
 from typing import TYPE_CHECKING
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING
 from ..caching import cached_property
 from ..design.design import Design
 from ..design.polynomial import ONE, Polynomial, plus
+from ..exact.algebra.rounding import close_root
 from ..exact.sums.numbers import typed_number
 from ..exact.sums.sums import Sums
 from ..moments.moments import Ratio
@@ -89,7 +89,7 @@ class Deming(ErrorsInX):
         excess = yy - self.ratio * xx
         if not xy and excess >= 0:
             return Fraction(0), plus({(): mean_x}, x, Fraction(-1))
-        root = _root(excess**2 + 4 * self.ratio * xy**2)
+        root = close_root(excess**2 + 4 * self.ratio * xy**2, _BITS)
         slope = (excess + root) / (2 * xy) if excess > 0 else 2 * self.ratio * xy / (root - excess)
         residual = plus(plus(y, x, -slope), {(): slope * mean_x - mean_y})
         return slope, plus({}, residual, slope / (self.ratio + slope**2))
@@ -108,8 +108,3 @@ class York(ErrorsInX):
         design = self.design
         assert isinstance(design, YorkDesign)
         return Fraction(design.solutions[()].values[0]), {(design.atom_position[design.shift],): Fraction(1)}
-
-
-def _root(value: Fraction) -> Fraction:
-    """Return a square root to `_BITS` bits, and exactly if it is a fraction."""
-    return Fraction(math.isqrt(value.numerator * value.denominator << 2 * _BITS), value.denominator << _BITS)

@@ -22,6 +22,7 @@ _LARGEST_POWER = 64
 # Each function's value and derivative, in balls.
 _FUNCTIONS: dict[str, Callable[[Any], tuple[Any, Any]]] = {
     "abs": lambda x: (abs(x), x / abs(x)),
+    "asinh": lambda x: (x.asinh(), (1 + x**2).rsqrt()),
     "atan": lambda x: (x.atan(), 1 / (1 + x**2)),
     "cos": lambda x: (x.cos(), -x.sin()),
     "exp": lambda x: (x.exp(), x.exp()),

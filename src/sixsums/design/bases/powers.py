@@ -1,18 +1,17 @@
 """poly(x, 3, raw=TRUE): the plain powers of a column."""
 
-from fractions import Fraction
-
-from ..expression import Call, Expression, Number, power
+from ..expression import Call, Expression, power
 from ..limits import HIGHEST_DEGREE
+from .arguments import Arguments
+
+
+def degree_of(call: Call) -> int:
+    return Arguments(call, ("degree", "raw")).whole("degree", 1, 1, HIGHEST_DEGREE)
+
+
+def is_raw(call: Call) -> bool:
+    return call.function == "poly" and Arguments(call, ("degree", "raw")).flag("raw", False)
 
 
 def powers(call: Call) -> list[Expression]:
-    keywords = dict(call.keywords)
-    raw = keywords.pop("raw", None)
-    match [*call.arguments, *keywords.values()]:
-        case [base, Number(degree)] if degree in range(1, HIGHEST_DEGREE + 1) and raw == Number(Fraction(1), ""):
-            return [power(base, exponent) for exponent in range(1, int(degree) + 1)]
-    raise call.error(
-        f"Write poly(x, 3, raw=TRUE), or use --degree, up to {HIGHEST_DEGREE}. "
-        "Plain powers lose no digits here, so there are no orthogonal ones."
-    )
+    return [power(call.arguments[0], exponent) for exponent in range(1, degree_of(call) + 1)]

@@ -31,7 +31,7 @@ def _power(base: Any, exponent: Any) -> Any:
     return base.mid() ** exponent
 
 
-_METHODS = ("atan", "cos", "exp", "log", "log1p", "sin", "sqrt", "tan", "tanh")
+_METHODS = ("asinh", "atan", "cos", "exp", "log", "log1p", "sin", "sqrt", "tan", "tanh")
 _OF_ONE: dict[str, Any] = {name: getattr(flint.arb, name) for name in _METHODS} | {
     "abs": abs,
     "negative": operator.neg,

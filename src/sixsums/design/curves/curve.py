@@ -95,13 +95,13 @@ class Curve:
                 for operator, operand in zip(operators, operands[1:], strict=True):
                     result = tape.apply(operator, result, self._compiled(operand, parameters))
                 return result
-            case Call(function, arguments) if function != "is.na":
+            case Call(function, arguments) if function not in ("is.na", "ifelse"):
                 check_call(node)
                 return self._call(function, [self._compiled(argument, parameters) for argument in arguments])
         if moving := [name for name in node.names() if name in parameters]:
             raise node.error(
-                f"{moving[0]} is not a column, and a parameter cannot stand in a condition, where it would make the "
-                "curve jump. For a bend, write pmax(x - knot, 0); put a level in quotes."
+                f"{moving[0]} is not a column, and a parameter cannot stand in a condition, ifelse() or %%, which "
+                "make a curve jump. For a bend, write pmax(x - knot, 0); put a level in quotes."
             )
         if node not in self.inputs:
             self.inputs.append(node)

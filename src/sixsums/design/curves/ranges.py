@@ -10,12 +10,10 @@ import numpy as np
 
 from ...errors import UsageError
 from ...exact.sums.plan import Array
-from ...read.table import Schema
 from ...wording import listed, quoted
-from ..evaluate import constant_value
-from ..expression import Call, Chain, Expression, Name
+from ..evaluate import constant
+from ..expression import Call, Chain, Name
 from ..parser import parse
-from ..uses import uses
 
 
 class Bounds(NamedTuple):
@@ -42,13 +40,6 @@ def _listed(text: str) -> Call:
     return found
 
 
-def _number(node: Expression) -> float:
-    if node.names():
-        raise node.error("Expected a number here.")
-    list(uses(node, Schema("", ())))
-    return float(constant_value(node))
-
-
 def read_start(given: Any) -> dict[str, float]:
     """Return the values in a mapping, or in texts such as "a=1,k=2"."""
     if isinstance(given, Mapping):
@@ -59,7 +50,7 @@ def read_start(given: Any) -> dict[str, float]:
             items = _listed(text)
             if items.arguments:
                 raise UsageError(f'--start takes names with values, such as "a=1,k=2", not {quoted(text)}.')
-            pairs += [(name, _number(value)) for name, value in items.keywords]
+            pairs += [(name, constant(value)) for name, value in items.keywords]
     start: dict[str, float] = {}
     for name, value in pairs:
         if name in start:
@@ -99,9 +90,9 @@ def _inequalities(text: str) -> Iterator[tuple[str, str, float]]:
             raise fault
         for operator, (left, right) in zip(item.operators, pairwise(item.operands), strict=True):
             if isinstance(left, Name) and not right.names():
-                yield left.name, operator[0], _number(right)
+                yield left.name, operator[0], constant(right)
             elif isinstance(right, Name) and not left.names():
-                yield right.name, "<" if operator[0] == ">" else ">", _number(left)
+                yield right.name, "<" if operator[0] == ">" else ">", constant(left)
             else:
                 raise fault
 

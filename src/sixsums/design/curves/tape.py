@@ -142,6 +142,8 @@ class Tape:
                 return apply("+", one, apply("*", own, own))
             case "atan":
                 return apply("/", one, apply("+", one, apply("*", u, u)))
+            case "asinh":
+                return apply("/", one, apply("sqrt", apply("+", one, apply("*", u, u))))
             case "tanh":
                 return apply("*", apply("-", one, own), apply("+", one, own))
             case "abs":

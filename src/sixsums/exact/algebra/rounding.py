@@ -33,6 +33,21 @@ def root(numerator: int, denominator: int) -> float:
     return ratio(2 * whole + (bool(remainder) or whole * whole != square), 2 << shift)
 
 
+def close_root(value: Fraction, bits: int) -> Fraction:
+    """Return a square root to some bits, and exactly if it is a short fraction."""
+    root = Fraction(math.isqrt(value.numerator * value.denominator << 2 * bits), value.denominator << bits)
+    return shortened(root, bits)
+
+
+def shortened(value: Fraction, bits: int) -> Fraction:
+    """Return a fraction as it is if it is short, and otherwise rounded to some significant bits."""
+    above, below = value.numerator.bit_length(), value.denominator.bit_length()
+    if min(above, below) <= bits:
+        return value
+    unit = Fraction(2) ** (above - below - bits)
+    return round(value / unit) * unit
+
+
 def ratios(numerators: Any, denominators: Any) -> Array:
     """Return the `ratio` of each pair in arrays of Python integers, with NaN where the denominator is zero."""
     try:
