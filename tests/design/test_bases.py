@@ -141,6 +141,26 @@ def test_quantiles_are_exact_however_many_values_there_are(monkeypatch, held):
         assert quantiles.quantiles(lambda parts=parts: iter(parts), shares) == pytest.approx(wanted, rel=1e-14, abs=0)
 
 
+@pytest.mark.parametrize(
+    ("kind", "from_r"),
+    [
+        (1, [40.116397475080, 26.825745679176, 82.456120784396, 1.654140143168]),
+        (2, [26.598322121073, 39.984763930335, 52.340748523992, 1.654140143168]),
+        (3, [24.9668212212530, 0.8359696716103, 52.3407485239925, 1.6541401431683]),
+    ],
+)
+def test_a_basis_is_one_term_of_an_analysis_of_variance(kind, from_r):
+    *rows, _ = sixsums.fit(DATA, "y ~ ns(x, 3)*g + z").anova(type=kind).to_dicts()
+    assert [(row["term"], row["df"]) for row in rows] == [("ns(x, 3)", 3), ("g", 1), ("z", 1), ("ns(x, 3):g", 3)]
+    assert [row["f"] for row in rows] == pytest.approx(from_r, rel=1e-10)
+
+
+def test_marginal_means_have_the_offset():
+    fit = sixsums.fit(DATA, "y ~ g + ns(x, 2) + offset(z/3)")
+    points = fit.at([{"g": level, "x": X.mean(), "z": DATA["z"].mean()} for level in "ab"]).predictions
+    assert [row["estimate"] for row in fit.means("g").to_dicts()] == pytest.approx([point.fit for point in points])
+
+
 def test_categories_of_expressions():
     thirds = sixsums.fit(DATA, "y ~ cut(x, 3)")
     wanted = {
@@ -194,6 +214,7 @@ def test_lags_are_the_shifted_columns(write, small_chunks):
 def test_a_fit_with_lags_predicts_and_compares():
     fit = sixsums.fit(DATA, "y ~ lag(y) + diff(x)")
     assert fit.predict(DATA).to_pandas()["fit"].to_numpy() == pytest.approx(fit.fitted.to_numpy(), nan_ok=True)
+    assert fit.rows(DATA).to_dicts() == fit.rows().to_dicts()
     point = fit.at(f"lag(y)={DATA['y'][0]}, x={X[1]}, lag(x)={X[0]}").predictions[0]
     assert point.fit == pytest.approx(fit.fitted[1])
     assert sixsums.fit(DATA, "y ~ x + lag(x)").compare("diff(x)").df == 1

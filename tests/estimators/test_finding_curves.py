@@ -5,7 +5,7 @@ import json
 import mpmath
 import numpy as np
 import pytest
-from conftest import REFERENCE, reference_cases, refused
+from conftest import CARS, REFERENCE, reference_cases, refused
 from planted import SHAPES, is_found
 
 import sixsums
@@ -18,7 +18,7 @@ from sixsums.design.evaluate import constant_value
 from sixsums.design.expression import Name, substituted
 from sixsums.design.parser import parse
 from sixsums.design.uses import FUNCTIONS
-from sixsums.estimators.curves import points, reading
+from sixsums.estimators.curves import descent, points, reading, solving
 from sixsums.inference.new_rows import rows_at
 
 X = np.linspace(0, 10, 30)
@@ -86,6 +86,25 @@ def test_the_search_needs_no_knowledge_of_the_formula(formula, true):
     (y,) = curve.tape.run((curve.value,), list(true.values()), [X], QUICK)
     found = dict(fitted(y + NOISE * np.ptp(y) / 100, f"y ~ {formula}").coef)
     assert found == pytest.approx(true, rel=0.1)
+
+
+@pytest.mark.parametrize("shape", ["peak", "decay"])
+def test_a_feature_a_few_rows_wide_is_found(shape):
+    for seed in range(10):
+        random, x = np.random.default_rng(seed), np.arange(2000.0)
+        width, centre = random.uniform(3, 8), random.uniform(200, 1800)
+        true = np.exp(-(((x - centre) / width) ** 2)) if shape == "peak" else np.exp(-x / width)
+        y = true + random.normal(0, 0.05, 2000)
+        assert fitted(y, x=x, shape=shape).rss <= np.sum((y - true) ** 2), seed
+
+
+def test_many_rows_descend_on_a_sample_first(monkeypatch):
+    x = np.random.default_rng(5).uniform(0, 10, 3000)
+    y = 3 * np.exp(-x / 2) + 1 + np.sin(1e4 * x) / 10
+    direct = fitted(y, FORMULA, x=x)
+    monkeypatch.setattr(solving, "BLOCK", 100)
+    for start in (None, "k=2"):
+        assert fitted(y, FORMULA, x=x, start=start).std_error == pytest.approx(direct.std_error, rel=1e-11)
 
 
 def lowest_bend(x, y):
@@ -254,16 +273,12 @@ def test_a_minimum_that_the_data_do_not_fix_is_no_result():
 
 
 def test_a_descent_that_is_cut_short_is_no_result(monkeypatch):
-    from sixsums.estimators.curves import descent
-
     monkeypatch.setattr(descent, "_is_determined", lambda loss, visits, _: np.zeros(len(visits), bool))
     with refused(ModelError, "did not converge"):
         fitted(DECAY, FORMULA)
 
 
 def test_fit_points_to_curve_when_a_formula_needs_it(run):
-    from conftest import CARS
-
     assert "sixsums curve" in (advice := run("fit", CARS, "dist ~ a*speed^b").err)
     assert advice.endswith("'dist ~ a*speed^b'\n")
     assert "curve" not in run("fit", CARS, "dist ~ speed + weight").err.replace(str(CARS), "")

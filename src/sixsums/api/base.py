@@ -11,7 +11,7 @@ from ..options.fitting import PredictOptions
 from ..passes.revisit import Source
 from ..read.table import Reading
 from ..report.answers import Printable
-from .keywords import checked_level, new_rows, source_of
+from .keywords import checked_level, new_rows, source_of, with_lags_of
 from .record import Record
 
 if TYPE_CHECKING:
@@ -100,7 +100,8 @@ class Fitted(Printable):
 
     def _rows_source(self, data: Any) -> Source:
         if data is not None:
-            return source_of(data, *(self._source[1:3] if self._source else (Reading(), None)))
+            source = source_of(data, *(self._source[1:3] if self._source else (Reading(), None)))
+            return with_lags_of(source, self._record.design.spec)
         if self._source is None:
             raise UsageError("This needs the rows, which a loaded or merged fit does not have. Pass them with --data.")
         return self._source

@@ -21,7 +21,7 @@ from .wald import Wald, wald_test
 
 def term_names(design: Design) -> list[str]:
     """Return a name for each term that no other row of a table has: beside conc, a category of it is C(conc)."""
-    terms, names = design.formula.terms, ["Residuals"]
+    terms, names = design.formula.whole_terms, ["Residuals"]
     counts = Counter(map(term_label, terms))
     for term in terms:
         name = term_label(term)
@@ -35,8 +35,10 @@ def term_names(design: Design) -> list[str]:
 
 def kept_by_term(e: Estimate) -> list[tuple[str, list[int]]]:
     """Return each term that has a kept column, with the positions of its columns among the kept."""
-    names, runs = term_names(e.design), groupby(range(e.rank), key=lambda k: e.columns.items[e.kept[k]].block)
-    return [(names[block - 1], list(run)) for block, run in runs if block]
+    terms = zip(term_names(e.design), e.design.formula.blocks, strict=True)
+    name_of = {block: name for name, blocks in terms for block in blocks}
+    runs = groupby(range(e.rank), key=lambda k: name_of.get(e.columns.items[e.kept[k]].block))
+    return [(name, list(run)) for name, run in runs if name]
 
 
 def anova_row(name: str, df: int, gain: Fraction, test: Wald) -> dict[str, Any]:

@@ -76,7 +76,7 @@ def _dropped(e: Estimate, column: int) -> str:
 
 
 def _response_caveats(e: Estimate, is_sigma_known: bool) -> list[str]:
-    response, found = e.design.formula.response, []
+    response, found = e.design.regressed, []
     if not e.df_resid:
         undefined = "sigma is" if is_sigma_known else "the standard errors, sigma and F are"
         found.append(

@@ -14,7 +14,7 @@ from ..covariance.base import Covariance
 from ..covariance.sandwich import NEGLIGIBLE
 from ..design.design import Design
 from ..design.evaluate import Scope
-from ..design.expression import Name
+from ..design.expression import Expression, Name
 from ..errors import ModelError
 from ..estimators.rowwise.arithmetic import ball, floats_of_balls
 from ..exact.algebra import large
@@ -47,12 +47,12 @@ class MarginalMeans:
             raise ModelError(f"That would be {count:,} means, and the limit is {MOST_MEANS:,}.")
         self.cells = [cell[::-1] for cell in product(*levels[::-1])]
         """The first category varies fastest."""
-        sizes, evenly, self._rows = _block_values(e.design, self._held), equal_shares(e), []
+        (sizes, offset), evenly, self._rows = _values_at(e.design, self._held), equal_shares(e), []
         for cell in self.cells:
             chosen = {factor: {level: Fraction(1)} for factor, level in zip(self._factors, cell, strict=True)}
             values = averaged_columns(e, [chosen.get(factor, shares) for factor, shares in enumerate(evenly)])
             self._rows.append([value * sizes[item.block] for value, item in zip(values, e.columns.items, strict=False)])
-        self._estimates = [Fraction(dot(row, [value or 0 for value in e.exact])) for row in self._rows]
+        self._estimates = [offset + Fraction(dot(row, [value or 0 for value in e.exact])) for row in self._rows]
         self._shortfalls = [shortfalls(e, row) for row in self._rows]
 
     @cached_property
@@ -152,15 +152,16 @@ def _estimated(name: str, row: Mapping[str, Any]) -> Estimated:
     return Estimated(name, **{key: defined(value) for key, value in row.items()})
 
 
-def _block_values(design: Design, held: Mapping[str, Fraction]) -> list[Fraction]:
-    """Return the numeric factor of each term where the columns have these values."""
+def _values_at(design: Design, held: Mapping[str, Fraction]) -> tuple[list[Fraction], Fraction]:
+    """Return the numeric factor of each term, and the sum of the offsets, where the columns have these values."""
     numbers = {name: Numbers(np.array([nearest(value)])) for name, value in held.items()}
     scope = Scope(design.schema, numbers, {}, design.conversions)
 
     def value_of(atom: int) -> Fraction:
         node = design.atoms[atom]
-        if isinstance(node, Name):
-            return held[node.name]
+        return held[node.name] if isinstance(node, Name) else computed(node)
+
+    def computed(node: Expression) -> Fraction:
         if not math.isfinite(value := scope.number(node)[0]):
             raise ModelError(f'{node} is undefined where the means are taken. Choose a value, as in "g, x=3".')
         return Fraction(value)
@@ -168,4 +169,4 @@ def _block_values(design: Design, held: Mapping[str, Fraction]) -> list[Fraction
     return [
         Fraction(sum(factor * math.prod(map(value_of, monomial)) for monomial, factor in block.polynomial.items()))
         for block in design.layout.blocks[:-1]
-    ]
+    ], Fraction(sum(map(computed, design.formula.offsets)))

@@ -32,17 +32,18 @@ class _Effect(NamedTuple):
 def partial_anova(covariance: Covariance, kind: int) -> tuple[list[dict[str, Any]], list[str]]:
     """Return the table of type 2 or 3, and what is to be known of its tests."""
     e, rows, reasons = covariance.estimate, [], []
-    terms, empty = [set(term) for term in e.design.formula.terms], empty_cells(e)
-    for block, (name, term) in enumerate(zip(term_names(e.design), terms, strict=True), 1):
-        higher = [k for k, other in enumerate(terms, 1) if term < other]
+    terms, empty = [set(term) for term in e.design.formula.whole_terms], empty_cells(e)
+    blocks_of_terms = e.design.formula.blocks
+    for name, term, blocks in zip(term_names(e.design), terms, blocks_of_terms, strict=True):
+        higher = [k for other, own in zip(terms, blocks_of_terms, strict=True) if term < other for k in own]
         if kind == 3 and higher:
-            effect = _averaged_effect(covariance, block)
-            if any(numeric_part(e.design, k) != numeric_part(e.design, block) for k in higher):
+            effect = _averaged_effect(covariance, blocks)
+            if any(len(numeric_part(e.design, k)) > len(numeric_part(e.design, blocks[0])) for k in higher):
                 reasons.append(f"Type III tests {name} where the numbers that it interacts with are zero.")
         else:
-            effect = _added_effect(covariance, block, higher)
+            effect = _added_effect(covariance, blocks, higher)
         rows.append(anova_row(name, *effect))
-        wanted = len(_columns_of(e, [block]))
+        wanted = len(_columns_of(e, blocks))
         if effect.test.reason:
             reasons.append(f"The F of {name} is undefined. {effect.test.reason}")
         elif effect.df < wanted:
@@ -65,11 +66,11 @@ def _columns_of(e: Estimate, blocks: Sequence[int]) -> list[int]:
     return [column for column, item in enumerate(e.columns.items[:-1]) if item.block in blocks]
 
 
-def _added_effect(covariance: Covariance, block: int, higher: list[int]) -> _Effect:
+def _added_effect(covariance: Covariance, blocks: Sequence[int], higher: list[int]) -> _Effect:
     """Return what a term adds to all those that do not contain it."""
     e = covariance.estimate
     blurred = {column for column, dependence in e.dependences.items() if not dependence.is_exact}
-    own, above = ([k for k in _columns_of(e, blocks) if k not in blurred] for blocks in ([block], higher))
+    own, above = ([k for k in _columns_of(e, some) if k not in blurred] for some in (blocks, higher))
     rest = sorted(set(range(len(e.names))) - {*own, *above, *blurred})
     without, with_it = (Regression(e.moments.select([*columns, -1])) for columns in (rest, rest + own))
     df, gain = with_it.rank - without.rank, Fraction(*without.rss) - Fraction(*with_it.rss)
@@ -93,18 +94,22 @@ def _outside(e: Estimate, columns: list[int]) -> Any:
     return [[freed.product(i, j) for j in range(e.rank)] for i in added]
 
 
-def _averaged_effect(covariance: Covariance, block: int) -> _Effect:
-    """Return a term's effect averaged evenly over the other categories, as far as the data can estimate that."""
-    e, design = covariance.estimate, covariance.estimate.design
+def _averaged_contrasts(e: Estimate, block: int) -> list[list[Fraction]]:
+    design = e.design
     own, choices = design.layout.blocks[block], [[shares] for shares in equal_shares(e)]
     for factor, is_contrast in zip(own.factors, own.contrasts, strict=True):
         choices[factor] = _comparisons(e.columns.levels[factor], is_contrast)
     is_alike = [numeric_part(design, item.block) == numeric_part(design, block) for item in e.columns.items[:-1]]
-    rows = [
+    return [
         [value if alike else Fraction(0) for value, alike in zip(averaged_columns(e, shares), is_alike, strict=True)]
         for shares in product(*choices)
     ]
-    restrictions = estimable_part(e, rows)
+
+
+def _averaged_effect(covariance: Covariance, blocks: Sequence[int]) -> _Effect:
+    """Return a term's effect averaged evenly over the other categories, as far as the data can estimate that."""
+    e = covariance.estimate
+    restrictions = estimable_part(e, [row for block in blocks for row in _averaged_contrasts(e, block)])
     gain = _sum_of_squares(e, restrictions)
     is_classical = isinstance(covariance, Classical)
     test = classical_test(covariance, gain, len(restrictions)) if is_classical else wald_test(covariance, restrictions)

@@ -97,9 +97,7 @@ class CurveDesign(IteratedDesign):
 
         chosen = np.flatnonzero(np.broadcast_to(needy, len(rows)))
         parameters = np.broadcast_to(values.reshape(len(values), -1), (len(values), len(rows)))[:, chosen]
-        precise, mended = (
-            run_in_balls(self.curve.tape, outputs, parameters, inputs, rows.take(chosen)),
-            np.array(columns),
-        )
+        precise = run_in_balls(self.curve.tape, outputs, parameters, inputs, rows.take(chosen))
+        mended = np.array(columns)
         mended[:, chosen] = np.where(np.isfinite(precise), precise, mended[:, chosen])
         return list(mended)

@@ -60,13 +60,11 @@ def descend(
         is_small = step.is_convex & (size <= tolerance * here.misfit / np.sqrt(loss.points.counts[here.groups]))
         # A parameter on its way to infinity has an error so large that any step is a small part of it.
         is_small &= (np.abs(step.change) <= tolerance * np.abs(here.values[:, free])).all(axis=1)
-        is_done = is_small | (size <= here.rounding)
+        is_done, is_in_noise = is_small | (size <= here.rounding), ~is_small | (here.rounding > tolerance * here.misfit)
         if is_done.any():
             last = here.take(is_done)
             last.values[:, free] = np.clip(last.values[:, free] + step.change[is_done], low, high)
-            last.has_settled = _is_determined(
-                loss, last, ~is_small[is_done] | (last.rounding > tolerance * last.misfit)
-            )
+            last.has_settled = _is_determined(loss, last, is_in_noise[is_done])
             visits.put(moving[is_done], last)
             moving, here, factors = moving[~is_done], here.take(~is_done), factors[~is_done]
             step = _Step(*(part[~is_done] for part in step))
@@ -78,19 +76,23 @@ def descend(
         values = here.values.copy()
         values[:, free] = np.clip(values[:, free] + change, low, high)
         there = loss.visit(Trials(here.groups, values, here.starts))
-        promised = np.minimum(promised / here.misfit, 1) ** 2
-        gained = 1 - (there.misfit / here.misfit) ** 2
-        noise = 2 * here.rounding / here.misfit
         stride = length(scales[moving] * change[:, linear:])
-        is_poor, is_good = ~(gained + noise >= promised / 4), gained + noise >= promised * 3 / 4
-        radii[moving] = np.where(is_poor, stride / 4, np.maximum(radii[moving], 2 * stride * is_good))
-        is_lower = gained + noise > 0
+        radii[moving], is_lower, is_idle = _judged(here, there, promised, stride, radii[moving])
         visits.put(moving[is_lower], there.take(is_lower))
-        idle[moving] += ~(promised > noise)
+        idle[moving] += is_idle
         moving = moving[idle[moving] < _MOST_IDLE_STEPS]
         if not len(moving):
             break
     return visits
+
+
+def _judged(here: Visits, there: Visits, promised: Array, stride: Array, radii: Array) -> tuple[Array, Array, Array]:
+    """Return the radii after some steps, whether each is to be taken, and whether it promised no more than rounding."""
+    hoped, gained = np.minimum(promised / here.misfit, 1) ** 2, 1 - (there.misfit / here.misfit) ** 2
+    noise = 2 * here.rounding / here.misfit
+    is_fair, is_good = gained + noise >= hoped / 4, gained + noise >= hoped * 3 / 4
+    radii = np.where(is_good, np.maximum(radii, 2 * stride), np.where(is_fair, radii, stride / 4))
+    return radii, gained + noise > 0, ~(hoped > noise)
 
 
 def _sensitivities(factors: Array, linear: int) -> Array:

@@ -6,7 +6,6 @@ among the x. That needs no unit or scale to be known. A target of NaN stands for
 """
 
 from collections.abc import Collection
-from typing import Any
 
 import numpy as np
 
@@ -20,41 +19,41 @@ _ROWS = 8
 """Each draw looks at so many random rows of its group."""
 
 
-def drawn(
-    curve: Curve, sample: Stretch, groups: Array, values: Array, unknown: Collection[int], bounds: Bounds, random: Any
-) -> Array:
-    """Return some values of the parameters, with the `unknown` ones drawn anew."""
-    draw = _Draw(curve, sample, groups, values, unknown, bounds, random)
-    draw.aim(curve.value, draw.at_row(draw.response))
-    return draw.values
+class Drawer:
+    def __init__(self, curve: Curve, sample: Stretch, bounds: Bounds, seed: int) -> None:
+        self.curve, self.bounds, self.random = curve, bounds, np.random.default_rng(seed)
+        by_response = np.lexsort((sample.columns[-1], np.repeat(sample.groups, sample.sizes)))
+        self.sample = sample._replace(order=by_response)
+
+    def __call__(self, groups: Array, values: Array, unknown: Collection[int]) -> Array:
+        """Return some values of the parameters, with the `unknown` ones drawn anew."""
+        draw = _Draw(self, groups, values, unknown)
+        draw.aim(self.curve.value, draw.at_row(draw.response))
+        return draw.values
 
 
 class _Draw:
-    def __init__(
-        self,
-        curve: Curve,
-        sample: Stretch,
-        groups: Array,
-        values: Array,
-        unknown: Collection[int],
-        bounds: Bounds,
-        random: Any,
-    ) -> None:
-        self._tape, self._bounds, self._random, self._count = curve.tape, bounds, random, len(groups)
+    def __init__(self, drawer: Drawer, groups: Array, values: Array, unknown: Collection[int]) -> None:
+        curve, sample, random = drawer.curve, drawer.sample, drawer.random
+        self._tape, self._bounds, self._random, self._count = curve.tape, drawer.bounds, random, len(groups)
         self.values, self._unknown, self._linear = values.copy(), set(unknown), set(curve.free[: curve.linear])
         self._sizes = sample.sizes[groups]
-        places = sample.starts[groups, None] + (random.random((len(groups), _ROWS)) * self._sizes[:, None]).astype(int)
+        ranks = (random.random((len(groups), _ROWS)) * self._sizes[:, None]).astype(int)
         # A curve's features lie where the response stands out, so half of the draws put such a row first.
-        response = sample.rows(places)[0][-1]
-        first = np.abs(response - response.mean(axis=1, keepdims=True)).argmax(axis=1) * self._chance(0.5)
-        places[:, 0] = places[np.arange(len(groups)), first]
-        *self._predictors, self.response = sample.rows(places)[0]
-        self._between = random.random(len(groups)) ** 4
+        extreme = (self._up_to(self._sizes) - 1).astype(int)
+        extreme = np.where(self._chance(0.5), extreme, self._sizes - 1 - extreme)
+        ranks[:, 0] = np.where(self._chance(0.5), extreme, ranks[:, 0])
+        *self._predictors, self.response = sample.rows(sample.starts[groups, None] + ranks)[0]
+        self._between = 1 / self._up_to(10 * self._sizes)
         self._by_spread = self._chance(0.5)
         self._nothing = np.full(len(groups), np.nan)
 
     def _chance(self, share: float) -> Array:
         return np.asarray(self._random.random(self._count) < share)
+
+    def _up_to(self, limits: Array | float) -> Array:
+        """Return numbers from 1 to some limits, whose logarithms are uniform."""
+        return np.asarray(limits ** self._random.random(self._count))
 
     def _size(self, centre: float, spread: float, negative: float = 0.5) -> Array:
         """Return numbers whose logarithms to base 10 are normal."""
@@ -149,7 +148,9 @@ class _Draw:
     def _exponent(self, node: int, target: Array) -> Array:
         """Return a target for the argument of exp(), which either sets a size or follows the data."""
         sets_size = np.isfinite(target) & self._chance(0.3 if self._tape.has_data[node] else 1)
-        return np.where(sets_size, np.log(np.abs(target)), self._size(0.5, 0.8))
+        # A feature only a few rows wide has a large argument at most rows, or if that is a square, a very large one.
+        steepness = np.where(self._chance(0.3), self._up_to(self._sizes**2 / 10), 1)
+        return np.where(sets_size, np.log(np.abs(target)), self._size(0.5, 0.8) * steepness)
 
     def _aim_function(self, kind: str, argument: int, target: Array) -> None:
         has_data = self._tape.has_data[argument]
@@ -158,7 +159,7 @@ class _Draw:
         elif kind in WAVES:
             # Up to about half a turn from row to row, beyond which evenly spaced rows cannot tell waves apart.
             by_spread, self._by_spread = self._by_spread, np.ones(self._count, bool)
-            self.aim(argument, (2.5 * self._sizes if has_data else np.pi) ** self._random.random(self._count))
+            self.aim(argument, self._up_to(2.5 * self._sizes if has_data else np.pi))
             self._by_spread = by_spread
         elif kind in ("atan", "tanh"):
             self.aim(argument, self._size(0.3, 0.8))

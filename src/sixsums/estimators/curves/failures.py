@@ -47,7 +47,9 @@ def _reason(loss: Loss, start: Visits, end: Visits, bounds: Bounds) -> str:
         return f"The parameters ran beyond the range of float64. {_RECENTRE}"
     tangled = _tangled(end.factors, LEAST_NOVELTY)
     if tangled and _tangled(start.factors, LEAST_NOVELTY):
-        return _not_told_apart([names[k] for k in tangled])
+        # Far from zero, an exponential overflows unless it is all but flat, and so like a constant.
+        has_exponential = any(node.kind == "exp" for node in curve.tape.nodes)
+        return _not_told_apart([names[k] for k in tangled]) + (f" {_RECENTRE}" if has_exponential else "")
     faint = _faint(end, curve.free)
     if faint and start.misfit[0] <= 10 * start.rounding[0]:
         return _not_told_apart([names[k] for k in faint])

@@ -8,7 +8,7 @@ from ...design.curves.curve import Curve
 from ...design.curves.ranges import Bounds
 from ...exact.sums.plan import Array
 from .descent import descend
-from .draws import drawn
+from .draws import Drawer
 from .loss import Loss, Trials, Visits
 from .points import Held
 
@@ -44,8 +44,8 @@ def search(curve: Curve, sample: Held, groups: Array, given: Array, bounds: Boun
 
 class _Searcher:
     def __init__(self, curve: Curve, sample: Held, bounds: Bounds) -> None:
-        self._curve, self._bounds, self._rows = curve, bounds, next(sample.stretches())
-        self._loss, self._random = Loss(curve, sample, with_bends=False), np.random.default_rng(SEED)
+        self._curve, self._bounds, self._draw = curve, bounds, Drawer(curve, next(sample.stretches()), bounds, SEED)
+        self._loss = Loss(curve, sample, with_bends=False)
 
     def improved(self, groups: Array, values: Array, unknown: Collection[int]) -> Visits:
         """Return the ends of the descents from the best draws of some parameters, for each group."""
@@ -57,7 +57,7 @@ class _Searcher:
         chosen = []
         for some in np.array_split(np.arange(len(groups)), -(-len(groups) * draws // _DRAWS_AT_ONCE)):
             owners, known = np.repeat(groups[some], draws), np.repeat(values[some], draws, axis=0)
-            candidates = drawn(self._curve, self._rows, owners, known, unknown, self._bounds, self._random)
+            candidates = self._draw(owners, known, unknown)
             candidates, misfit = self._loss.with_best_linear(owners, candidates)
             ranked = np.argsort(misfit.reshape(-1, draws), axis=1)[:, :kept] + draws * np.arange(len(some))[:, None]
             chosen.append(Trials(owners, candidates, candidates).take(ranked.ravel()))

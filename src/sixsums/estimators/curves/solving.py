@@ -1,7 +1,7 @@
 """From a curve and its rows to a solution for each group, or the reason why there is none.
 
-The start is the user's, or else comes from a search. It descends on a small sample, a larger one, and then all the
-rows, so that those are read only a few times.
+The start is the user's, or else comes from a search on a small sample. If the rows are many, it descends on a large
+sample first, so that they are read only a few times.
 """
 
 from contextlib import nullcontext
@@ -78,9 +78,7 @@ class _Solver:
         if len(failed):
             found = reasons(Loss(self._kept_in, self._sample), ends.take(failed), self._bounds)
             failures = dict(zip(failed.tolist(), found, strict=True))
-        ends = in_standard_form(
-            Loss(self._kept_in, self._points, with_bends=False), self._sample, ends, start, self._bounds
-        )
+        ends = in_standard_form(Loss(self._kept_in, self._points, with_bends=False), ends, start, self._bounds)
         return Outcome(ends, failures, searched)
 
     def _is_solution(self, ends: Visits) -> Array:
@@ -100,15 +98,12 @@ class _Solver:
 
     def _finished(self, trials: Trials) -> Visits:
         """Return the end of each group's best trial on all the rows."""
-        longest, is_near = self._points.counts.max(), False
-        for rows in (SEARCHED_ROWS, self._most_sampled):
-            if longest > 4 * rows and rows <= self._most_sampled:
-                sample = self._sample if rows == SEARCHED_ROWS else self._large_sample
-                ends = self._descended(sample, trials, afresh=True)
-                ends = best(ends, 1) if rows > SEARCHED_ROWS else ends
-                # What a sample cannot settle, more rows may.
-                is_near = bool(ends.has_settled.all())
-                trials = Trials(ends.groups, np.where(ends.has_settled[:, None], ends.values, ends.starts), ends.starts)
+        is_near = False
+        if self._points.counts.max() > 4 * self._most_sampled:
+            ends = best(self._descended(self._large_sample, trials, afresh=True), 1)
+            # What a sample cannot settle, more rows may.
+            is_near = bool(ends.has_settled.all())
+            trials = Trials(ends.groups, np.where(ends.has_settled[:, None], ends.values, ends.starts), ends.starts)
         return best(self._descended(self._points, trials, afresh=not is_near), 1)
 
     def _descended(self, points: Points, trials: Trials, afresh: bool) -> Visits:

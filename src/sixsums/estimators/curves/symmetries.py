@@ -5,7 +5,7 @@ half a turn of zero, and like terms in rising order, so that groups can be compa
 """
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from itertools import combinations
 
 import numpy as np
@@ -14,16 +14,15 @@ from ...design.curves.curve import Curve
 from ...design.curves.ranges import Bounds
 from ...exact.sums.plan import Array
 from .loss import Loss, Trials, Visits
-from .points import Held
 from .search import SAME, SEED
 
 _SCREENED_ROWS = 6
 """So many more rows than linear parameters show that most changes alter the curve, and spare a pass over all."""
 
 
-def in_standard_form(loss: Loss, sample: Held, ends: Visits, start: Array, bounds: Bounds) -> Visits:
+def in_standard_form(loss: Loss, ends: Visits, start: Array, bounds: Bounds) -> Visits:
     """Try each change that would make the parameters more standard, and keep it where the curve stays the same."""
-    screen = Loss(loss.curve, sample.sample(loss.curve.linear + _SCREENED_ROWS, SEED), with_bends=False)
+    screen = cache(lambda: Loss(loss.curve, loss.points.sample(loss.curve.linear + _SCREENED_ROWS, SEED)))
     for change in _changes(loss.curve, start):
         values, starts = ends.values.copy(), ends.starts.copy()
         change(values, starts)
@@ -31,7 +30,7 @@ def in_standard_form(loss: Loss, sample: Held, ends: Visits, start: Array, bound
         places = np.flatnonzero((values != ends.values).any(axis=1) & is_inside & ends.has_settled)
         if len(places):
             before, after = (
-                screen.with_best_linear(ends.groups[places], each[places])[1] for each in (ends.values, values)
+                screen().with_best_linear(ends.groups[places], each[places])[1] for each in (ends.values, values)
             )
             places = places[np.abs(after - before) <= SAME * ends.size[places]]
         if len(places):
@@ -48,6 +47,9 @@ def _changes(curve: Curve, start: Array) -> Iterator[Callable[[Array, Array], No
     for k in curve.free[curve.linear :]:
         yield partial(_flip, k, -1 if start[k] < 0 else 1)
     for k in curve.angles:
+        scaling = [j for j in curve.free[: curve.linear] if k in curve.tape.parameters[curve.gradient[j]]]
+        if len(scaling) == 1 and np.isnan(start[k]):
+            yield partial(_half_turn, k, scaling[0])
         yield partial(_turn, k, np.nan_to_num(start[k]))
     alone = [[k] for k in curve.free[curve.linear :]]
     for first, second in (*combinations(curve.terms, 2), *combinations(alone, 2)):
@@ -60,6 +62,12 @@ def _flip(k: int, sign: int, values: Array, starts: Array) -> None:
     is_wrong = values[:, k] * sign < 0
     for each in (values, starts):
         each[is_wrong, k] *= -1
+
+
+def _half_turn(k: int, amplitude: int, values: Array, starts: Array) -> None:
+    is_negative = values[:, amplitude] < 0
+    for each in (values, starts):
+        each[is_negative, k] += np.pi
 
 
 def _turn(k: int, centre: float, values: Array, starts: Array) -> None:
