@@ -19,6 +19,7 @@ def _symbols(text: str) -> str:
     # A minus at the start, or after a bracket or a relation, is a sign and takes no space around it.
     markup = re.sub(r"(^|[(=≈]</mo>)<mo>−", r'\1<mo form="prefix">−', markup)
     markup = re.sub(r"<mo[^>]*>\|", '<mo lspace="0" rspace="0" stretchy="false">|', markup)
+    markup = markup.replace("<mover>", '<mover accent="true">').replace(">^</mo>", ">ˆ</mo>")
     return markup.replace("<mi>Σ", '<mi mathvariant="normal">Σ')
 
 
@@ -51,7 +52,8 @@ def _element(atom: Atom | Matrix) -> str:
 
 
 def inline_mathml(run: Run) -> str:
-    return f"<math>{''.join(map(_element, run))}</math>"
+    # Firefox would break the line between any two children of the math element.
+    return f"<math>{_row(run)}</math>"
 
 
 def alone(part: Atom | Matrix) -> str:

@@ -107,7 +107,7 @@ export class Chart {
     const [left, right, top, bottom] = [26 + 6.3 * longest, width - 12, this.top, height - 38];
     this.x.domain(xDomain).range([left, right]);
     this.y.range([bottom, top]);
-    const ticks = Math.max(format(xDomain)(this.x.ticks()[1] ?? 0).length > 4 ? 2 : 3, Math.round((right - left) / Math.max(85, 12 * format(xDomain)(this.x.ticks()[1] ?? 0).length)));
+    const ticks = Math.max(right - left > 45 * format(xDomain)(this.x.ticks()[1] ?? 0).length ? 3 : 2, Math.round((right - left) / Math.max(85, 12 * format(xDomain)(this.x.ticks()[1] ?? 0).length)));
     const across = daysPerX
       ? axisBottom(scaleUtc(xDomain.map((x) => x * daysPerX * DAY), [left, right])).ticks(Math.max(2, (right - left) / 110))
       : axisBottom(this.x).ticks(ticks).tickFormat(format(xDomain));

@@ -8,9 +8,9 @@ import { element, onClick, tell } from "./text.js";
 import { write } from "./width.js";
 
 const NOTES = {
-  slope: "With the intercept held, S traces a parabola. Its lowest point is the best slope for that intercept only.",
-  height: "With the slope held, S traces the other parabola. Its lowest point is the best intercept for that slope only.",
-  zigzag: "Make the slope best, then the intercept, and again. Each move spoils the one before, which is why both derivatives must be zero together.",
+  slope: "With the height of the line held, S traces a parabola. Its lowest point is the best slope for that height only.",
+  height: "With the slope held, S traces the other parabola. Its lowest point is the best height for that slope only.",
+  zigzag: "Make the slope best, then the height, and again. Each move spoils the one before, which is why both derivatives must be zero together.",
   descent: "Each step takes η times its derivative from each unknown.",
   rescaled: "The same rule after standardising x. The bowl is then round, so every step points at its bottom.",
 };

@@ -26,8 +26,8 @@ export function showSurface(state) {
       const angle = (turn.value * Math.PI) / 180;
       const [across, depth] = [x * Math.cos(angle) - y * Math.sin(angle), x * Math.sin(angle) + y * Math.cos(angle)];
       const up = (z - 0.3) * HEIGHT * Math.cos(elevation) + depth * Math.sin(elevation);
-      const scale = Math.min(width / 3, height / 3.05);
-      return [width / 2 + scale * across, height / 2 - scale * up, depth * Math.cos(elevation) - z * HEIGHT * Math.sin(elevation)];
+      const scale = Math.min(width / 3, (height - 14) / 3.05);
+      return [width / 2 + scale * across, height / 2 + 9 - scale * up, depth * Math.cos(elevation) - z * HEIGHT * Math.sin(elevation)];
     }
 
     function data() {
