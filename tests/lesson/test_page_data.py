@@ -107,6 +107,7 @@ SPELLINGS = [
     "x;y\n1;2\n2;4,5\n3;6\n5;7\n;\n",
     '\ufeff"","x","y"\r"1",1,2\r"2",2,4.5\r"3",3,6\r"4",5,7\r"5",NA,1',
     "# made by hand\nname,x,y\nann,1,2%\nbo,2,4.5%\ncy,3,6%\ndi,5,7%",
+    "y,x\n2,1\n4.5,2\n6,3\n7,5",
     "x 1 2 3 5\ny 2 4.5 6 7",
     "1.,+2\n2e0,4.50\n3,.6e1\n5,7",
 ]
@@ -140,6 +141,7 @@ def test_what_cannot_be_read_gets_a_message_with_its_line_and_loses_nothing(cars
         "1,$2\n2,€3": "Line 2: “€3” is not a number in $",
         "2025-02-28,1\n2025-02-30,2": "Line 2: “2025-02-30” is not a date",
         "3/1/2025,1\n4/1/2025,2": "written like 2025-03-01",
+        "Results,\nx,y\n1,2\n2,3": "Line 2: “x” is not a number. Keep just one line of names",
         "5\n6\n7": "Line 1 has one value",
         "2,1 2,5": "two different x",
         "1e200,1 2e200,5": "too large",

@@ -329,6 +329,16 @@ def test_day_or_month_first_is_settled_by_the_data_or_asked(write, small_chunks)
             sixsums.fit(write(f"day,y\n13/02/2024,1\n14/02/2024,2\n{last},3\n"))
 
 
+@pytest.mark.parametrize("mark", "-/")
+def test_fiscal_years_are_not_taken_for_months(write, small_chunks, mark):
+    years = "year,y\n" + f"2001{mark}02,0\n2002{mark}03,1\n" * 300
+    with refused(DataError, r'line 2, column "year".*the years 2001 and 2002.*--date-order ymd'):
+        sixsums.fit(write(years))
+    assert sixsums.fit(write(years), date_order="ymd").slope == 1 / 393
+    assert sixsums.fit(write(years + f"2001{mark}03,0\n")).n == 601
+    assert sixsums.fit(write(years), "y ~ C(year)").n == 600
+
+
 def test_half_an_emoji_in_json_lines(write):
     path = write('{"g": "a\\ud83d", "y": 1}\n{"g": "b\\ud83d\\ude00", "y": 3.5, "\\ud83d": 1}\n')
     assert sixsums.fit(path, "y ~ g").exact == {"Intercept": 1, "g[b😀]": Fraction(5, 2)}

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from matplotlib.ticker import MaxNLocator
-
 from ...errors import UsageError
+from ...wording import to_decimal
 from .chart import Chart
 from .style import (
     as_written,
@@ -25,7 +24,9 @@ def settle_axes(chart: Chart, ax: Any, strip: Any) -> None:
         shared = strip.get_shared_y_axes().get_siblings(strip)
         reach = 1.2 * max(abs(end) for own in shared for end in own.dataLim.intervaly) or 1
         strip.set(xlim=ax.get_xlim(), ylim=(-reach, reach))
-        strip.yaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10], symmetric=True, min_n_ticks=3))
+        # A strip is too low for more than three ticks.
+        tick = float(to_decimal(0.7 * reach, 1))
+        strip.set_yticks([-tick, 0, tick])
     if view.log_y:
         tick_logarithms(ax.yaxis)
     for own in filter(None, (ax, strip)):

@@ -56,6 +56,21 @@ def has_short_year(text: str) -> bool:
     return bool(text) and not re.search(r"\d{4}", text)
 
 
+def could_be_two_years(text: str) -> bool:
+    """Return whether a month such as 2001-02 could as well be a fiscal or a school year."""
+    found = re.fullmatch(r"([0-9]{4})[-/]([0-9]{2})", text)
+    return bool(found and (int(found[1]) + 1) % 100 == int(found[2]))
+
+
+def check_months(stretches: Iterable[Collection[str]], day: str, where: Locate) -> None:
+    """Raise DataError if every date could be a span of two years, and say so of `day`."""
+    if all(could_be_two_years(text) for stretch in stretches for text in stretch):
+        raise DataError(
+            f"{where(day)}: {quoted(day)} could be a month, or the years {day[:4]} and {int(day[:4]) + 1}, and so "
+            "could every other date. For years, give only the first of each pair. For months, add --date-order ymd."
+        )
+
+
 def find_order(stretches: Iterable[Collection[str]], where: Locate) -> str:
     """Return the one order in which the most days exist. Raises DataError if several do, and they disagree."""
     days: dict[str, None] = {}

@@ -15,7 +15,17 @@ from ...exact.sums.cells import Labels
 from ...exact.sums.numbers import Numbers
 from ...wording import quoted
 from ..table import Kind, Place, Reading
-from .calendars import ORDERS, Calendar, Locate, find_order, find_years, has_short_year, needs_order
+from .calendars import (
+    ORDERS,
+    Calendar,
+    Locate,
+    check_months,
+    could_be_two_years,
+    find_order,
+    find_years,
+    has_short_year,
+    needs_order,
+)
 from .spelling import MISSING, NUMBER, SIGNS, level_name
 
 Evidence: TypeAlias = Mapping[str, Collection[str]]
@@ -118,8 +128,14 @@ class Conventions:
 
     def calendar(self, days: Collection[str], where: Locate) -> Calendar:
         """Return the calendar in which to read these days. Raises DataError if the dates leave it in doubt."""
-        surveyed = (list(chain(*stretch.values())) for stretch in self._survey(Kind.DATE))
-        stretches: Iterable[Collection[str]] = chain(surveyed, [days])
+
+        def all_days() -> Iterator[Collection[str]]:
+            yield from (list(chain(*stretch.values())) for stretch in self._survey(Kind.DATE))
+            yield days
+
+        if days and self.reading.date_order is None and all(map(could_be_two_years, days)):
+            check_months(all_days(), next(iter(days)), where)
+        stretches: Iterable[Collection[str]] = all_days()
         if needs_century := not self._has_century and any(map(has_short_year, days)):
             stretches = [list(dict.fromkeys(chain.from_iterable(stretches)))]
         if self._order is None and any(map(needs_order, days)):

@@ -70,6 +70,7 @@ export function readColumns(pasted) {
   if (columns.length < 2) throw new Unreadable(`Line ${rows[0].number} has one value, but a point needs an x and a y.`);
   // R and pandas write the numbers of the rows as a first column without a name.
   const usable = columns.filter(({ name, cells }) => (name || !hasHeader) && cells.some(({ text }) => looksNumeric(text)));
+  if (String(usable.map(({ name }) => name)) === "y,x") return usable.reverse();
   return usable.length < 2 ? columns.slice(-2) : usable;
 }
 
@@ -82,6 +83,12 @@ function hasDecimalCommas(cells) {
   throw new Unreadable(`Line ${number}: ${quoted(text)} could be ${text.replace(",", "")} or ${text.replace(",", ".")}. Write it as one of those.`);
 }
 
+function adviceOn(text, isDate, decimalCommas, isNearTheTop) {
+  if (isDate || /^\d+[-/.]\d+[-/.]\d/.test(text)) return " Only x can be a date, written like 2025-03-01.";
+  if (decimalCommas && text.includes(".")) return " Other numbers have a decimal comma, so none may have a point.";
+  return isNearTheTop && !/\d/.test(text) ? " Keep just one line of names above the numbers." : "";
+}
+
 function numbersOf(cells, isDate, decimalCommas) {
   const unitOf = (text) => UNIT.exec(text)?.[0].trim();
   const unit = unitOf(cells.find(({ text }) => !MISSING.test(text))?.text ?? "");
@@ -91,7 +98,7 @@ function numbersOf(cells, isDate, decimalCommas) {
     const plain = decimalCommas ? bare.replace(".", "?").replace(",", ".") : bare.replaceAll(",", "");
     const value = isDate ? typedDate(text) : Fraction.typed(plain);
     if (value) return value;
-    const advice = /^\d+[-/.]\d+[-/.]\d/.test(text) || isDate ? " Only x can be a date, written like 2025-03-01." : "";
+    const advice = adviceOn(text, isDate, decimalCommas, number === cells[0].number || number === cells[1]?.number);
     throw new Unreadable(`Line ${number}: ${quoted(text)} is not a ${isDate ? "date" : "number"}${unit ? ` in ${unit}` : ""}.${advice}`);
   });
 }
