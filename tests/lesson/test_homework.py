@@ -140,6 +140,12 @@ def test_the_sentence_on_the_slope_uses_the_labels():
     assert "No full model" not in said(sixsums.fit(CARS).explain())
 
 
+def test_with_an_offset_the_equation_is_of_the_response_less_that():
+    fit = sixsums.fit(POINTS, "y ~ x + offset(2*x)")
+    assert all("y - 2*x = " in said(text) for text in (fit.summary(), fit.explain()))
+    assert "The response y is y - 2*x" in said(fit.explain())
+
+
 def descended(rate, steps, rows):
     slope = intercept = 0
     for _ in range(steps):

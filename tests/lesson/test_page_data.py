@@ -255,9 +255,10 @@ def test_after_back_the_controls_agree_with_the_page(cars, tmp_path):
     cars.goto((tmp_path / "other.html").as_uri())
     cars.go_back()
     cars.wait_for_selector("#paste-note:has-text('4 points')")
-    assert cars.is_checked("#editing") == cars.locator("#editor").is_visible()
-    assert (cars.input_value("#search") == "descent") == (cars.get_attribute("#descent-controls", "hidden") is None)
-    assert (cars.input_value("#rounding") == "0") == (cars.inner_text("#rounding-label") == "not at all")
+    assert not cars.is_checked("#editing")
+    assert not cars.locator("#editor").is_visible()
+    assert (cars.input_value("#search"), cars.get_attribute("#descent-controls", "hidden")) == ("slope", "")
+    assert (cars.input_value("#rounding"), cars.inner_text("#rounding-label")) == ("0", "not at all")
     assert loss(cars) == pytest.approx(sum((y - guess(cars)[0] * x - guess(cars)[1]) ** 2 for x, y in TYPED))
 
 

@@ -206,6 +206,8 @@ def test_any_fit_makes_a_page_in_which_nothing_is_cut_off_on_a_phone(show, name)
     page = show(SCENES[name]().page(anova=True), viewport={"width": 360, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     assert page.evaluate(CUT_OFF) == []
+    sizes = page.locator(".numbers").evaluate_all("boxes => boxes.map((box) => getComputedStyle(box).fontSize)")
+    assert min(numbers(" ".join(sizes)), default=14) > 10
     assert "NaN" not in page.inner_html("main")
     assert page.evaluate("""document.fonts.check('1em "Lesson Math"')""")
     for table in page.locator("table:has(th:text-is('2.5%'))").all():

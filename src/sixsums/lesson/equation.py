@@ -63,7 +63,7 @@ def equation(e: Estimate, least: int = 6, times: str = " * ") -> str | None:
         name = printable(e.names[column]) if block else ""
         names.append(f"({name})" if is_compound else name)
     return written(
-        printable(label(e.design.formula.response)), list(zip(coefficient_texts(e, least), names, strict=True)), times
+        printable(label(e.design.regressed)), list(zip(coefficient_texts(e, least), names, strict=True)), times
     )
 
 

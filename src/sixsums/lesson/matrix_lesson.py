@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import Any, TypeVar
 
 from ..covariance.base import Covariance
+from ..design.expression import label
 from ..report.document import (
     Block,
     Equations,
@@ -96,13 +97,16 @@ class _Lesson:
         return [self.working.result(self.coefficient(k), not self.is_short) for k in self.listed if k is not None]
 
     def model(self) -> Template:
+        design = self.e.design
         blocks = [
             self.step("Write the model as columns"),
             *self.teach(
                 "The response $y$ is {y}, in {rows}. Each term is a column of the matrix $X$ and has one unknown. A "
                 "category has a column of 0s and 1s for each level, and the intercept a column of 1s. The fitted "
                 "values are $Xb$.",
-                y=self.scene.name("y"),
+                y=self.scene.name("y")
+                if design.regressed == design.formula.response
+                else printable(label(design.regressed)),
                 rows=counted(self.e.n, "row"),
             ),
             self.table(["unknown", "term"], lambda k: [Math(self.unknowns[k].name), self.name(k)], 2),

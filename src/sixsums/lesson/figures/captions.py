@@ -41,7 +41,7 @@ def cell_equation(e: Estimate, cell: Cell) -> str:
         mean_square = max(e.moments.product(column, column) for column in columns) / total
         number = short_number(value, needed_digits(value, mean_square, tolerance, _DIGITS))
         terms.append((number, " × ".join(map(_factor, product))))
-    return _tidied(written(printable(label(e.design.formula.response)), terms, " × "))
+    return _tidied(written(printable(label(e.design.regressed)), terms, " × "))
 
 
 def _factor(node: Expression) -> str:
