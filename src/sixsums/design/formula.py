@@ -17,6 +17,8 @@ from .bases.splines import Spline
 from .expression import Basis, Call, Chain, Dot, Expression, Name, Number, Text, Unary, power, rewritten
 from .limits import MOST_TERMS
 from .parser import parse
+from .parts import parts_of
+from .unbuilt import refuse_unbuilt
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,12 @@ class Formula:
     intercept: bool
     offsets: tuple[Expression, ...] = ()
     """What is added to the fit with a coefficient of 1."""
+    absorbed: tuple[tuple[str, ...], ...] = ()
+    """For each absorbed effect, the columns whose combined values are its levels."""
+    endogenous: tuple[Term, ...] = ()
+    """The first of the `written` terms, which are instrumented."""
+    instruments: tuple[Term, ...] = ()
+    """The excluded instruments, which are not among the `written` terms."""
 
     @cached_property
     def variables(self) -> list[Variable]:
@@ -80,7 +88,8 @@ class Formula:
 
     @cached_property
     def bases(self) -> list[Basis]:
-        nodes = (v.expression if isinstance(v, Category) else v for v in (self.response, *_variables(self.written)))
+        variables = _variables([*self.written, *self.instruments])
+        nodes = (v.expression if isinstance(v, Category) else v for v in (self.response, *variables))
         return list(dict.fromkeys(part for node in nodes if node for part in node.walk() if isinstance(part, Basis)))
 
     def having_learned(self, learned: Mapping[str, tuple[Fraction, ...]]) -> "Formula":
@@ -94,8 +103,12 @@ class Formula:
                 return rewritten(old, taught)
             return replace(old, expression=old.expression and rewritten(old.expression, taught))
 
-        written = tuple(tuple(map(variable, term)) for term in self.written)
-        return replace(self, response=rewritten(self.response, taught), written=written)
+        written, endogenous, instruments = (
+            tuple(tuple(map(variable, term)) for term in terms)
+            for terms in (self.written, self.endogenous, self.instruments)
+        )
+        response = rewritten(self.response, taught)
+        return replace(self, response=response, written=written, endogenous=endogenous, instruments=instruments)
 
     def spelled(self, explicit: bool = False) -> str:
         """Return the formula as text, with C() around every category if `explicit`."""
@@ -105,9 +118,19 @@ class Formula:
                 return str(replace(variable, inferred=variable.inferred and not explicit))
             return f"I({variable})" if isinstance(variable, Chain | Unary | Number) else str(variable)
 
+        def added(terms: Iterable[Term]) -> list[str]:
+            return [":".join(map(spelled, term)) for term in terms]
+
         shown = self.whole_terms if _variables(self.whole_terms) == _variables(self.written) else self.written
-        terms = [*(":".join(map(spelled, term)) for term in shown), *(f"offset({node})" for node in self.offsets)]
-        return f"{spelled(self.response)} ~ {' + '.join(['0'] * (not self.intercept) + terms) or '1'}"
+        predictors = [] if self.intercept else ["0"]
+        predictors += added(term for term in shown if term not in self.endogenous)
+        predictors += [f"offset({node})" for node in self.offsets]
+        parts = [" + ".join(predictors) or "1"]
+        if self.absorbed:
+            parts.append(" + ".join(":".join(str(Name(name)) for name in effect) for effect in self.absorbed))
+        if self.endogenous:
+            parts.append(f"{' + '.join(added(self.endogenous))} ~ {' + '.join(added(self.instruments))}")
+        return f"{spelled(self.response)} ~ {' | '.join(parts)}"
 
 
 def _variables(terms: Iterable[Term]) -> list[Variable]:
@@ -119,26 +142,43 @@ def _columns(variable: Variable) -> Sequence[Variable]:
 
 
 def sides_of(text: str, is_name: Callable[[str], object]) -> tuple[Expression, Expression]:
-    tree = parse(text, is_name)
-    if not isinstance(tree, Chain) or tree.operators != ("~",):
-        raise tree.error('A formula is the response, one ~, and the predictors, as in "dist ~ speed".')
-    return _unwrapped(tree.operands[0]), tree.operands[1]
+    """Return the response and the right side of a curve's formula."""
+    parts = parts_of(text, is_name)
+    if parts.absorbed or parts.instruments:
+        raise ModelError("Absorbed effects and instruments, which follow a bar, are for linear models, not for curves.")
+    return _unwrapped(parts.response), parts.predictors
 
 
 def read_formula(text: str, schema: Schema, reserved: Iterable[str]) -> Formula:
     """Return the formula that a text spells, where "." leaves out the `reserved` columns, such as the weights."""
-    response, predictors = sides_of(text, schema.matches)
-    taken = {position for name in (*response.names(), *reserved) for position in schema.matches(name)}
+    parts = parts_of(text, schema.matches)
+    refuse_unbuilt(parts)
+    response = _unwrapped(parts.response)
+    elsewhere = [name for node in (response, parts.endogenous, parts.instruments) if node for name in node.names()]
+    elsewhere += [name for effect in parts.absorbed for name in effect]
+    taken = {position for name in (*elsewhere, *reserved) for position in schema.matches(name)}
     others = [
         column.name for k, column in enumerate(schema.columns) if column.name and not column.is_index and k not in taken
     ]
     expansion = _Expansion(schema, others)
-    terms = expansion.terms(predictors)
-    order = list(expansion.variables)
-    ordered = [tuple(order[k] for k in sorted(term)) for term in terms]
+    endogenous = _plain_terms(parts.endogenous, expansion)
+    ordered = expansion.ordered(parts.predictors)
+    instruments = _plain_terms(parts.instruments, expansion)
     offsets = {term: node for term in ordered if (node := _offset_in(term))}
-    written = tuple(term for term in ordered if term not in offsets)
-    return Formula(_with_scalings(response), written, expansion.intercept, tuple(offsets.values()))
+    written = tuple(dict.fromkeys(term for term in (*endogenous, *ordered) if term not in offsets))
+    formula = Formula(_with_scalings(response), written, expansion.intercept, tuple(offsets.values()))
+    return replace(formula, absorbed=parts.absorbed, endogenous=endogenous, instruments=instruments)
+
+
+def _plain_terms(node: Expression | None, expansion: "_Expansion") -> tuple[Term, ...]:
+    """Return the endogenous terms or the instruments, which have no say in the intercept or the offsets."""
+    if node is None:
+        return ()
+    intercept, terms = expansion.intercept, expansion.ordered(node)
+    has_dot = any(isinstance(part, Dot) for part in node.walk())
+    if not terms or has_dot or expansion.intercept != intercept or any(map(_offset_in, terms)):
+        raise node.error('Name the terms here. A dot, an offset or a 0 goes before the bar, as in "y ~ 0 + w | x ~ z".')
+    return terms
 
 
 def _offset_in(term: Term) -> Expression | None:
@@ -253,6 +293,12 @@ class _Expansion:
         variables = (variable_of(node, self._schema) for node in nodes)
         return [frozenset([self.variables.setdefault(variable, len(self.variables))]) for variable in variables]
 
+    def ordered(self, node: Expression) -> tuple[Term, ...]:
+        """Return the terms of a part of a formula, each with its variables in the order of their first appearance."""
+        terms = self.terms(node)
+        order = list(self.variables)
+        return tuple(tuple(order[k] for k in sorted(term)) for term in terms)
+
     def terms(self, node: Expression, adding: bool = True) -> list[frozenset[int]]:
         match node:
             case Number(value) if value in (0, 1):
@@ -276,6 +322,8 @@ class _Expansion:
                 for operator, operand in zip(operators, operands[1:], strict=True):
                     terms = _combined(terms, operator, self.terms(operand, adding == (operator != "-")))
                 return terms
+            case Chain((Number(), _), ("or",)):
+                raise node.error("Random effects are not fitted. For an effect of each level, write y ~ x | group.")
         raise node.error(f"This is not a term. If it is arithmetic, write I({node}).")
 
     def _crossed(self, node: Expression, base: Expression, exponent: Expression) -> list[frozenset[int]]:
