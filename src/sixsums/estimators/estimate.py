@@ -21,7 +21,7 @@ class Estimate(Regression, ABC):
 
     merges: ClassVar[bool]
     """Whether the sums of some rows and of others add up to those that all the rows need."""
-    is_exact: ClassVar[bool] = True
+    is_exact = True
     """Whether the coefficients are exact fractions, and not the end of an iteration or a root."""
     design: Design
     sums: Sums
@@ -76,6 +76,11 @@ class Estimate(Regression, ABC):
     def f(self) -> Ratio:
         """The classical ((TSS − RSS) / (p − 1)) / s²."""
         return self.r2[0] * self.df_resid, self.unexplained[0] * self.df_model
+
+    @property
+    def further_statistics(self) -> dict[str, Any]:
+        """What this kind of estimate adds to the summary of a fit."""
+        return {}
 
     @cached_property
     def exact(self) -> list[Fraction | None]:

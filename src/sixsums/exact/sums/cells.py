@@ -1,12 +1,28 @@
 """Rows sorted into the cells of some categorical columns."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .by_cell import Cell
 from .plan import Array
+
+
+class WholeNames(Sequence[str]):
+    """The names of levels that are whole numbers. They are spelled only when read, since IDs come by the million."""
+
+    def __init__(self, numbers: Array) -> None:
+        self.numbers = numbers
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __getitem__(self, code: Any) -> Any:
+        return WholeNames(self.numbers[code]) if isinstance(code, slice) else str(self.numbers.item(code))
+
+    def __iter__(self) -> Iterator[str]:
+        return map(str, self.numbers.tolist())
 
 
 class Labels(NamedTuple):
@@ -18,6 +34,11 @@ class Labels(NamedTuple):
 
     def take(self, rows: Array | slice) -> "Labels":
         return Labels(self.codes[rows], self.names)
+
+    def names_of(self, codes: Array) -> Iterator[str]:
+        if isinstance(self.names, WholeNames):
+            return iter(WholeNames(self.names.numbers[codes]))
+        return map(self.names.__getitem__, codes.tolist())
 
     def renamed(self, names: Sequence[str | None]) -> "Labels":
         """Return the labels under new names, which may repeat, or be None for a missing value."""
@@ -67,5 +88,5 @@ def sort_into_cells(factors: Sequence[Labels], rows: int) -> Runs:
         members = np.empty(len(counts), np.intp)
         members[codes] = np.arange(rows)
         levels = [factor.codes[members[used]] for factor in factors]
-    names = (map(factor.names.__getitem__, own.tolist()) for factor, own in zip(factors, levels, strict=True))
+    names = (factor.names_of(own) for factor, own in zip(factors, levels, strict=True))
     return Runs(list(zip(*names, strict=True)), [*starts[used].tolist(), rows], codes, starts)
