@@ -6,6 +6,7 @@ import inspect
 import re
 import shlex
 import shutil
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -24,11 +25,15 @@ STAGES = (
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
+@cache
 def sources():
-    """Yield the stage of each module, how deep it lies, and the nodes of its syntax tree."""
+    """Return the stage of each module, how deep it lies, and its imports and attributes."""
+    found = []
     for path in PACKAGE.rglob("*.py"):
-        parts = path.relative_to(PACKAGE).with_suffix("").parts
-        yield parts[0], len(parts), list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
+        parts, tree = path.relative_to(PACKAGE).with_suffix("").parts, ast.parse(path.read_text(encoding="utf-8"))
+        nodes = [node for node in ast.walk(tree) if isinstance(node, ast.ImportFrom | ast.Attribute)]
+        found.append((parts[0], len(parts), nodes))
+    return found
 
 
 def stages_used_by(stage):

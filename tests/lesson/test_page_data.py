@@ -129,6 +129,15 @@ def test_points_are_read_however_they_are_typed(cars, write):
     assert sixsums.fit(write(downloaded(cars, "csv"))).rss == expected.rss
 
 
+def test_the_page_follows_the_keys(cars):
+    cars.locator("#paste").press_sequentially("1,2 2,4.5 3,6 5,7 8")
+    assert "“8” is not a point" in cars.inner_text("#paste-note")
+    cars.wait_for_selector("#working:has-text('best fits 4 points')")
+    assert "“8” is not a point" in cars.inner_text("#paste-note")
+    assert cars.input_value("#paste") == "1,2 2,4.5 3,6 5,7 8"
+    assert_is_about(cars, TYPED)
+
+
 def test_what_cannot_be_read_gets_a_message_with_its_line_and_loses_nothing(cars):
     cars.fill("#paste", "1,2 2,4.5 3,6 5,7")
     for text, words in {

@@ -4,6 +4,7 @@ import { Dataset } from "./dataset.js";
 import { MOST_LINES, Unreadable, readColumns, readPoints } from "./pasting.js";
 import { element, tell } from "./text.js";
 
+const TYPING_PAUSE = 300;
 const LARGEST_FILE = 200 * MOST_LINES;
 
 export function showEntry(lesson) {
@@ -11,7 +12,7 @@ export function showEntry(lesson) {
   const choices = [element("column-x"), element("column-y")];
   // The text and the notes behind each data set, so that Undo brings them back with it.
   const typed = new WeakMap([[lesson.original, { text: "", notes: [] }]]);
-  let lastRead = "";
+  let [lastRead, shown, pending] = ["", lesson.original, null];
 
   function chosenAmong(columns) {
     const names = columns.map(({ name, position }) => name || `column ${position}`);
@@ -30,13 +31,18 @@ export function showEntry(lesson) {
     return data;
   }
 
-  function read() {
+  // The figure follows every key, and the long derivation waits for a pause.
+  function read({ data: key, inputType } = {}) {
+    const ongoing = key?.length === 1 || inputType === "deleteContentBackward";
     lastRead = box.value;
     try {
       if (!box.value.trim()) element("columns").hidden = true;
       const data = box.value.trim() ? datasetOf(box.value) : lesson.original;
       // Each key would otherwise be a step to undo. Edits by hand are kept as one.
-      lesson.change(data, { remember: lesson.data !== lesson.data.start });
+      lesson.change(data, { ongoing, remember: lesson.data !== lesson.data.start });
+      clearTimeout(pending);
+      if (ongoing) pending = setTimeout(() => lesson.announce("settled", "typing"), TYPING_PAUSE);
+      showNote();
     } catch (error) {
       if (!(error instanceof Unreadable)) throw error;
       tell(note, `${error.message} The page still shows the data from before.`, true);
@@ -62,7 +68,6 @@ export function showEntry(lesson) {
     tell(note, [...notes, data === data.start ? "" : "The points have been edited.", drawn ? sampled : ""].join(" ").trim());
   }
 
-  let shown = lesson.original;
   box.addEventListener("input", read);
   choices.forEach((choice) => choice.addEventListener("change", read));
   file.addEventListener("change", () => open(file.files[0]).then(() => (file.value = "")));
@@ -76,6 +81,7 @@ export function showEntry(lesson) {
   }
   // After Back, the browser puts the text into the box again.
   addEventListener("pageshow", () => setTimeout(() => box.value !== lastRead && read()));
-  lesson.on("settled", showNote);
+  // After a pause in typing, the note may already be about a later key.
+  lesson.on("settled", (cause) => cause === "typing" || showNote());
   showNote();
 }
