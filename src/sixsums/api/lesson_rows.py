@@ -8,8 +8,7 @@ import numpy as np
 
 from ..design.rows import Rows
 from ..exact.sums.running import RunningTotal
-from ..lesson.sample import HandRow, Sample
-from ..lesson.scene import MatrixRow
+from ..lesson.sample import HandRow, MatrixRow, Sample
 from ..passes.revisit import Source, revisit
 from ..report.answers import Check
 from .record import Record

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from ..design.design import Design
 from ..inference.new_rows import NewRows, new_weights
-from ..lesson.scene import AskedPoint, Scene
+from ..lesson.sample import AskedPoint
+from ..lesson.scene import Scene
 from ..lesson.six_sums import SixSums, typed_value
 from ..options.declaring import check_keywords
 from ..options.lesson import SceneOptions

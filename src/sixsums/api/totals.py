@@ -61,7 +61,8 @@ def _fit_of(line: "SixSums", level: float | None) -> Fit:
 @with_keywords(SceneOptions)
 def explain_sums(sums: Any, **options: Unpack[SceneOptions]) -> "Explanation":
     """Return the derivation from totals alone: a dict, or text like "n=50,x=1240,y=655,xx=34288,xy=18884"."""
-    from ..lesson.scene import AskedPoint, Scene
+    from ..lesson.sample import AskedPoint
+    from ..lesson.scene import Scene
     from ..lesson.six_sums import read_sums, typed_value
     from .explanation import Explanation
     from .queries import points_asked

@@ -7,12 +7,25 @@ from typing import Any
 import numpy as np
 
 from ..errors import ModelError, UsageError
+from ..options.lesson import LessonOptions
 from ..wording import listed, quoted
+from .line.searches import MOST_STEPS
 from .loss import Point, Range
 from .six_sums import typed_value
 
 _GREEK = {"alpha": "α", "beta": "β", "gamma": "γ", "delta": "δ", "theta": "θ", "lambda": "λ", "mu": "μ", "phi": "φ"}
+_MOST_DIGITS = 50
 _DIGITS = "₀₁₂₃₄₅₆₇₈₉"
+
+
+def check_limits(options: LessonOptions) -> None:
+    places = options.get("round_sums")
+    if places is not None and (not isinstance(places, int) or abs(places) > 100):
+        raise UsageError("--round-sums takes a number of decimal places, from -100 to 100.")
+    if (options.get("digits") or 0) > _MOST_DIGITS:
+        raise UsageError(f"--digits takes up to {_MOST_DIGITS}, which is the limit.")
+    if (options.get("steps") or 0) > MOST_STEPS:
+        raise UsageError(f"--steps takes up to {MOST_STEPS:,}, which is the limit.")
 
 
 def _two(value: Any, option: str, form: str) -> list[Any]:

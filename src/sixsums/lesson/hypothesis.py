@@ -11,6 +11,7 @@ from ..errors import ModelError
 from ..inference.functions import Coefficients
 from ..inference.hypotheses import joint_test
 from ..report.answers import JointTest
+from .template.formula import Formula, named
 
 _RELATION = re.compile(r"(`[^`]*`)|([<>]=?|!=|==?|[≠≤≥])")
 _SIDES = {"<": -1, ">": 1}
@@ -32,6 +33,15 @@ class Hypothesis(NamedTuple):
         """The position of its coefficient, if it is about just one."""
         involved = [k for k, weight in enumerate(self.weights) if weight]
         return involved[0] if len(involved) == 1 else None
+
+    def of(self, coefficients: Sequence[Formula]) -> Formula:
+        """Return the combination of these coefficients, with each later weight's sign as its operator."""
+        (weight, first), *rest = (pair for pair in zip(self.weights, coefficients, strict=True) if pair[0])
+        total = first if weight == 1 else weight * first
+        for weight, coefficient in rest:
+            term = coefficient if abs(weight) == 1 else abs(weight) * coefficient
+            total = total + term if weight > 0 else total - term
+        return named("g", total)
 
 
 def read_hypothesis(covariance: Covariance, text: str, aliases: Mapping[str, str]) -> Hypothesis:

@@ -9,7 +9,7 @@ from .equation import equation
 from .line.author import Author
 from .line.facts import facts_of, form_of
 from .line.whole import line_lesson
-from .matrix_lesson import matrix_lesson
+from .matrix.whole import matrix_lesson
 from .scene import Scene
 from .template.slots import filled
 

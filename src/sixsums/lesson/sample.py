@@ -23,6 +23,22 @@ class HandRow(NamedTuple):
     y: Fraction
 
 
+class AskedPoint(NamedTuple):
+    """A value of --at for a line."""
+
+    x: Fraction
+    weight: Fraction | None = None
+    text: str = ""
+    """The value as it was asked for, if that is not x itself."""
+
+
+class MatrixRow(NamedTuple):
+    weight: Fraction
+    columns: list[Fraction]
+    """The kept columns of X."""
+    y: Fraction
+
+
 @dataclass(frozen=True)
 class Sample:
     total: int

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,39 +18,21 @@ from ..options.lesson import DescentOptions, SceneOptions
 from ..report.answers import Check
 from ..report.result import Result
 from ..wording import printable, short_date, short_number, square_root
-from .choices import read_guess, read_range, read_rate, read_symbols, read_terms, spellings_of
+from .choices import check_limits, read_guess, read_range, read_rate, read_symbols, read_terms, spellings_of
 from .curves import Band, Curve, band_of, curves, line_curve
 from .hypothesis import Hypothesis, read_hypothesis
 from .line.form import Form
 from .line.quantities import Quantities
-from .line.searches import MOST_STEPS, USUAL_STEPS, Descent, Path, follow
+from .line.searches import USUAL_STEPS, Descent, Path, follow
 from .line.window import Window
 from .loss import Loss, Point, Range, Slice, Surface
-from .sample import HandRow, Sample, abscissa
+from .sample import AskedPoint, HandRow, MatrixRow, Sample, abscissa
 from .six_sums import SixSums
 from .template.values import Values
 from .template.working import Precision
 
 if TYPE_CHECKING:
     from .landscape import Landscape
-
-_MOST_DIGITS = 50
-
-
-class AskedPoint(NamedTuple):
-    """A value of --at for a line."""
-
-    x: Fraction
-    weight: Fraction | None = None
-    text: str = ""
-    """The value as it was asked for, if that is not x itself."""
-
-
-class MatrixRow(NamedTuple):
-    weight: Fraction
-    columns: list[Fraction]
-    """The kept columns of X."""
-    y: Fraction
 
 
 @dataclass(frozen=True)
@@ -69,13 +51,7 @@ class Scene:
     asked: Sequence[AskedPoint] = ()
 
     def __post_init__(self) -> None:
-        places = self.options.get("round_sums")
-        if places is not None and (not isinstance(places, int) or abs(places) > 100):
-            raise UsageError("--round-sums takes a number of decimal places, from -100 to 100.")
-        if (self.options.get("digits") or 0) > _MOST_DIGITS:
-            raise UsageError(f"--digits takes up to {_MOST_DIGITS}, which is the limit.")
-        if (self.options.get("steps") or 0) > MOST_STEPS:
-            raise UsageError(f"--steps takes up to {MOST_STEPS:,}, which is the limit.")
+        check_limits(self.options)
         if not self.line and any(self.options.get(name) is not None for name in ("guess", "symbols", "round_sums")):
             raise UsageError("--guess, --symbols and --round-sums are for a line, with one numeric predictor.")
         if self.asks_for_descent and not (self.line and self.line.has_intercept):

@@ -124,10 +124,8 @@ def _test(a: Author, hypothesis: Hypothesis) -> Template:
         return a.testing.test(hypothesis, q.slope, q.errors[0], "the true slope")
     if not of_slope:
         return a.testing.test(hypothesis, q.intercept, q.errors[1], "the true intercept")
-    first, second = (
-        each if weight == 1 else weight * each for weight, each in ((of_slope, q.slope), (of_intercept, q.intercept))
-    )
-    combined, error = named("g", first + second), named("SE(g)", root(q.variance_of(of_slope, of_intercept)))
+    combined = hypothesis.of([q.intercept, q.slope])
+    error = named("SE(g)", root(q.variance_of(of_slope, of_intercept)))
     return [
         a.say("For {text}, combine the coefficients. The error of $g$ follows from their covariance.", text=text),
         Equations([a.working.worked(combined), a.working.result(error)]),

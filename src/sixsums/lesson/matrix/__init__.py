@@ -1,0 +1,1 @@
+"""The lesson for several terms: XᵀX b = Xᵀy."""
