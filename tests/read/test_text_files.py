@@ -339,6 +339,14 @@ def test_fiscal_years_are_not_taken_for_months(write, small_chunks, mark):
     assert sixsums.fit(write(years), "y ~ C(year)").n == 600
 
 
+@pytest.mark.parametrize(("last", "level"), [("7", "7"), ("007", "007"), (" 7", "7"), ("7.0", "7"), ("-0", "-0")])
+def test_many_ids_name_the_same_levels_as_few(write, last, level):
+    for count in (20, 400):
+        rows = "".join(f"{k},{k % 5}\n" for k in range(count))
+        fits = sixsums.fit_groups(write(f"id,y\n{rows}{last},9\n"), "y ~ 1", by="id")
+        assert (len(fits), fits[level].n) == ((count, 2) if level == "7" else (count + 1, 1))
+
+
 def test_half_an_emoji_in_json_lines(write):
     path = write('{"g": "a\\ud83d", "y": 1}\n{"g": "b\\ud83d\\ude00", "y": 3.5, "\\ud83d": 1}\n')
     assert sixsums.fit(path, "y ~ g").exact == {"Intercept": 1, "g[b😀]": Fraction(5, 2)}

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...errors import DataError
-from ...exact.sums.cells import Labels
+from ...exact.sums.cells import Labels, WholeNames
 from ...exact.sums.numbers import Numbers
 from ...exact.sums.plan import Array
 from ...wording import quoted
@@ -42,12 +42,22 @@ def labels_of(values: Array, missing: Array | None = None) -> Labels:
         return Labels(codes, present.names)
     if values.dtype.kind == "b":
         return Labels(values.view(np.int8), ["FALSE", "TRUE"])
-    if values.dtype.kind in "iu" and len(values):
-        low, high = int(values.min()), int(values.max())
-        if high - low <= len(values) // 2 and high < 2**63:
-            codes = values.astype(np.int64, copy=False)
-            return Labels(codes - low if low else codes, list(map(str, range(low, high + 1))))
+    if len(values) and (wholes := _as_wholes(values)) is not None:
+        low, high = int(wholes.min()), int(wholes.max())
+        if high - low <= 2 * len(wholes):
+            return Labels(wholes - low if low else wholes, WholeNames(low + np.arange(high - low + 1)))
+        distinct, codes = np.unique(wholes, return_inverse=True)
+        return Labels(codes, WholeNames(distinct))
     distinct, codes = np.unique(values, return_inverse=True)
     # Through text, a float32 gets the name that it is printed by.
     numbers = distinct.tolist() if values.dtype.kind != "f" else [float(str(value)) for value in distinct]
     return Labels(codes, [level_name(value) if np.isfinite(float(value)) else str(value) for value in numbers])
+
+
+def _as_wholes(values: Array) -> Array | None:
+    """Return the values as int64 if each is named as that is. pandas holds IDs as floats where some are missing."""
+    if values.dtype == np.float64:
+        is_whole = np.abs(values).max() < 2**53 and np.array_equal(values, np.rint(values))
+    else:
+        is_whole = values.dtype.kind == "i" or (values.dtype.kind == "u" and values.max() < 2**63)
+    return values.astype(np.int64, copy=False) if is_whole else None

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from ...errors import DataError
-from ...exact.sums.cells import Labels
+from ...exact.sums.cells import Labels, WholeNames
 from ...exact.sums.numbers import WHOLE_LIMIT, Numbers
 from ...exact.sums.plan import Array
 from ...wording import in_shell, quoted
@@ -24,6 +24,8 @@ from .spelling import NUMBER, SPACERS, SPREADSHEET_ERROR, UNCALCULATED, standard
 MARKED = r"^[^a-zA-Z]*([0-9][.,]|[.,][0-9])"
 """A number that holds a point or a comma."""
 _ALL_ONES = bytes.maketrans(b"23456789", b"11111111")
+
+_MANY_LEVELS = 256
 
 
 def evidence_in(text: Any, kind: Kind) -> list[str]:
@@ -136,12 +138,15 @@ class Cells:
 
     def labels(self) -> Labels:
         """Read text that was stored as such, which is missing only if it is empty or the user says so."""
-        return self._relabelled(*self._encoded(), typed=False)
+        codes, distinct = self._encoded()
+        return self._relabelled(codes, distinct.to_pylist(), typed=False)
 
     def typed_labels(self) -> Labels:
         """Read typed text, trimmed. Among numbers 2.0 is the level 2, but 007 is not 7, nor 1.10 the same as 1.1."""
-        codes, raw = self._encoded()
-        names = [name and unicodedata.normalize("NFC", name.strip().rstrip("\0")) for name in raw]
+        codes, distinct = self._encoded()
+        if (wholes := self._many_wholes(distinct)) is not None:
+            return Labels(codes, WholeNames(wholes))
+        names = [name and unicodedata.normalize("NFC", name.strip().rstrip("\0")) for name in distinct.to_pylist()]
         missing = missing_spellings(self.conventions.reading)
         for code, name in enumerate(names):
             if name and name.startswith("#") and name not in missing and SPREADSHEET_ERROR.fullmatch(name):
@@ -153,14 +158,26 @@ class Cells:
             names = [name if not name or name.isdigit() else decimal.sub(_with_point, name) for name in names]
         return without_coded_levels(self._relabelled(codes, names, typed=True), self.conventions.reading)
 
-    def _encoded(self) -> tuple[Array, list[str | None]]:
+    def _many_wholes(self, distinct: Any) -> Array | None:
+        """Return many IDs as numbers if each is spelled just as its number is, which spares Python a look at each."""
+        if len(distinct) < _MANY_LEVELS or distinct.null_count or self.conventions.reading.missing:
+            return None
+        try:
+            # A cast that fails is slow to say so.
+            distinct.slice(0, 64).cast(pa.int64())
+            wholes = distinct.cast(pa.int64())
+        except pa.ArrowInvalid:
+            return None
+        return values_of(wholes) if wholes.cast(distinct.type).equals(distinct) else None
+
+    def _encoded(self) -> tuple[Array, Any]:
         encoded = single(self.text)
         if not pa.types.is_dictionary(encoded.type):
             encoded = encoded.dictionary_encode()
         codes = values_of(encoded.indices)
         if (nulls := nulls_of(encoded.indices)) is not None:
             codes = np.where(nulls, -1, codes.astype(np.int64))
-        return codes, encoded.dictionary.to_pylist()
+        return codes, encoded.dictionary
 
     def _relabelled(self, codes: Array, names: Sequence[str | None], typed: bool) -> Labels:
         missing = missing_spellings(self.conventions.reading, typed)
