@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from ..covariance import covariance_kind
+from ..covariance import covariance_for
 from ..covariance.base import Inference, Meat
 from ..design.design import Design
-from ..errors import ModelError
+from ..errors import DataError, ModelError
 from ..exact.sums.by_cell import Cell
 from ..passes.codes import without_real_values
 from ..passes.learning import with_knots, with_polynomials
@@ -17,7 +17,7 @@ from .record import Record
 
 def fit_record(design: Design, source: Source, inference: Inference, scheduler: Any = None) -> Record:
     """Sum the rows in one pass, and for robust errors gather their scores in a second."""
-    gatherer = covariance_kind(inference.se, len(design.clusterings)).gatherer
+    gatherer = covariance_for(design, inference.se).gatherer
     if gatherer:
         source.table.keep()
     if design.formula.bases:
@@ -28,6 +28,11 @@ def fit_record(design: Design, source: Source, inference: Inference, scheduler: 
     record = Record(
         design, tally.sums, inference, tally.readings, tuple(tally.warnings), notes=notes, spreads=tally.spreads
     )
+    if design.effects and not design.spec.by and not record.estimate().n:
+        raise DataError(
+            f"{source.table.schema.source} has no rows to fit: each is a singleton, which the absorbed effects fit "
+            "perfectly. Is one of them a column of row numbers?"
+        )
     has_bases = not design.spec.by and any(category.base for category in design.categories)
     if has_bases and (missing := record.estimate().columns.missing_bases()):
         raise ModelError(missing[0])

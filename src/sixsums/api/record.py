@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..caching import cached_property
-from ..covariance import covariance_kind
+from ..covariance import covariance_for
 from ..covariance.base import Covariance, Inference, Meat
 from ..design.bases.cuts import Cut
 from ..design.bases.splines import Spline
@@ -80,7 +80,7 @@ class Record:
         return Record(design, self.sums.of_group(group), self.inference, self.readings, (), meats)
 
     def covariance(self, group: Cell = ()) -> Covariance:
-        kind = covariance_kind(self.inference.se, len(self.design.clusterings))
+        kind = covariance_for(self.design, self.inference.se)
         meat = self.meats.get(group, _MERGED if kind.gatherer else _NO_MEAT)
         return self._once("covariance", group, lambda: kind(self.estimate(group), self.inference, meat))
 
@@ -91,7 +91,12 @@ class Record:
         from ..inference.prediction import Predictor
 
         self.check_group(group, rows)
-        return self._once("predictor", group, lambda: Predictor(self.covariance(group)))
+        kind = Predictor
+        if self.design.effects:
+            from ..inference.effects import EffectsPredictor
+
+            kind = EffectsPredictor
+        return self._once("predictor", group, lambda: kind(self.covariance(group)))
 
     def check_group(self, group: Cell, rows: Rows | None) -> None:
         """Raise DataError if some new rows are of a group that has no fit."""

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -105,6 +105,10 @@ def _group(record: Record, group: Cell) -> dict[str, Any]:
         entry["failure"] = record.design.failures[group]
     elif extents and isinstance(record.design, IteratedDesign):
         entry["solution"] = record.design.solutions[group]._asdict()
+    if group in record.sums.effects:
+        from ..moments.effects.stored import stored
+
+        entry["absorbed"] = stored(record.sums.effects[group])
     if meat:
         entry["robust"] = {"remark": meat.remark, "clusters": meat.clusters, "lags": meat.lags}
     if meat and meat.moments:
@@ -200,6 +204,10 @@ def _record(document: dict[str, Any], name: str) -> Record:
         ByCell.of(extents),
         ByCell.of({cell: g["left_out"] for cell, g in groups.items()}),
     )
+    if design.effects:
+        from ..moments.effects.stored import restored
+
+        sums = replace(sums, effects={cell: restored(groups[cell]["absorbed"]) for cell in extents})
     if isinstance(design, IteratedDesign):
         solutions = {cell: Solution(**groups[cell]["solution"]) for cell in extents}
         design = design.at(solutions, {cell: group["failure"] for cell, group in groups.items() if "failure" in group})

@@ -3,6 +3,7 @@
 from functools import cache
 from pkgutil import resolve_name
 
+from ..design.design import Design
 from .base import Covariance
 
 KINDS = {
@@ -11,14 +12,26 @@ KINDS = {
     "HAC": "newey_west:NeweyWest",
     "cluster": "clustered:Clustered",
     "clusters": "multiway:Multiway",
+    "whitened": "whitened:WhitenedRobust",
+    "nested": "nested:Nested",
     "jackknife": "jackknife:Jackknife",
 }
 """Each is imported on first use, since all but the first need FLINT. --se takes those in capitals."""
 
 
+def covariance_for(design: Design, se: str | None) -> type[Covariance]:
+    """Return the kind for a design's clusters and a value of --se."""
+    has_plain_scores = not (design.effects or design.formula.instruments)
+    if design.clusterings and design.effects:
+        return _kind("nested")
+    if design.clusterings:
+        return _kind("cluster" if has_plain_scores and len(design.clusterings) == 1 else "clusters")
+    if se and se.startswith("HC") and not has_plain_scores:
+        return _kind("whitened")
+    return _kind(se or "classical")
+
+
 @cache
-def covariance_kind(se: str | None, clusterings: int) -> type[Covariance]:
-    """Return the kind for a value of --se and a number of --cluster options."""
-    name = "clusters" if clusterings > 1 else "cluster" if clusterings else se or "classical"
+def _kind(name: str) -> type[Covariance]:
     kind: type[Covariance] = resolve_name(f"{__name__}.{KINDS[name]}")
     return kind

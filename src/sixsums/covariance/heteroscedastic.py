@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import ClassVar
 
 from ..caching import cached_property
 from ..design.layout import Layout
@@ -12,7 +13,7 @@ from ..exact.sums.plan import Array
 from ..exact.sums.summing import sum_columns
 from ..exact.sums.sums import Sums
 from ..moments.products import Products
-from .base import Meat
+from .base import Inference, Meat
 from .sandwich import Sandwich, ScoreGatherer
 
 
@@ -26,23 +27,35 @@ class _Squares:
         return _Squares(self.sums + other.sums, self.has_full_leverage or other.has_full_leverage)
 
 
+def squared_multipliers(multipliers: Array, influence: Influence, inference: Inference) -> tuple[Array, bool]:
+    """Return each row's u², over 1 − h for HC2 and its square for HC3; and whether a leverage of 1 forbids that."""
+    squares = multipliers**2 * influence.counts
+    power = {"HC2": 1, "HC3": 2}.get(inference.se or "")
+    if not power:
+        return squares, False
+    if not influence.complement.all():
+        return 0 * squares, True
+    return squares / influence.complement**power, False
+
+
+def full_leverage(inference: Inference) -> Meat:
+    return Meat(remark=f"A row has leverage 1, so {inference.se} errors are undefined. HC0 and HC1 are not.")
+
+
 class _Gatherer(ScoreGatherer):
     @cached_property
     def _layout(self) -> Layout:
         return Layout(self.blocks(), {(0,): Fraction(1)})
 
     def gathered(self, rows: Rows, multipliers: Array, influence: Influence) -> _Squares:
-        squares, is_full = multipliers**2 * influence.counts, False
-        if power := {"HC2": 1, "HC3": 2}.get(self.inference.se or ""):
-            is_full = not influence.complement.all()
-            squares = 0 * squares if is_full else squares / influence.complement**power
+        squares, is_full = squared_multipliers(multipliers, influence, self.inference)
         columns = [Numbers(squares), *rows.atoms]
         return _Squares(sum_columns(columns, [], rows.factors, self._layout.monomials, with_extents=False), is_full)
 
     def meat(self, total: _Squares) -> Meat:
         e, kind = self.estimate, self.inference.se
         if total.has_full_leverage:
-            return Meat(remark=f"A row has leverage 1, so {kind} errors are undefined. HC0 and HC1 are not.")
+            return full_leverage(self.inference)
         moments = Products(
             self._layout, total.sums, [e.columns.items[column] for column in e.kept], e.kept_moments.names
         )
@@ -50,7 +63,7 @@ class _Gatherer(ScoreGatherer):
 
 
 class Heteroscedastic(Sandwich):
-    gatherer = _Gatherer
+    gatherer: ClassVar[type[ScoreGatherer]] = _Gatherer
 
     @property
     def description(self) -> str:  # type: ignore[override]

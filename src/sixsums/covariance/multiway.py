@@ -19,7 +19,7 @@ from ..estimators.rowwise.influence import Influence
 from ..estimators.rowwise.whitening import Whitening
 from ..exact.algebra.blas import single_threaded
 from ..exact.algebra.large import precision, product
-from ..exact.sums.cells import Labels, cell_codes
+from ..exact.sums.cells import Labels, WholeNames, cell_codes
 from ..exact.sums.plan import Array
 from ..moments.moments import Moments
 from .base import Meat
@@ -72,6 +72,13 @@ class _Pile:
 
 
 def _joined(parts: list[Labels]) -> Labels:
+    if len(parts) == 1:
+        return parts[0]
+    numbers = [part.names.numbers for part in parts if isinstance(part.names, WholeNames)]
+    if len(numbers) == len(parts):
+        used = np.concatenate([own[part.codes] for own, part in zip(numbers, parts, strict=True)])
+        distinct, positions = np.unique(used, return_inverse=True)
+        return Labels(positions, WholeNames(distinct))
     places: dict[str, int] = {}
     codes = [
         np.array([places.setdefault(name, len(places)) for name in part.names], np.int32)[part.codes] for part in parts
@@ -79,10 +86,10 @@ def _joined(parts: list[Labels]) -> Labels:
     return Labels(np.concatenate(codes), list(places))
 
 
-class _Gatherer(ScoreGatherer):
+class MultiwayGatherer(ScoreGatherer):
     @cached_property
     def _whitening(self) -> Whitening:
-        return Whitening(self.estimate)
+        return self.estimate.whitening()
 
     def gathered(self, rows: Rows, multipliers: Array, influence: Influence) -> _Pile:
         names = [name for way in self.estimate.design.clusterings for name in way]
@@ -122,4 +129,4 @@ class _Gatherer(ScoreGatherer):
 
 
 class Multiway(Clustered):
-    gatherer = _Gatherer
+    gatherer = MultiwayGatherer

@@ -10,7 +10,6 @@ from ..design.rows import Rows
 from ..estimators.estimate import Estimate
 from ..estimators.rowwise.influence import Influence
 from ..estimators.rowwise.lagged import Lagged
-from ..estimators.rowwise.whitening import Whitening
 from ..exact.sums.plan import Array
 from ..wording import counted
 from .base import Inference, Meat
@@ -20,7 +19,7 @@ from .sandwich import Sandwich, ScoreGatherer
 class _Gatherer(ScoreGatherer):
     def __init__(self, estimate: Estimate, inference: Inference) -> None:
         super().__init__(estimate, inference)
-        self._whitening = Whitening(estimate)
+        self._whitening = estimate.whitening()
         # The rule of Newey and West (1994) for Bartlett's weights. The margin keeps n = 51,200 from rounding down.
         usual = int(4 * (estimate.n / 100) ** (2 / 9) + 1e-9)
         self._lags = usual if inference.lags is None else inference.lags

@@ -30,10 +30,13 @@ class ScoreGatherer(ABC):
     def __init__(self, estimate: Estimate, inference: Inference) -> None:
         self.estimate, self.inference = estimate, inference
         self._residuals = estimate.residuals(leverage=inference.se in ("HC2", "HC3"))
-        self.unit = Fraction(4) ** (self._residuals.forms.linear_exponent + self._residuals.weight_exponent)
+        self.unit = Fraction(4) ** self._residuals.score_exponent
         """What a product of two values of u is counted in."""
 
     def __call__(self, rows: Rows) -> Any:
+        rows = self.estimate.counted(rows)
+        if not len(rows):
+            return None
         influence = self._residuals(rows)
         with np.errstate(all="ignore"):
             multipliers = influence.weights * influence.scaled_residual

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from itertools import permutations, product
 from typing import TYPE_CHECKING, NamedTuple
@@ -9,8 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..errors import ModelError
 from ..exact.sums.by_cell import Cell
 from ..exact.sums.sums import Sums
-from ..wording import listed, quoted
-from .expression import Chain, Expression, label
+from ..wording import listed, printable, quoted
+from .expression import Chain, Expression, Name, label
 from .formula import Category
 from .levels import by_value, sort_levels
 from .limits import MOST_COEFFICIENTS
@@ -33,8 +34,19 @@ def check_width(design: "Design", level_counts: Sequence[int]) -> None:
         raise ModelError(
             f"The model has more than {MOST_COEFFICIENTS:,} coefficients, which is the limit: the category "
             f"{quoted(category.column)} has {count:,} levels or more. Is it a column of IDs, or of numbers with "
-            "text among them? To fit each level by itself, use --by."
+            f"text among them? To absorb its effects, write {_absorbing(design, category)}. To fit each level by "
+            "itself, use --by."
         )
+
+
+def _absorbing(design: "Design", category: Category) -> str:
+    """Return the formula with a category's own term moved behind the bar."""
+    formula = design.formula
+    if category.expression or [term for term in formula.written if category in term] != [(category,)]:
+        return f"it behind a bar, as in {quoted(f'y ~ x | {Name(category.column)}')}"
+    written = tuple(term for term in formula.written if category not in term)
+    absorbed = (*formula.absorbed, (category.column,))
+    return f'"{printable(replace(formula, written=written, absorbed=absorbed).spelled())}"'
 
 
 class DesignColumn(NamedTuple):
@@ -102,7 +114,7 @@ def _named_columns(
     """Return the columns and their names. Small fits come in long loops, and groups mostly share their levels."""
     columns = []
     for position, block in enumerate(design.layout.blocks):
-        if position or design.formula.intercept:
+        if position or design.has_intercept:
             choices = [
                 _coding(levels[f], is_contrast, design.categories[f].sums_to_zero)
                 for f, is_contrast in zip(block.factors, block.contrasts, strict=True)

@@ -122,6 +122,8 @@ class Design:
         self.formula = self._formula(spec, schema, [*self.groupings, *weighed_by])
         if spec.learned:
             self.formula = self.formula.having_learned(dict(spec.learned))
+        self.effects = self.formula.absorbed
+        self.has_intercept = self.formula.intercept and not self.effects
         variables = self._variables()
         self.categories = [variable for variable in variables if isinstance(variable, Category)]
         self.numeric = [variable for variable in variables if isinstance(variable, Expression)]
@@ -130,6 +132,7 @@ class Design:
         # All that a prediction takes from a row: expressions, and the columns that are categories as they stand.
         self._inputs = [*self.numeric, *self.formula.offsets, *filter(None, (c.expression for c in self.categories))]
         labelled = [category.column for category in self.categories if not category.expression]
+        labelled += [name for effect in self.effects for name in effect]
 
         self.predictor_request = _request(self._inputs, labelled, schema)
         self.given_weight = self.given_weight and self._with_axes_named(self.given_weight, schema)
@@ -149,6 +152,9 @@ class Design:
         )
         known_levels = (node.value for node in (self.where.walk() if self.where else ()) if isinstance(node, Text))
         self.request = self.request._replace(known_levels=tuple(known_levels))
+        if self.effects:
+            # Each batch has its levels looked up, so long ones save work.
+            self.request = self.request._replace(batch_rows=1 << 20)
         computed = filter(None, [*self._inputs, self.formula.response, self.given_weight, self.sigma_x])
         needed = [*(name for node in computed for name in needed_names(node)), *labelled]
         self.needed = tuple(dict.fromkeys([*needed, *self.groupings, *spec.required]))
@@ -184,6 +190,10 @@ class Design:
         else:
             formula = self._implied_formula(spec, schema, reserved)
         formula = replace(with_degree(formula, spec.degree), intercept=formula.intercept and spec.intercept)
+        if formula.absorbed:
+            _check_effects(formula, spec, schema)
+            # The effects span the constant, so a category loses its base level as it does beside an intercept.
+            formula = replace(formula, intercept=True)
         if not formula.written and not formula.intercept:
             raise ModelError("The model has no terms and no intercept, so there is nothing to fit.")
         if sum(formula.widths) > MOST_TERMS:
@@ -342,7 +352,7 @@ class Design:
     def line(self) -> Expression | None:
         """Return the predictor if there is just one and it is numeric, and otherwise None."""
         is_line = len(self.formula.terms) == 1 == len(self.numeric) and not (self.categories or self.formula.offsets)
-        return self.numeric[0] if is_line else None
+        return self.numeric[0] if is_line and not self.effects else None
 
     @cached_property
     def is_direct(self) -> bool:
@@ -394,6 +404,15 @@ class Design:
 
 def term_label(term: Term) -> str:
     return ":".join(v.column if isinstance(v, Category) else label(v) for v in term)
+
+
+def _check_effects(formula: Formula, spec: Spec, schema: Schema) -> None:
+    if spec.deming is not None or spec.sigma_x is not None:
+        raise ModelError("A line with errors in x cannot absorb effects.")
+    response = {schema.position(name) for name in formula.response.names()}
+    for effect in formula.absorbed:
+        if response == {schema.position(name) for name in effect}:
+            raise ModelError(f"{':'.join(effect)} gives the response, so it cannot be an absorbed effect too.")
 
 
 def _names(nodes: Iterable[Expression | None]) -> list[str]:

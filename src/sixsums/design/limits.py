@@ -18,3 +18,9 @@ MOST_PARAMETERS = 50
 MOST_OPERATIONS = 400
 """The most parameters in a curve, and the most distinct operations."""
 MOST_LAGS = 100_000
+MOST_LEVELS = 10_000_000
+"""The most levels in an absorbed effect."""
+MOST_LEVEL_SUMS = 200_000_000
+"""The limit on those levels times the columns that are summed within them."""
+MOST_FOR_LEVERAGE = 2_000
+"""The most levels, in all the absorbed effects but the largest, with which rows have a leverage."""

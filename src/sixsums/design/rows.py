@@ -2,8 +2,9 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -106,10 +107,14 @@ class Rows:
     def _memo(self) -> dict[Any, Any]:
         return {}
 
+    def remembered(self, key: Any, make: Callable[[], Any]) -> Any:
+        """Return something about these rows that is worked out only once."""
+        if key not in self._memo:
+            self._memo[key] = make()
+        return self._memo[key]
+
     def at_estimates(self, role: str) -> Sequence[Array]:
-        if role not in self._memo:
-            self._memo[role] = self.design.at_estimates(self, role)
-        columns: Sequence[Array] = self._memo[role]
+        columns: Sequence[Array] = self.remembered(role, lambda: self.design.at_estimates(self, role))
         return columns
 
     def evaluate(self, node: Expression) -> Array:
@@ -204,6 +209,15 @@ class Rows:
                 for row in _first_to_underflow(self.take(suspects), weight):
                     raise self.fault(suspects[row], weight, "underflows float64")
         return weights
+
+
+def by_group(rows: Rows) -> Iterator[tuple[Cell, Rows]]:
+    if not len(rows):
+        return
+    runs = sort_into_cells(rows.groups, len(rows))
+    order = runs.order()
+    for cell, (start, stop) in zip(runs.cells, pairwise(runs.bounds), strict=True):
+        yield cell, rows if isinstance(order, slice) else rows.take(order[start:stop])
 
 
 def _first_to_underflow(rows: Rows, node: Expression) -> list[int]:

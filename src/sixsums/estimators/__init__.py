@@ -1,12 +1,13 @@
 """A file for each way of estimating. `ESTIMATORS` registers them."""
 
 from ..design.design import Design
+from .absorbed.estimate import Absorbed
 from .curves.last_step import LastStep
 from .errors_in_x import Deming, York
 from .estimate import Estimate
 from .ordinary import Ordinary
 
-ESTIMATORS: tuple[type[Estimate], ...] = (LastStep, Deming, York, Ordinary)
+ESTIMATORS: tuple[type[Estimate], ...] = (LastStep, Deming, York, Absorbed, Ordinary)
 """The first that suits a design estimates it."""
 
 

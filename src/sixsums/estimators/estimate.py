@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from ..caching import cached_property
 from ..design.columns import Columns
 from ..design.design import Design
+from ..design.rows import Rows
+from ..exact.algebra.rounding import nearest
 from ..exact.sums.sums import Sums
 from ..moments.moments import Ratio
 from ..moments.products import Products
@@ -14,6 +16,7 @@ from ..moments.regression import Regression
 
 if TYPE_CHECKING:
     from .rowwise.influence import Residuals
+    from .rowwise.whitening import Whitening
 
 
 class Estimate(Regression, ABC):
@@ -23,6 +26,7 @@ class Estimate(Regression, ABC):
     """Whether the sums of some rows and of others add up to those that all the rows need."""
     is_exact = True
     """Whether the coefficients are exact fractions, and not the end of an iteration or a root."""
+    has_leverage = True
     design: Design
     sums: Sums
     columns: Columns
@@ -42,6 +46,21 @@ class Estimate(Regression, ABC):
         from .rowwise.influence import Residuals
 
         return Residuals(self, leverage)
+
+    def whitening(self) -> "Whitening":
+        """Return what gives any row the columns of its score, made uncorrelated."""
+        from .rowwise.whitening import Whitening
+
+        return Whitening(self)
+
+    def counted(self, rows: Rows) -> Rows:
+        """Return those of some summed rows that count as observations."""
+        return rows
+
+    @property
+    def log_weights(self) -> float:
+        """Σ log w, which the likelihood needs."""
+        return sum(nearest(self.sums.total(monomial)) for monomial in self.design.layout.extra)
 
     @property
     def names(self) -> tuple[str, ...]:

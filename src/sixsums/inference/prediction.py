@@ -9,6 +9,7 @@ import numpy as np
 from ..covariance.base import Covariance
 from ..design.design import Design
 from ..design.expression import Call, Name, label
+from ..design.limits import MOST_FOR_LEVERAGE
 from ..design.rows import Rows
 from ..estimators.estimate import Estimate
 from ..estimators.rowwise.forms import RowForms
@@ -23,10 +24,13 @@ from .new_rows import NewRows, new_weights, scattered
 from .undoing import back_transformation, back_transformed_note
 
 COLUMNS = ("fit", "ci_low", "ci_high", "pi_low", "pi_high")
-NO_CELL = ""
+NO_CELL, NO_EFFECT = "", "\0"
+"""The doubts that leave a row without a prediction. Any other is the name of a column."""
 
 
 class Predictor:
+    has_errors = True
+
     def __init__(self, covariance: Covariance) -> None:
         e, level = covariance.estimate, covariance.inference.level
         self.covariance, self._estimate, self._has_empty_cells = covariance, e, bool(dependences_of_categories(e))
@@ -34,6 +38,10 @@ class Predictor:
         self.sigma = rounded_root(covariance.row_variance)
         """The standard deviation of a new row of weight 1."""
         self.quantile = t_quantile(level, covariance.df) if covariance.is_defined else math.nan
+        self._prepare()
+
+    def _prepare(self) -> None:
+        e, covariance = self._estimate, self.covariance
         self._forms = RowForms(e, False, covariance.shape if covariance.is_defined else e.bread)
 
     def fit_and_error(self, rows: Rows) -> tuple[Array, Array]:
@@ -102,6 +110,11 @@ class Forecasts(NewRows):
         )
         if covariance and covariance.meat.remark:
             notes.append(covariance.meat.remark)
+        if self.design.effects and not (covariance and self._predictor_of((), None).has_errors):
+            notes.append(
+                "With absorbed effects, intervals need classical errors, no instruments, and at most "
+                f"{MOST_FOR_LEVERAGE:,} levels in the effects other than the largest."
+            )
         if incomplete:
             notes.append(f"No prediction for {counted(incomplete, 'row')} with a missing value.")
         return notes
@@ -115,8 +128,13 @@ def _notes(
         f"Extrapolation in {counted(count, 'row')}: {name} lies outside the fitted range"
         + (f", {value_range(e, name)}." if e else " of its group.")
         for name, count in outside.items()
-        if count and name != NO_CELL
+        if count and name not in (NO_CELL, NO_EFFECT)
     ]
+    if count := outside.get(NO_EFFECT):
+        notes.append(
+            f"No prediction in {counted(count, 'row')}: the fit has no effect for a level there, or the data do not "
+            "connect its levels."
+        )
     if count := outside.get(NO_CELL):
         notes.append(
             f"No prediction in {counted(count, 'row')}: the data had no such combination of levels and values, and "

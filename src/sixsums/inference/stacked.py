@@ -26,6 +26,8 @@ def summarise_groups(design: Design, sums: Sums, inference: Inference) -> tuple[
     size = len(design.formula.terms) + design.formula.intercept
     if design.categories or size > SMALL or not design.formula.terms or inference.se or design.has_errors_in_x:
         return np.zeros(len(sums.extents), bool), {}
+    if design.effects:
+        return np.zeros(len(sums.extents), bool), {}
     groups = sums.totals[()].cells
     parts = [
         _summarise_batch(design.stacked(groups[k * _GROUPS_AT_ONCE : (k + 1) * _GROUPS_AT_ONCE]), batch, inference)

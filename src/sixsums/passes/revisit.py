@@ -3,14 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cache
-from itertools import pairwise
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from ..design.design import Design
 from ..design.rows import Rows
+from ..design.rows import by_group as by_group
 from ..errors import DataError
 from ..exact.sums.by_cell import Cell
-from ..exact.sums.cells import sort_into_cells
 from ..exact.sums.running import RunningTotal
 from ..exact.sums.sums import Sums
 from ..read.table import Batch, Reading, Table
@@ -56,15 +55,6 @@ def revisit(
         )
 
 
-def by_group(rows: Rows) -> Iterator[tuple[Cell, Rows]]:
-    if not len(rows):
-        return
-    runs = sort_into_cells(rows.groups, len(rows))
-    order = runs.order()
-    for cell, (start, stop) in zip(runs.cells, pairwise(runs.bounds), strict=True):
-        yield cell, rows if isinstance(order, slice) else rows.take(order[start:stop])
-
-
 def gather(design: Design, sums: Sums, source: Source, make: Callable[[Cell], Any]) -> dict[Cell, tuple[Any, Any]]:
     """Return each group's gatherer, which `make` builds or declines with None, and the sum of what that gathers."""
     gatherer = cache(make)
@@ -77,5 +67,6 @@ def gather(design: Design, sums: Sums, source: Source, make: Callable[[Cell], An
     totals: dict[Cell, RunningTotal[Any]] = defaultdict(RunningTotal)
     for found in revisit(design, sums, source, work):
         for group, part in found.items():
-            totals[group].take_in(part)
+            if part is not None:
+                totals[group].take_in(part)
     return {group: (gatherer(group), total.whole()) for group, total in totals.items()}

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from contextvars import ContextVar
+from dataclasses import replace
 from functools import reduce
 from operator import add
 from typing import TypeVar
@@ -11,7 +12,7 @@ import numpy as np
 
 from ..design.columns import check_width
 from ..design.design import Design
-from ..design.rows import MISSING, Rows, count_gaps, usable_rows
+from ..design.rows import MISSING, Rows, by_group, count_gaps, usable_rows
 from ..exact.sums.cells import cell_codes
 from ..exact.sums.plan import Array, NotFiniteError
 from ..exact.sums.summing import sum_columns
@@ -96,6 +97,11 @@ def _sum_around_gaps(rows: Rows) -> Sums:
 
 
 def _sum_any(rows: Rows) -> Sums:
+    if rows.design.effects:
+        from ..moments.effects.sums import effect_sums
+
+        usable, sums = sum_usable(rows)
+        return replace(sums, effects={group: effect_sums(part) for group, part in by_group(usable)})
     if rows.design.spec.by:
         return sum_usable(rows)[1]
     stretches = (rows.stretch(start, start + _CACHED_ROWS) for start in range(0, len(rows) or 1, _CACHED_ROWS))
@@ -123,6 +129,8 @@ def batch_request(design: Design, table: Table, threads: int | None) -> Request:
     if design.spec.by:
         longest = (1 << 24) // columns
         threads = 1 if _has_many_groups(design, table) else threads
+    elif design.effects:
+        longest = max((1 << 23) // columns, 1 << 12)
     elif design.is_direct and not request.labels and design.spec.floats != "decimal":
         longest = 1 << 23
     else:

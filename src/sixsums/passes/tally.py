@@ -38,7 +38,7 @@ class Tally:
 
     @property
     def cells(self) -> int:
-        return self.sums.cells
+        return self.sums.cells + sum(map(len, self.sums.effects.values()))
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(

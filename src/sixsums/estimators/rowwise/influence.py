@@ -30,6 +30,7 @@ class Residuals:
         self.forms = RowForms(e, residuals=True, matrix_of=e.bread if leverage else None)
         # Residuals and weights are kept in units near their own size, so that no square overflows.
         self.weight_exponent = 2 * binary_exponent(e.moments.total_weight / e.n)
+        self.score_exponent = self.forms.linear_exponent + self.weight_exponent
         self._rss = Fraction(*e.rss) / Fraction(2) ** (2 * self.forms.linear_exponent + self.weight_exponent)
         self.rss = nearest(self._rss)
 
@@ -173,5 +174,6 @@ class Influence:
     def cooks_distance(self) -> Array:
         """standardized² · h / (p (1 − h))."""
         with np.errstate(all="ignore"):
-            distance = self.standardized**2 * self.leverage / (self.source.estimate.rank * self.complement)
+            e = self.source.estimate
+            distance = self.standardized**2 * self.leverage / ((e.n - e.df_resid) * self.complement)
         return self._mended("cooks_distance", distance)

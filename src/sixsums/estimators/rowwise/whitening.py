@@ -17,15 +17,16 @@ from .arithmetic import BALLS, DOUBLE_DOUBLES, FLOATS, ball, floats_of_balls
 from .features import Features, binary_exponent
 from .forms import TOLERANCE, linear_form
 
-_CELLS_AT_ONCE = 1 << 19
 _middles = np.frompyfunc(lambda value: flint.arb(value).mid(), 1, 1)
 
 
 class Whitening:
     """Z = X T, with ZᵀWZ / Σw = 1."""
 
+    cells_at_once = 1 << 19
+
     def __init__(self, e: Estimate) -> None:
-        self._names, self._features = e.kept_moments.names, Features(e, e.kept)
+        self._names = e.kept_moments.names
         self.bits, total = 3 * e.bread(64)[1], e.moments.total_weight
         sizes = (binary_exponent(e.moments.product(column, column) / total) for column in e.kept)
         with precision(self.bits), single_threaded():
@@ -40,6 +41,15 @@ class Whitening:
                 self._turn = _middles(product(self._turn, step))
                 if values[0] > values[-1] / 100:
                     break
+        self._prepare(e)
+
+    def _score_features(self, e: Estimate) -> Features:
+        return Features(e, e.kept)
+
+    def _prepare(self, e: Estimate) -> None:
+        """Get ready to turn the columns of any rows."""
+        self._features = self._score_features(e)
+        with precision(self.bits):
             of_features = np.full((e.rank, self._features.count), flint.arb(0), object)
             for feature, k, value in self._features.entries:
                 of_features[:, feature] += self._turn[k] * ball(value)
@@ -48,7 +58,7 @@ class Whitening:
 
     def lots(self, rows: Rows) -> Iterator[tuple[slice, Array]]:
         """Yield Zᵀ for a stretch of the rows at a time, in the cheapest arithmetic that is good enough."""
-        step = max(_CELLS_AT_ONCE // len(self._names), 256)
+        step = max(self.cells_at_once // len(self._names), 256)
         for start in range(0, len(rows), step):
             yield slice(start, start + step), self._of(rows.stretch(start, start + step))
 

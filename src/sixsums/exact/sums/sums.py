@@ -33,6 +33,8 @@ class Sums:
     """For each group and column in turn: minus the least value, the greatest value, and the noise."""
     left_out: ByCell = field(default_factory=lambda: NO_CELLS)
     """For each group, the rows not summed, counted by reason."""
+    effects: Mapping[Cell, Any] = field(default_factory=dict)
+    """For each group, its sums within the levels of absorbed effects. A later pass does without them."""
 
     @classmethod
     def empty(cls, monomials: Mapping[Factors, tuple[Monomial, ...]], columns: int) -> "Sums":
@@ -55,7 +57,10 @@ class Sums:
             for factors in self.monomials
         }
         extents, left_out = self.extents.merged(other.extents, max), self.left_out.merged(other.left_out, add)
-        return Sums(self.monomials, common, totals, extents, left_out)
+        effects = dict(self.effects)
+        for group, sums in other.effects.items():
+            effects[group] = effects[group] + sums if group in effects else sums
+        return Sums(self.monomials, common, totals, extents, left_out, effects)
 
     def __sub__(self, other: "Sums") -> "Sums":
         """Return the sums without some of their own rows, keeping the extents as bounds."""
@@ -64,6 +69,8 @@ class Sums:
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Sums) or self.monomials != other.monomials:
+            return False
+        if self.effects and other.effects and self.effects != other.effects:
             return False
         common = tuple(map(math.lcm, self.denominators, other.denominators))
         return all(self._counted_in(common, key) == other._counted_in(common, key) for key in self.monomials)
@@ -104,7 +111,8 @@ class Sums:
         totals = {factors: ByCell.of(cells.get(group, {})) for factors, cells in self._within_groups.items()}
         totals[()] = ByCell([()], self.totals[()][group])
         left_out = ByCell([()], self.left_out[group]) if group in self.left_out else NO_CELLS
-        return Sums(self.monomials, self.denominators, totals, ByCell([()], self.extents[group]), left_out)
+        effects: dict[Cell, Any] = {(): self.effects[group]} if self.effects else {}
+        return Sums(self.monomials, self.denominators, totals, ByCell([()], self.extents[group]), left_out, effects)
 
     def pooled(self) -> "Sums":
         """Return the sums of all the groups together, without their factors."""

@@ -1,0 +1,84 @@
+"""Combinations of the design columns in each row, less the effects of the row's levels."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from ...design.columns import DesignColumn
+from ...design.rows import Rows
+from ...exact.algebra.rounding import nearest
+from ...exact.sums.digits import Digits
+from ...exact.sums.plan import Array
+from ..rowwise.arithmetic import DOUBLE_DOUBLES, FLOATS, Arithmetic
+from .absorption import Absorption
+
+Matrix = Sequence[Sequence[Fraction]]
+
+_MOST_CANCELLED = 1e4
+"""Float64 serves while the parts of a combination are at most this many times its own size."""
+
+
+class Combinations:
+    def __init__(self, absorption: Absorption, matrix: Matrix, of_effects: Matrix | None = None) -> None:
+        """`of_effects` gives the combinations whose effects are subtracted, if they are other than the `matrix`."""
+        self._absorption, self._matrix = absorption, matrix
+        is_plain = of_effects is None and all(map(self._cancels_little, matrix))
+        self._arithmetic = FLOATS if is_plain else DOUBLE_DOUBLES
+        effects = [_in(self._arithmetic, effect) for effect in absorption.effects]
+        self._effects = [
+            self._combined([-value for value in row], effects.__getitem__, absorption.system.size)
+            for row in of_effects or matrix
+        ]
+
+    def _cancels_little(self, row: Sequence[Fraction]) -> bool:
+        pooled = self._absorption.pooled
+        if any(len(pooled.layout.blocks[column.block].polynomial) > 1 for column in pooled.columns):
+            # The products that make such a column may cancel each other.
+            return False
+        reach = sum(nearest(value**2 * pooled.product(k, k)) ** 0.5 for k, value in enumerate(row))
+        return bool(reach**2 <= _MOST_CANCELLED**2 * nearest(self._absorption.moments.quadratic_form(row, row)))
+
+    def _combined(self, row: Sequence[Fraction], column: Any, count: int) -> Any:
+        parts = (column(k) * self._arithmetic.constant(value) for k, value in enumerate(row) if value)
+        return sum(parts, self._arithmetic.of_array(np.zeros(count)))
+
+    def _column(self, rows: Rows, column: DesignColumn) -> Any:
+        block = self._absorption.pooled.layout.blocks[column.block]
+        values = self._arithmetic.polynomial(block.polynomial, rows.atom, len(rows))
+        if not block.factors:
+            return values
+        signs = np.zeros(len(rows))
+        for cell, sign in column.signed_cells:
+            factors = zip((rows.factors[factor] for factor in block.factors), cell, strict=True)
+            inside = [np.array([name == level for name in names], bool)[codes] for (codes, names), level in factors]
+            signs[np.all(inside, axis=0)] = sign
+        return values * self._arithmetic.of_array(signs)
+
+    def __call__(self, rows: Rows) -> Array:
+        """Return a row for each combination, with NaN where the fit lacks a level."""
+        levels, is_known = self._absorption.levels_of(rows)
+        columns = {
+            k: self._column(rows, column)
+            for k, column in enumerate(self._absorption.pooled.columns)
+            if any(row[k] for row in self._matrix)
+        }
+        found = np.empty((len(self._matrix), len(rows)))
+        for k, (row, effects) in enumerate(zip(self._matrix, self._effects, strict=True)):
+            values = self._combined(row, columns.__getitem__, len(rows))
+            found[k] = self._arithmetic.to_floats(sum((effects[own] for own in levels), values))
+        found[:, ~is_known] = np.nan
+        return found
+
+    @property
+    def effects(self) -> Array:
+        """The effect of each level on each combination."""
+        return -np.array([self._arithmetic.to_floats(effects) for effects in self._effects])
+
+
+def _in(arithmetic: Arithmetic, values: Digits) -> Any:
+    high = values.floats()
+    if arithmetic is FLOATS:
+        return high
+    return arithmetic.of_array(high) + arithmetic.of_array((values - Digits.of_floats(high)).floats())
