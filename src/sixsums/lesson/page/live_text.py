@@ -17,6 +17,10 @@ from ..template.working import chain
 from ..testing import percent
 
 
+def _has_scatter(a: Author) -> Formula:
+    return has_errors(a) & (a.q.s > 0)
+
+
 def _terms(a: Author) -> list[dict[str, Formula]]:
     """Return the row of the intercept, and that of the slope."""
     rows = []
@@ -48,6 +52,7 @@ def summary(a: Author, conditions: list[str]) -> Template:
         *when(has_errors(a), [working.stated(q.s), ", "]),
         working.stated(q.count),
         ". ",
+        *when(q.least.equals(0), ["Every point lies on the line, so there is no scatter to judge it by. "]),
     ]
     classical = when(
         given("was_robust"), ["The errors are now the classical ones, since robust ones need the command."]
@@ -56,7 +61,7 @@ def summary(a: Author, conditions: list[str]) -> Template:
         Equations([chain(FITTED, a.line(q))]),
         Paragraph(slope_words(q.slope)),
         *on_its_own_scale(a),
-        *when(has_errors(a), [Table(header, rows, together=2)]),
+        *when(_has_scatter(a), [Table(header, rows, together=2)]),
         Paragraph([*statistics, *when(given("is_changed"), classical, [" ".join(conditions)])]),
     ]
 
@@ -72,7 +77,7 @@ def prediction(a: Author) -> Template:
     new = a.phrase(" A single new value lies in {span}.", span=span(p.of_new))
     return [
         *a.phrase("The line gives {fitted}.", fitted=working.stated(p.fitted)),
-        *when(has_errors(a), [*mean, *when(is_defined(p.of_new), new)]),
+        *when(_has_scatter(a), [*mean, *when(is_defined(p.of_new), new)]),
         *when(given("is_outside"), [" This is beyond the range of the points, where the line may not hold."]),
     ]
 

@@ -93,7 +93,7 @@ def workbench(scene: Scene, rows: list[HandRow]) -> dict[str, Any]:
         "symbols": scene.symbols,
         "inputs": {key: exact_text(value) for key, value in facts.inputs.items() if value is not None},
         "texts": facts.texts,
-        "lossName": scene.loss_name,
+        "lossName": "S" if form.knows_yy else "S − Sₘᵢₙ",
         "points": [[row.number, *map(exact_text, (row.weight, row.x, row.y))] for row in rows],
         "rows": scene.sample.total if scene.sample else 0,
         "weighting": design.weighting if design else None,
