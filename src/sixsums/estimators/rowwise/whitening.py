@@ -80,6 +80,8 @@ class Whitening:
 
     def unwhitened(self, products: Array, factor: Fraction) -> Moments:
         """Return the moments of the kept columns, times a factor, from the same products of the whitened ones."""
+        # Turning back would magnify any rounding that differs across the diagonal.
+        products = (products + products.T) / 2
         with precision(self.bits):
             back = product(self._gram, self._turn)
             return Moments.of_balls(self._names, product(product(back, products), back.T) * ball(factor))
