@@ -88,11 +88,11 @@ def natural_equation(e: Estimate) -> str | None:
     return f"{logarithms.y_inside} = {short_number(factor)}·{f'{x}^{b}' if logarithms.is_power else f'e^({b}·{x})'}"
 
 
-def slope_sentence(e: Estimate) -> str | None:
+def slope_sentence(e: Estimate, x_label: str | None = None, y_label: str | None = None) -> str | None:
     """Return what a line's slope means, and what a line in logarithms is on the response's own scale."""
     if not e.design.line or not e.exact or e.exact[-1] is None:
         return None
-    parts = filled(slope_words(lifted(e.exact[-1])), naming(e.design))
+    parts = filled(slope_words(lifted(e.exact[-1])), naming(e.design, x_label, y_label))
     sentence = "".join(part if isinstance(part, str) else part.text for part in parts)
     natural = natural_equation(e)
     return f"{sentence} On its own scale, the median is {natural}." if natural else sentence
