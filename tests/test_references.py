@@ -170,7 +170,11 @@ def test_untidy_file(reference, run, write, case):
 
 @pytest.mark.parametrize(
     "name",
-    ["few clusters", "two-way clusters", "joint test", "robust joint test", "Newey-West", "a ratio of coefficients"],
+    [
+        *("few clusters", "two-way clusters", "joint test", "robust joint test", "Newey-West"),
+        *("a ratio of coefficients", "one absorbed effect", "two absorbed effects, clustered"),
+        *("instruments", "instruments with absorbed effects"),
+    ],
 )
 def test_the_family_of_least_squares(reference, run, name):
     case = next(case for case in json.loads((reference / "family/cases.json").read_text()) if case["name"] == name)

@@ -18,10 +18,14 @@ def report_of(fit: "Fit", data: Any, questions: Questions) -> Result:
     result = replace(result_of(record, (), questions), notes=fit.notes)
     for add in (_add_predictions, _add_anova, _add_means, _add_comparison, _add_calibration):
         add(result, fit, data, questions)
+    if questions.get("effects"):
+        effects = fit.effects()
+        result.answers["effects"] = effects.to_dicts()
+        result.notes.extend(effects.notes)
     if questions.get("check"):
         result.answers["check"] = fit.check(data)
     wording = wording_of(record, result.model)
-    if record.design.categories:
+    if record.design.categories and not record.design.formula.absorbed:
         from ..inference.lines import slopes_of_lines
 
         wording = wording._replace(meaning=slopes_of_lines(record.covariance()))

@@ -9,7 +9,23 @@ def require_exact_x(design: Design, what: str) -> None:
         raise ModelError(f"{what} is for fits that take x as exact, not for --deming or --sigma-x.")
 
 
+def require_no_instruments(design: Design, what: str) -> None:
+    if design.formula.instruments:
+        raise ModelError(f"{what} is not for fits with instruments. To test their coefficients, use --test.")
+
+
+def require_no_effects(design: Design, what: str) -> None:
+    if design.formula.absorbed:
+        raise ModelError(f"{what} is not for fits with absorbed effects. Write them as categories, as in + C(firm).")
+
+
+def require_no_bar(design: Design, what: str) -> None:
+    require_no_instruments(design, what)
+    require_no_effects(design, what)
+
+
 def require_terms(design: Design, what: str) -> None:
     require_exact_x(design, what)
+    require_no_instruments(design, what)
     if design.is_curve:
         raise ModelError(f"{what} is for linear models. Test a smaller curve with --against.")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import IO, TYPE_CHECKING, Any, Self, Unpack
 
+from ..design.instruments import without_instruments
 from ..errors import ModelError, UsageError
 from ..files import PathLike, replacing
 from ..options.declaring import with_keywords
@@ -11,6 +12,7 @@ from ..options.fitting import PredictOptions
 from ..passes.revisit import Source
 from ..read.table import Reading
 from ..report.answers import Printable
+from .applicability import require_no_bar
 from .keywords import checked_level, new_rows, source_of, with_lags_of
 from .record import Record
 
@@ -122,6 +124,11 @@ class Fitted(Printable):
         source = self._rows_source(data)
         write(RowDiagnostics(self._record, source), path, [*self.inputs, *source.table.inputs])
 
+    def _new_rows(self, new: Any, inverse: bool, options: PredictOptions) -> Source:
+        if inverse:
+            require_no_bar(self._record.design, "--inverse")
+        return new_rows(new, without_instruments(self._record.design), inverse, self._source, options)
+
     @with_keywords(PredictOptions)
     def predict(
         self,
@@ -140,7 +147,7 @@ class Fitted(Printable):
         from .frames import Frame, collected
         from .per_row import stream_for
 
-        source = new_rows(new, self._record.design, inverse, self._source, options)
+        source = self._new_rows(new, inverse, options)
         stream = stream_for(self._record, source, inverse, replicates, back_transform)
         return Frame(collected(stream), [*source.table.notes, *stream.notes], source.row_index and source.row_index())
 
@@ -159,7 +166,7 @@ class Fitted(Printable):
         from .frames import write
         from .per_row import stream_for
 
-        source = new_rows(new, self._record.design, inverse, self._source, options)
+        source = self._new_rows(new, inverse, options)
         stream = stream_for(self._record, source, inverse, replicates, back_transform)
         write(stream, target, [*self.inputs, *source.table.inputs])
         return [*source.table.notes, *stream.notes]

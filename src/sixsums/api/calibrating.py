@@ -20,6 +20,7 @@ from ..passes.revisit import Source, revisit
 from ..read.table import Batch
 from ..report.answers import Calibration, Unknown
 from ..wording import quoted
+from .applicability import require_no_bar
 from .record import Record
 
 MOST_STANDARDS = 100_000
@@ -28,6 +29,7 @@ _NEED_A_REASON = ("unbounded", "no weight", "no error", "out of range")
 
 def calibration(record: Record, source: Source | None, unknowns: Any) -> Calibration:
     """Return the limits and the unknowns; and with the rows, the standards too."""
+    require_no_bar(record.design, "Calibration")
     calibrator = Calibrator(record.covariance())
     found = [_unknown(calibrator, readings) for readings in _samples(unknowns)]
     troubles = dict.fromkeys(unknown.status for unknown in found if unknown.status in _NEED_A_REASON)

@@ -15,6 +15,7 @@ from ..moments.moments import Moments
 from ..moments.products import Products
 from ..passes.revisit import Source
 from ..report.answers import Comparison
+from .applicability import require_no_bar
 from .fitting import fit_record
 from .keywords import with_lags_of
 from .record import Record
@@ -26,6 +27,9 @@ def compared(record: Record, source: Source | None, smaller: Record | str) -> tu
         raise UsageError(
             'A line with errors in x has no nested models to compare. Use a test, as in --test "slope = 1".'
         )
+    require_no_bar(record.design, "--against")
+    if isinstance(smaller, Record):
+        require_no_bar(smaller.design, "--against")
     if record.design.is_curve or (isinstance(smaller, Record) and smaller.design.is_curve):
         from .curve_comparison import compared_curves
 
@@ -102,4 +106,6 @@ def _refitted(record: Record, source: Source | None, formula: str) -> Record:
         raise UsageError("This comparison needs the rows, which a loaded or merged fit does not have.")
     spec = record.design.spec._replace(formula=formula, cluster=(), learned=(), required=record.design.needed)
     source = with_lags_of(source, spec)
-    return fit_record(Design(spec, source.table.schema), source, Inference())
+    design = Design(spec, source.table.schema)
+    require_no_bar(design, "--against")
+    return fit_record(design, source, Inference())

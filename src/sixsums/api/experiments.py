@@ -14,7 +14,7 @@ from ..inference.partial_anova import partial_anova
 from ..inference.wanted_means import read_wanted
 from ..passes.revisit import Source, revisit
 from ..wording import listed
-from .applicability import require_terms
+from .applicability import require_no_effects, require_terms
 from .record import Record
 
 
@@ -23,12 +23,16 @@ def anova(record: Record, kind: Any) -> tuple[list[dict[str, Any]], list[str]]:
     require_terms(record.design, "An analysis of variance")
     if kind not in (1, 2, 3):
         raise UsageError(f"The type of an analysis of variance is 1, 2 or 3, not {kind!r}.")
+    if kind == 3:
+        require_no_effects(record.design, "An analysis of variance of type 3")
     return sequential_anova(record.covariance()) if kind == 1 else partial_anova(record.covariance(), kind)
 
 
 def marginal_means(record: Record, source: Source | None, text: str) -> MarginalMeans:
-    wanted = read_wanted(str(text), record.design)
-    free = [name for name in record.design.predictor_request.numbers if name not in wanted.held]
+    require_no_effects(record.design, "A marginal mean")
+    design = record.estimate().design
+    wanted = read_wanted(str(text), design)
+    free = [name for name in design.predictor_request.numbers if name not in wanted.held]
     return MarginalMeans(record.covariance(), wanted, _column_means(record, source, free))
 
 

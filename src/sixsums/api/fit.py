@@ -19,7 +19,7 @@ from ..options.questions import Questions
 from ..passes.revisit import Source
 from ..report.answers import ByTerm, Calibration, Check, Comparison, Estimated, ExactStatistics, JointTest, Predictions
 from ..report.result import Result
-from .applicability import require_exact_x
+from .applicability import require_exact_x, require_no_bar, require_no_instruments
 from .base import Fitted
 from .keywords import several
 from .results import check_exact, result_of
@@ -119,6 +119,8 @@ class Fit(Fitted):
         """The intercept, which is 0 for a fit through the origin."""
         if self._record.design.is_curve:
             raise AttributeError(f"{self.formula} is a curve, so it has no intercept. Use .coef.")
+        if self._record.design.formula.absorbed:
+            raise AttributeError(f"{self.formula} has effects in place of an intercept. Use .effects().")
         return self._record.summary().terms[0]["estimate"] if self._record.design.formula.intercept else 0.0
 
     @property
@@ -150,6 +152,27 @@ class Fit(Fitted):
     def adj_r2(self) -> float | None:
         """R² adjusted for the number of coefficients."""
         return self._number("adj_r2")
+
+    @property
+    def r2_within(self) -> float | None:
+        """With absorbed effects, the share of what they leave that the terms explain."""
+        value: float | None = self._record.summary().statistics.get("r2_within")
+        return value
+
+    @property
+    def first_stage(self) -> ByTerm[dict[str, Any]]:
+        """With instruments, the test of their strength for each instrumented term."""
+        return ByTerm((row["term"], dict(row)) for row in self._record.summary().statistics.get("first_stage", ()))
+
+    @property
+    def sargan(self) -> dict[str, Any] | None:
+        """With more instruments than are needed, the test that they agree."""
+        return self._record.summary().statistics.get("sargan")
+
+    @property
+    def wu_hausman(self) -> dict[str, Any] | None:
+        """With instruments, the test that the ordinary fit would have done."""
+        return self._record.summary().statistics.get("wu_hausman")
 
     @property
     def rss(self) -> float | None:
@@ -229,6 +252,12 @@ class Fit(Fitted):
 
         return predictions_at(self._record, values, back_transform)
 
+    def effects(self) -> "Frame":
+        """Return the estimate of each level of each absorbed effect."""
+        from .effects import effects_frame
+
+        return effects_frame(self._record)
+
     def anova(self, type: int = 1) -> "Frame":
         """Return the analysis of variance: of type 1, what each term adds to those before it; or of type 2 or 3."""
         from .experiments import anova
@@ -272,6 +301,7 @@ class Fit(Fitted):
         from ..inference.inflation import generalised_inflation, inflation_factors
 
         require_exact_x(self._record.design, "Variance inflation")
+        require_no_instruments(self._record.design, "Variance inflation")
         return ByTerm((generalised_inflation if by_term else inflation_factors)(self._record.estimate()))
 
     def check(self, data: Any = None) -> Check:
@@ -279,12 +309,14 @@ class Fit(Fitted):
         from .queries import checked
 
         require_exact_x(self._record.design, "--check")
+        require_no_bar(self._record.design, "--check")
         return checked(self._record, self._rows_source(data))
 
     def detection_limits(self) -> "DetectionLimits":
         """Return the x at which the fit lies 3.3 σ and 10 σ from the blank, and which σ that is."""
         from ..inference.calibration import Calibrator
 
+        require_no_bar(self._record.design, "Calibration")
         return Calibrator(self._record.covariance()).limits
 
     def calibrate(self, unknown: Any = None, *, data: Any = None) -> Calibration:
@@ -325,6 +357,7 @@ class Fit(Fitted):
     def _scene(self, data: Any, options: SceneOptions, points: bool = True) -> "Scene":
         from .scenes import scene_of
 
+        require_no_bar(self._record.design, 'A lesson, or a figure of any kind but "coefficients",')
         return scene_of(self, data, options, points)
 
     def _scene_to_draw(self, kind: str, data: Any, options: SceneOptions) -> "Scene":
@@ -372,7 +405,7 @@ class Fit(Fitted):
             return draw(scene, kind, ax)
         if len(asked) > 1:
             raise UsageError('A figure shows one --means. For two categories in it, write "a | b".')
-        every = ":".join(str(Name(category.column)) for category in self._record.design.categories)
+        every = ":".join(str(Name(category.column)) for category in self._record.estimate().design.categories)
         fit = self if (level := options.get("level")) is None else self.at_level(level)
         return draw_means(scene, fit._marginal_means(asked[0] if asked else every, data), ax)
 

@@ -4,8 +4,10 @@ from typing import Any
 
 from ..covariance import covariance_for
 from ..covariance.base import Inference, Meat
+from ..covariance.first_stages import StagesGatherer
 from ..design.design import Design
 from ..errors import DataError, ModelError
+from ..estimators.instruments.two_stage import Instrumented
 from ..exact.sums.by_cell import Cell
 from ..passes.codes import without_real_values
 from ..passes.learning import with_knots, with_polynomials
@@ -59,6 +61,8 @@ def _meats(record: Record, source: Source, gatherer: Any) -> dict[Cell, Meat]:
     def make(group: Cell) -> Any:
         e = record.estimate(group)
         if e.rank and e.df_resid:
+            if isinstance(e, Instrumented):
+                return StagesGatherer(gatherer, e, record.inference)
             return gatherer(e, record.inference)
         reason = "no residual degrees of freedom" if e.rank else "no term kept"
         meats[group] = Meat(remark=f"With {reason}, {record.inference.se} errors are undefined.")

@@ -88,10 +88,10 @@ class ModelTable(Printable):
         return chosen
 
     def _new_names(self, given: Any) -> dict[str, str]:
-        responses = {_response(fit) for fit in self._fits}
+        others = {name for fit in self._fits for name in (_response(fit), *_effects(fit))}
         new_names: dict[str, str] = {}
         for old, new in given.items() if isinstance(given, Mapping) else map(_old_and_new, several(given)):
-            terms = [old] if old in responses else self._matching(old)
+            terms = [old] if old in others else self._matching(old)
             if not terms:
                 raise self._no_such(old)
             if len(terms) > 1 and any("[" in term for term in terms):
@@ -181,6 +181,10 @@ def _response(fit: Fit) -> str:
     return label(fit._record.design.formula.response)
 
 
+def _effects(fit: Fit) -> list[str]:
+    return list(fit._record.summary().statistics.get("absorbed", ()))
+
+
 def _errors(fit: Fit) -> str:
     record, covariance = fit._record, fit._record.covariance()
     if record.design.spec.cluster:
@@ -207,8 +211,11 @@ def _column(name: str, fit: Fit, shown: Mapping[str, str], new_names: Mapping[st
         terms=terms,
         errors=_errors(fit),
         weights={"weights": "{}", "sigma": "σ = {}", "counts": "counts {}"}[kind].format(expression),
+        absorbed=[new_names.get(effect, effect) for effect in _effects(fit)],
+        first_stage={new_names.get(term, term): row["f"] for term, row in fit.first_stage.items()},
         n=fit.n,
         r2=fit.r2,
+        r2_within=fit.r2_within,
         centred=summary.statistics["centred"],
         level=fit._record.inference.level,
     )

@@ -6,9 +6,10 @@ from typing import Any
 
 from ..design.design import Design
 from ..design.expression import Name
+from ..design.instruments import without_instruments
 from ..errors import UsageError
 from ..inference.distributions import defined
-from ..inference.prediction import NO_CELL, Forecasts
+from ..inference.prediction import NO_CELL, NO_EFFECT, Forecasts
 from ..passes.revisit import Source, gather
 from ..read.frames.memory import MemoryTable
 from ..read.table import Reading
@@ -18,7 +19,7 @@ from .record import Record
 
 
 def predictions_at(record: Record, values: Any, back_transform: bool = False) -> Predictions:
-    design, entries, notes = record.design, [], []
+    design, entries, notes = without_instruments(record.design), [], []
     for value in points_asked(values):
         given, table = _assignments(design, value), point_table(design, value)
         forecasts = Forecasts(design, table.schema, record.predictor, back_transform)
@@ -31,7 +32,7 @@ def predictions_at(record: Record, values: Any, back_transform: bool = False) ->
             name: float(batch.numbers[name].floats()[0]) if name in numeric else str(given[name]) for name in given
         }
         units = {name: design.units[name].source for name in numeric if name in design.units}
-        is_outside = any(count for name, count in doubts.items() if name != NO_CELL)
+        is_outside = any(count for name, count in doubts.items() if name not in (NO_CELL, NO_EFFECT))
         results = {name: defined(column[0]) for name, column in columns.items()}
         entries.append(Prediction(units, **results, extrapolated=is_outside, values=shown))
         notes += forecasts.notes(doubts, 0)

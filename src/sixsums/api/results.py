@@ -12,7 +12,7 @@ from ..exact.sums.by_cell import Cell
 from ..inference.distributions import defined
 from ..options.questions import CoefficientQuestions
 from ..report.result import Result, Wording
-from ..wording import counted, quoted
+from ..wording import counted, listed, quoted
 from .keywords import several
 from .record import Record
 
@@ -54,7 +54,9 @@ def result_of(record: Record, group: Cell, questions: CoefficientQuestions) -> R
 
 def check_exact(e: Estimate) -> None:
     if not e.is_exact:
-        raise UsageError("The estimates of a curve, or of a line with errors in x, are not exact fractions.")
+        raise UsageError(
+            "The estimates are not exact fractions for a curve, a line with errors in x, or effects that were iterated."
+        )
 
 
 def settings_of(record: Record) -> dict[str, Any]:
@@ -96,15 +98,20 @@ def wording_of(record: Record, model: dict[str, Any]) -> Wording:
 
 
 def _conditions(record: Record, model: dict[str, Any]) -> Iterator[str]:
-    used = f"{counted(record.sums.rows, 'row')} used"
+    singletons = model.get("singletons", 0)
+    used = f"{counted(record.sums.rows - singletons, 'row')} used"
     if model["weighting"] == "counts":
         used += f" for {counted(model['n'], 'observation')}"
     left_out = {
         "dropped for a missing value": model["dropped"] - model["zero_weight"],
         "of zero weight": model["zero_weight"],
         "excluded by --where": model["excluded"],
+        "alone in a level of an effect": singletons,
     }
     yield ", ".join([used, *(f"{count:,} {why}" for why, count in left_out.items() if count)]) + "."
+    if effects := model.get("absorbed"):
+        levels = [f"{name} ({counted(count, 'level')})" for name, count in effects.items()]
+        yield f"The effects of {listed(levels)} are absorbed."
     yield from design_conditions(record.design)
     if "absolute_sigma" in model and not record.inference.se:
         yield (

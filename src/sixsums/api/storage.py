@@ -110,11 +110,18 @@ def _group(record: Record, group: Cell) -> dict[str, Any]:
 
         entry["absorbed"] = stored(record.sums.effects[group])
     if meat:
-        entry["robust"] = {"remark": meat.remark, "clusters": meat.clusters, "lags": meat.lags}
-    if meat and meat.moments:
+        entry["robust"] = _robust(meat)
+    return entry
+
+
+def _robust(meat: Meat) -> dict[str, Any]:
+    entry: dict[str, Any] = {"remark": meat.remark, "clusters": meat.clusters, "lags": meat.lags}
+    if meat.moments:
         lower, divisors, scale = meat.moments.stored()
         matrix = [list(map(_text, row)) for row in lower]
-        entry["robust"] |= {"matrix": matrix, "divisors": list(map(_text, divisors)), "scale": _text(scale)}
+        entry |= {"matrix": matrix, "divisors": list(map(_text, divisors)), "scale": _text(scale)}
+    if meat.first_stages:
+        entry["first_stages"] = list(map(_robust, meat.first_stages))
     return entry
 
 
@@ -221,7 +228,8 @@ def _meat(entry: dict[str, Any]) -> Meat:
     if "matrix" in entry:
         lower = [list(map(_whole, row)) for row in entry["matrix"]]
         moments = Moments.restored(lower, list(map(_whole, entry["divisors"])), _number(entry["scale"]))
-    return Meat(moments, entry["remark"], tuple(entry["clusters"]), entry["lags"])
+    first_stages = tuple(map(_meat, entry.get("first_stages", ())))
+    return Meat(moments, entry["remark"], tuple(entry["clusters"]), entry["lags"], first_stages)
 
 
 def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:

@@ -33,6 +33,8 @@ class Meat:
     clusters: tuple[int, ...] = ()
     """How many clusters each --cluster gave."""
     lags: int | None = None
+    first_stages: tuple["Meat", ...] = ()
+    """With instruments, the meat of each instrumented column's regression on them."""
 
 
 class Gatherer(Protocol):

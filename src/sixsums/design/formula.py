@@ -18,7 +18,6 @@ from .expression import Basis, Call, Chain, Dot, Expression, Name, Number, Text,
 from .limits import MOST_TERMS
 from .parser import parse
 from .parts import parts_of
-from .unbuilt import refuse_unbuilt
 
 
 @dataclass(frozen=True)
@@ -63,13 +62,24 @@ class Formula:
 
     @cached_property
     def variables(self) -> list[Variable]:
-        return [column for variable in _variables(self.written) for column in _columns(variable)]
+        return [column for variable in self._whole_variables for column in _columns(variable)]
+
+    @property
+    def _whole_variables(self) -> list[Variable]:
+        return _variables([*self.written, *self.instruments])
 
     @cached_property
     def whole_terms(self) -> list[Term]:
-        """Return the terms with main effects first, and then interactions by their order."""
-        rank = {variable: position for position, variable in enumerate(_variables(self.written))}
-        return [tuple(sorted(term, key=rank.__getitem__)) for term in sorted(self.written, key=len)]
+        """Return the terms with main effects first, and then interactions by their order. Instruments come last."""
+        rank = {variable: position for position, variable in enumerate(self._whole_variables)}
+        terms = [*sorted(self.written, key=len), *sorted(self.instruments, key=len)]
+        return [tuple(sorted(term, key=rank.__getitem__)) for term in terms]
+
+    def blocks_of(self, terms: Iterable[Term]) -> set[int]:
+        """Return the blocks of the layout that some whole terms have."""
+        wanted = set(map(frozenset, terms))
+        found = (own for term, own in zip(self.whole_terms, self.blocks, strict=True) if frozenset(term) in wanted)
+        return set().union(*found)
 
     @cached_property
     def terms(self) -> list[Term]:
@@ -88,8 +98,7 @@ class Formula:
 
     @cached_property
     def bases(self) -> list[Basis]:
-        variables = _variables([*self.written, *self.instruments])
-        nodes = (v.expression if isinstance(v, Category) else v for v in (self.response, *variables))
+        nodes = (v.expression if isinstance(v, Category) else v for v in (self.response, *self._whole_variables))
         return list(dict.fromkeys(part for node in nodes if node for part in node.walk() if isinstance(part, Basis)))
 
     def having_learned(self, learned: Mapping[str, tuple[Fraction, ...]]) -> "Formula":
@@ -121,14 +130,15 @@ class Formula:
         def added(terms: Iterable[Term]) -> list[str]:
             return [":".join(map(spelled, term)) for term in terms]
 
-        shown = self.whole_terms if _variables(self.whole_terms) == _variables(self.written) else self.written
+        ranked = self.whole_terms[: len(self.written)]
+        shown = ranked if _variables(ranked) == _variables(self.written) and not self.endogenous else self.written
         predictors = [] if self.intercept else ["0"]
-        predictors += added(term for term in shown if term not in self.endogenous)
+        predictors += added(term for term in shown if not self.instruments or term not in self.endogenous)
         predictors += [f"offset({node})" for node in self.offsets]
         parts = [" + ".join(predictors) or "1"]
         if self.absorbed:
             parts.append(" + ".join(":".join(str(Name(name)) for name in effect) for effect in self.absorbed))
-        if self.endogenous:
+        if self.instruments:
             parts.append(f"{' + '.join(added(self.endogenous))} ~ {' + '.join(added(self.instruments))}")
         return f"{spelled(self.response)} ~ {' | '.join(parts)}"
 
@@ -152,7 +162,6 @@ def sides_of(text: str, is_name: Callable[[str], object]) -> tuple[Expression, E
 def read_formula(text: str, schema: Schema, reserved: Iterable[str]) -> Formula:
     """Return the formula that a text spells, where "." leaves out the `reserved` columns, such as the weights."""
     parts = parts_of(text, schema.matches)
-    refuse_unbuilt(parts)
     response = _unwrapped(parts.response)
     elsewhere = [name for node in (response, parts.endogenous, parts.instruments) if node for name in node.names()]
     elsewhere += [name for effect in parts.absorbed for name in effect]
@@ -165,9 +174,14 @@ def read_formula(text: str, schema: Schema, reserved: Iterable[str]) -> Formula:
     ordered = expansion.ordered(parts.predictors)
     instruments = _plain_terms(parts.instruments, expansion)
     offsets = {term: node for term in ordered if (node := _offset_in(term))}
-    written = tuple(dict.fromkeys(term for term in (*endogenous, *ordered) if term not in offsets))
+    written = (*endogenous, *(term for term in ordered if term not in offsets))
     formula = Formula(_with_scalings(response), written, expansion.intercept, tuple(offsets.values()))
-    return replace(formula, absorbed=parts.absorbed, endogenous=endogenous, instruments=instruments)
+    formula = replace(formula, absorbed=parts.absorbed, endogenous=endogenous, instruments=instruments)
+    if instruments:
+        from .roles import check_roles
+
+        check_roles(formula)
+    return formula
 
 
 def _plain_terms(node: Expression | None, expansion: "_Expansion") -> tuple[Term, ...]:
@@ -220,6 +234,8 @@ def formula_of_columns(y: str, xs: Sequence[str], schema: Schema) -> Formula:
 
 def with_degree(formula: Formula, degree: int) -> Formula:
     """Return the formula with each numeric main effect followed by its powers up to `degree`."""
+    if formula.instruments and degree > 1:
+        raise ModelError("With instruments, write each power in its part of the formula, and leave out --degree.")
     terms: list[Term] = []
     for term in formula.written:
         match term:

@@ -5,9 +5,10 @@ from .absorbed.estimate import Absorbed
 from .curves.last_step import LastStep
 from .errors_in_x import Deming, York
 from .estimate import Estimate
+from .instruments.two_stage import AbsorbedTwoStage, TwoStage
 from .ordinary import Ordinary
 
-ESTIMATORS: tuple[type[Estimate], ...] = (LastStep, Deming, York, Absorbed, Ordinary)
+ESTIMATORS: tuple[type[Estimate], ...] = (LastStep, Deming, York, TwoStage, AbsorbedTwoStage, Absorbed, Ordinary)
 """The first that suits a design estimates it."""
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from ..design.expression import label
 from ..estimators.errors_in_x import ErrorsInX
 from ..estimators.estimate import Estimate
+from ..estimators.instruments.two_stage import Instrumented
 from ..exact.algebra.rounding import rounded
 from ..read.table import loosely
 from ..wording import counted, listed, quoted, short_number
@@ -17,6 +18,8 @@ _ROUNDING = 1e-14
 
 
 def caveats(e: Estimate, is_sigma_known: bool) -> list[str]:
+    if isinstance(e, Instrumented) and not e.stages.is_identified:
+        return [e.stages.why_unidentified]
     found = [*(e.columns.missing_bases() if e.columns.levels else ()), *dropped_terms(e)]
     for category, levels in zip(e.design.categories, e.columns.levels, strict=True):
         found += look_alikes(category.column, levels)
@@ -57,6 +60,8 @@ def _dropped(e: Estimate, column: int) -> str:
     name, dependence = e.names[column], e.dependences[column]
     if isinstance(e, ErrorsInX) and e.is_vertical:
         return f"The best line is vertical, since {name} and the response are uncorrelated, so its slope is undefined."
+    if e.design.formula.absorbed and not dependence.parts:
+        return f"{name} was dropped, since the absorbed effects explain it."
     if dependence.is_zero and dependence.is_exact:
         return f"{name} is zero in every row, so its coefficient is undefined."
     if e.sums.rows == 1:
@@ -72,6 +77,8 @@ def _dropped(e: Estimate, column: int) -> str:
         term = size if e.centred and not i else e.names[i] if size == "1" else f"{size}*{e.names[i]}"
         terms.append(f"{'-' if value < 0 else '+'} {term}")
     equation = re.sub(r"^(?:\+|(-)) ", r"\1", " ".join(terms)) + " + ..." * (len(parts) > 8)
+    if e.design.formula.absorbed:
+        equation += " + effects"
     return f"{name} was dropped, since it depends on earlier terms: {name} = {equation or 0}{how}."
 
 
@@ -80,12 +87,14 @@ def _response_caveats(e: Estimate, is_sigma_known: bool) -> list[str]:
     if not e.df_resid:
         undefined = "sigma is" if is_sigma_known else "the standard errors, sigma and F are"
         found.append(
-            f"With {counted(e.n, 'row')} for {counted(e.rank, 'coefficient')}, the fit is exact and {undefined} "
-            "undefined."
+            f"With {counted(e.n, 'row')} for {counted(e.n - e.df_resid, 'coefficient')}, the fit is exact and "
+            f"{undefined} undefined."
         )
     if not e.tss[0]:
-        state = "constant" if e.centred else "zero in every row"
-        found.append(f"{label(response)} is {state}, so R² and F are undefined.")
+        state, share = "constant" if e.centred else "zero in every row", "R²"
+        if e.design.formula.absorbed:
+            state, share = "explained by the effects alone", "the within R²"
+        found.append(f"{label(response)} is {state}, so {share} and F are undefined.")
     elif e.df_resid and not e.is_exact and 0 < rounded(e.unexplained) < _ROUNDING**2:
         found.append("The fit is perfect up to rounding, so its errors and tests describe only rounding errors.")
     elif e.df_resid and not e.rss[0]:

@@ -9,6 +9,7 @@ import numpy as np
 from ..covariance.base import Covariance
 from ..design.design import Design
 from ..design.expression import Call, Name, label
+from ..design.instruments import without_instruments
 from ..design.limits import MOST_FOR_LEVERAGE
 from ..design.rows import Rows
 from ..estimators.estimate import Estimate
@@ -87,6 +88,7 @@ class Forecasts(NewRows):
         predictor_of: Callable[[Cell, Rows | None], Predictor],
         back_transform: bool = False,
     ) -> None:
+        design = without_instruments(design)
         super().__init__(design, schema, design.predictor_request)
         self._predictor_of = predictor_of
         self._back = back_transformation(design) if back_transform else None

@@ -26,7 +26,7 @@ def summarise_groups(design: Design, sums: Sums, inference: Inference) -> tuple[
     size = len(design.formula.terms) + design.formula.intercept
     if design.categories or size > SMALL or not design.formula.terms or inference.se or design.has_errors_in_x:
         return np.zeros(len(sums.extents), bool), {}
-    if design.effects:
+    if design.effects or design.formula.instruments:
         return np.zeros(len(sums.extents), bool), {}
     groups = sums.totals[()].cells
     parts = [

@@ -21,7 +21,8 @@ def goodness(e: Estimate) -> dict[str, Any]:
 
 def classical_f(e: Estimate, is_sigma_known: bool) -> tuple[Any, Any]:
     """Return F for all the terms together, and its p-value. If σ is known, F is (TSS − RSS) / (p − 1)."""
-    f = rounded((e.r2[0] * e.tss[0], e.r2[1] * e.tss[1] * e.df_model) if is_sigma_known else e.f)
+    residual, total = e.unexplained
+    f = rounded(((total - residual) * e.tss[0], total * e.tss[1] * e.df_model) if is_sigma_known else e.f)
     return f, f_tail(f, e.df_model, math.inf if is_sigma_known else as_floats(e.df_resid))
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ..covariance.base import Covariance
 from ..covariance.classical import Classical
 from ..design.rows import EXCLUDED, MISSING, WEIGHTLESS
-from ..exact.algebra.rounding import logarithm, nearest, root, rounded
+from ..exact.algebra.rounding import logarithm, root, rounded
 from .caveats import caveats, unidentified
 from .distributions import chi_square_tail, defined
 from .statistics import classical_f, goodness, log_likelihood, tested
@@ -50,10 +50,9 @@ def _summarise(covariance: Covariance) -> Summary:
     fit = {name: defined(value) for name, value in goodness(e).items()}
     f, f_p = _overall_test(covariance, warnings)
     r = loglik = aic = bic = None
-    if e.rss[0] and not design.has_errors_in_x:
-        log_weights = sum(nearest(e.sums.total(monomial)) for monomial in design.layout.extra)
-        loglik = log_likelihood(logarithm(*e.rss), e.n, log_weights)
-        aic, bic = (penalty * (e.rank + 1) - 2 * loglik for penalty in (2, math.log(e.n)))
+    if e.rss[0] and not (design.has_errors_in_x or design.formula.endogenous):
+        loglik = log_likelihood(logarithm(*e.rss), e.n, e.log_weights)
+        aic, bic = (penalty * (e.n - e.df_resid + 1) - 2 * loglik for penalty in (2, math.log(e.n)))
         is_beyond_range |= not fit["rss"]
     if design.line and e.centred and e.rank == 2 and fit["r2"] is not None:
         r = root(*e.r2) * (-1 if e.coefficient(1)[0] < 0 else 1)
@@ -66,6 +65,12 @@ def _summarise(covariance: Covariance) -> Summary:
         p = chi_square_tail(fit["rss"], e.df_resid) if e.df_resid and fit["rss"] is not None else None
         statistics |= {"chi2_per_df": defined(rounded(e.variance)), "chi2_p": p}
         statistics["absolute_sigma"] = covariance.inference.absolute_sigma
+    statistics |= e.further_statistics
+    if design.formula.endogenous:
+        from .instruments import instrument_tests
+
+        tests, doubts = instrument_tests(covariance)
+        statistics, warnings = statistics | tests, warnings + doubts
     return Summary(terms, statistics, warnings)
 
 

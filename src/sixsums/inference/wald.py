@@ -18,6 +18,8 @@ from .distributions import defined, f_tail
 
 _NEGLIGIBLE = 1e-16
 """A robust variance that is zero comes out as the rounding of the residuals, below this share of the classical one."""
+_NEGLIGIBLE_IF_MENDED = 1e-12
+"""The same for errors clustered several ways, whose negative variances are raised to zero in float64."""
 _balls = np.frompyfunc(ball, 1, 1)
 
 
@@ -38,6 +40,7 @@ def wald_test(
     if covariance.meat.clusters and count > covariance.df:
         clusters = counted(covariance.df + 1, "cluster")
         return Wald(reason=f"{clusters} are too few to test {counted(count, 'coefficient')} together.")
+    negligible = _NEGLIGIBLE_IF_MENDED if len(covariance.meat.clusters) > 1 else _NEGLIGIBLE
     for accuracy in (96, 512, 4096):
         (shape, bits), (bread, _) = covariance.shape(accuracy), e.bread(accuracy)
         with precision(bits):
@@ -45,7 +48,7 @@ def wald_test(
             gaps = gaps - _balls(np.array(targets or [Fraction(0)], object))
             spread, usual = (_applied(restrictions, _applied(restrictions, matrix).T) for matrix in (shape, bread))
             spread = spread * ball(Fraction(*covariance.scale))
-            statistic = _statistic(gaps, spread, usual * ball(Fraction(*covariance.row_variance)))
+            statistic = _statistic(gaps, spread, usual * ball(Fraction(*covariance.row_variance)), negligible)
         if statistic is not None:
             break
     if statistic is None or math.isnan(statistic):
@@ -59,10 +62,10 @@ def _applied(restrictions: Any, matrix: Array) -> Array:
     return product(_balls(np.array(restrictions, object)), matrix)
 
 
-def _statistic(gaps: Array, spread: Array, usual: Array) -> float | None:
+def _statistic(gaps: Array, spread: Array, usual: Array, negligible: float) -> float | None:
     """Return gapsᵀ spread⁻¹ gaps; NaN if the spread is as good as singular; None if the balls are too wide to say."""
     shares = [flint.arb(share) for share in spread.diagonal() / usual.diagonal()]
-    if any(share < _NEGLIGIBLE for share in shares):
+    if any(share < negligible for share in shares):
         return math.nan
     if not all(share.rel_accuracy_bits() > 50 for share in shares):
         return None
@@ -79,7 +82,7 @@ def _statistic(gaps: Array, spread: Array, usual: Array) -> float | None:
     except ZeroDivisionError:
         return None
     # The trace of spread⁻¹ usual sums the classical variance over the robust one, in each direction.
-    if abs(sum(solved[k, k + 1] for k in range(len(gaps)))) > 1 / _NEGLIGIBLE:
+    if abs(sum(solved[k, k + 1] for k in range(len(gaps)))) > 1 / negligible:
         return math.nan
     statistic: Any = sum(gap * solved[k, 0] for k, gap in enumerate(gaps))
     return float(statistic) if statistic.rad() < 1e-13 * (1 + abs(statistic.mid())) else None

@@ -25,4 +25,5 @@ class Questions(CoefficientQuestions, ScaleOptions, MeansOptions, total=False):
     against: Annotated[Any, Option("Add the test against a smaller model.", "FORMULA")]
     calibrate: Annotated[bool, flag("Add the standards read back, the lack of fit, and the limit of detection.")]
     unknown: Annotated[Any, Option('Add the x of a reading, or of one sample\'s readings: "3100 3120".', "Y", MANY)]
+    effects: Annotated[bool, flag("Add the estimate of each level of the absorbed effects.")]
     check: Annotated[bool, flag("Say in plain words what looks wrong.")]

@@ -26,8 +26,12 @@ class Column(NamedTuple):
     """Its rows of estimates, by their names in the table."""
     errors: str
     weights: str
+    absorbed: list[str]
+    first_stage: dict[str, float | None]
+    """The first stage's F of each instrumented term."""
     n: int
     r2: float | None
+    r2_within: float | None
     centred: bool
     level: float
 
@@ -88,18 +92,41 @@ def _sections(table: SideBySide) -> tuple[list[list[_Cell]], list[list[_Cell]], 
     for term in table.terms:
         estimates, errors = zip(*(_term_cells(column.terms.get(term), table) for column in columns), strict=True)
         body += [[_Cell(term), *estimates], [_Cell(""), *errors]]
-    foot = [row("Errors", [column.errors for column in columns])]
+    foot = [
+        row(f"{effect} effects", ["yes" if effect in column.absorbed else "no" for column in columns])
+        for effect in _effects(table)
+    ]
+    foot.append(row("Errors", [column.errors for column in columns]))
     if any(column.weights for column in columns):
         foot.append(row("Weights", [column.weights for column in columns]))
     foot.append(row("n", [f"{column.n:,}" for column in columns]))
-    foot.append([_Cell("R²"), *(_r2_cell(column) for column in columns)])
+    foot.append([_Cell("R²"), *(_r2_cell(column.r2) for column in columns)])
+    if _effects(table):
+        foot.append([_Cell("Within R²"), *(_r2_cell(c.r2_within) if c.absorbed else _Cell("") for c in columns)])
+    for term in _instrumented(table):
+        foot.append([_Cell(f"First-stage F, {term}"), *(_strength_cell(column, term) for column in columns)])
     return [row("", [c.name for c in columns]), row("Response", [c.response for c in columns])], body, foot
 
 
-def _r2_cell(column: Column) -> _Cell:
-    if column.r2 is None:
+def _effects(table: SideBySide) -> list[str]:
+    return list(dict.fromkeys(effect for column in table.columns for effect in column.absorbed))
+
+
+def _instrumented(table: SideBySide) -> list[str]:
+    return list(dict.fromkeys(term for column in table.columns for term in column.first_stage))
+
+
+def _r2_cell(r2: float | None) -> _Cell:
+    if r2 is None:
         return _Cell(UNDEFINED)
-    return _Cell(share(column.r2, 3) if column.r2 > 0.99 and column.r2 != 1 else f"{column.r2:.3f}", True)
+    return _Cell(share(r2, 3) if r2 > 0.99 and r2 != 1 else f"{r2:.3f}", True)
+
+
+def _strength_cell(column: Column, term: str) -> _Cell:
+    if term not in column.first_stage:
+        return _Cell("")
+    f = column.first_stage[term]
+    return _Cell(UNDEFINED) if f is None else _Cell(f"{f:.1f}", True)
 
 
 def _notes(table: SideBySide) -> list[str]:
@@ -163,6 +190,12 @@ def _as_rows(table: SideBySide) -> list[list[Any]]:
             rows.append([term, "note", *(row.get("note") for row in found)])
     for field in ("response", "errors", "weights", "n", "r2", "centred"):
         rows.append(["", field, *(getattr(column, field) for column in table.columns)])
+    for effect in _effects(table):
+        rows.append([effect, "absorbed", *(effect in column.absorbed for column in table.columns)])
+    if _effects(table):
+        rows.append(["", "r2_within", *(column.r2_within for column in table.columns)])
+    for term in _instrumented(table):
+        rows.append([term, "first_stage_f", *(column.first_stage.get(term) for column in table.columns)])
     return rows
 
 

@@ -28,6 +28,31 @@ def test_blocks(tests: Sequence[JointTest]) -> list[Block]:
     return [Heading("Tests"), *(said(f"{t.hypothesis}:", f_test(t.df, t.df_resid, t.f, t.p)) for t in tests)]
 
 
+def instrument_blocks(model: Mapping[str, Any]) -> list[Block]:
+    def f_row(name: str, test: Mapping[str, Any]) -> list[str]:
+        return [name, f"F({test['df']}, {test['df_resid']})", number_text(test["f"], 4), p_text(test["p"])]
+
+    rows = []
+    for stage in model["first_stage"]:
+        rows.append(f_row(f"first stage of {stage['term']}", stage))
+        if "conditional_f" in stage:
+            rows.append([f"{stage['term']}, given the others", "F", number_text(stage["conditional_f"], 4), ""])
+    if model["wu_hausman"]:
+        rows.append(f_row("Wu-Hausman: no need of instruments", model["wu_hausman"]))
+    if sargan := model["sargan"]:
+        name = "Sargan: the instruments agree"
+        rows.append([name, f"χ²({sargan['df']})", number_text(sargan["chi2"], 4), p_text(sargan["p"])])
+    blocks: list[Block] = [Heading("Instruments"), Table(["test", "statistic", "value", "p"], rows)]
+    if model["se"] != "classical" and len(rows) > len(model["first_stage"]):
+        blocks.append(said("Only the test of a first stage uses the robust errors. The others are classical."))
+    return blocks
+
+
+def effect_blocks(rows: Sequence[Mapping[str, Any]]) -> list[Block]:
+    cells = [[row["effect"], str(row["level"]), number_text(row["estimate"])] for row in rows]
+    return [Heading("Absorbed effects"), Table(["effect", "level", "estimate"], cells)]
+
+
 def estimate_table(rows: Sequence[Mapping[str, Any]], header: Sequence[str]) -> Table:
     return Table(
         header, [[row["term"], number_text(row["estimate"]), *estimate_cells(row)] for row in rows], together=2

@@ -38,6 +38,8 @@ def summary_blocks(result: Result, notes: Sequence[str]) -> list[Block]:
         )
     blocks += [Verbatim(f"{term['term']} = {term['exact']}") for term in result.terms if term.get("exact")]
     blocks += [_statistics(model), said(*wording.conditions), *([said(wording.meaning)] if wording.meaning else [])]
+    if "first_stage" in model:
+        blocks += sections.instrument_blocks(model)
     parts: dict[str, Callable[[Any], list[Block]]] = {
         "vcov": lambda matrix: sections.vcov_blocks(matrix, [row["term"] for row in result.terms]),
         "tests": sections.test_blocks,
@@ -48,6 +50,7 @@ def summary_blocks(result: Result, notes: Sequence[str]) -> list[Block]:
         "pairs": lambda rows: [Heading("Differences, with Tukey's adjustment"), sections.estimate_table(rows, header)],
         "against": sections.comparison_blocks,
         "calibration": calibration_blocks,
+        "effects": sections.effect_blocks,
         "check": sections.check_blocks,
     }
     blocks += [block for key, answer in result.answers.items() for block in parts[key](answer)]
@@ -62,6 +65,8 @@ def _statistics(model: Mapping[str, Any]) -> Paragraph:
     r = "" if model["r"] is None else f"r = {_share(model['r'])}, "
     name = "R²" if model["centred"] else "Uncentred R²"
     shares = f"{r}{name} = {_share(model['r2'])}, adjusted {_share(model['adj_r2'])}."
+    if "r2_within" in model:
+        shares = f"{shares.removesuffix('.')}, within {_share(model['r2_within'])}."
     spread = (
         f"Residual standard deviation {number_text(model['sigma'], 4)} on {model['df_resid']:,} degrees of freedom."
     )
