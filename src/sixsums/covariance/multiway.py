@@ -19,7 +19,7 @@ from ..estimators.rowwise.influence import Influence
 from ..estimators.rowwise.whitening import Whitening
 from ..exact.algebra.blas import single_threaded
 from ..exact.algebra.large import precision, product
-from ..exact.sums.cells import Labels, WholeNames, cell_codes
+from ..exact.sums.cells import Labels, WholeNames, cell_codes, united_numbers
 from ..exact.sums.plan import Array
 from ..moments.moments import Moments
 from .base import Meat
@@ -76,9 +76,8 @@ def _joined(parts: list[Labels]) -> Labels:
         return parts[0]
     numbers = [part.names.numbers for part in parts if isinstance(part.names, WholeNames)]
     if len(numbers) == len(parts):
-        used = np.concatenate([own[part.codes] for own, part in zip(numbers, parts, strict=True)])
-        distinct, positions = np.unique(used, return_inverse=True)
-        return Labels(positions, WholeNames(distinct))
+        distinct, positions = united_numbers([own[part.codes] for own, part in zip(numbers, parts, strict=True)])
+        return Labels(np.concatenate(positions), WholeNames(distinct))
     places: dict[str, int] = {}
     codes = [
         np.array([places.setdefault(name, len(places)) for name in part.names], np.int32)[part.codes] for part in parts

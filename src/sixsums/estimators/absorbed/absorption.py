@@ -20,6 +20,7 @@ from ...moments.effects.system import System
 from ...moments.effects.within import Within, WithinNoise
 from ...moments.noise import StorageNoise
 from ...moments.products import Products
+from ..rowwise.arithmetic import FLOATS, Arithmetic
 
 if TYPE_CHECKING:
     from .combinations import Combinations
@@ -65,10 +66,18 @@ class Absorption:
     def _refined(self) -> Refined:
         return refined(self.system, self.solver)
 
-    @property
-    def effects(self) -> list[Digits]:
-        """For each column, the effect of each level on it."""
-        return self._refined.effects
+    @cached_property
+    def _rounded_effects(self) -> list[Array]:
+        return [effect.floats() for effect in self._refined.effects]
+
+    def effects_in(self, arithmetic: Arithmetic) -> list[Any]:
+        """Return, for each column, the effect of each level on it."""
+        if arithmetic is FLOATS:
+            return self._rounded_effects
+        return [
+            arithmetic.of_array(high) + arithmetic.of_array((exact - Digits.of_floats(high)).floats())
+            for exact, high in zip(self._refined.effects, self._rounded_effects, strict=True)
+        ]
 
     @cached_property
     def _indexes(self) -> list[Index]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import partial, reduce
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -9,9 +11,8 @@ import numpy as np
 from ...design.columns import DesignColumn
 from ...design.rows import Rows
 from ...exact.algebra.rounding import nearest
-from ...exact.sums.digits import Digits
 from ...exact.sums.plan import Array
-from ..rowwise.arithmetic import DOUBLE_DOUBLES, FLOATS, Arithmetic
+from ..rowwise.arithmetic import DOUBLE_DOUBLES, FLOATS
 from .absorption import Absorption
 
 Matrix = Sequence[Sequence[Fraction]]
@@ -26,7 +27,7 @@ class Combinations:
         self._absorption, self._matrix = absorption, matrix
         is_plain = of_effects is None and all(map(self._cancels_little, matrix))
         self._arithmetic = FLOATS if is_plain else DOUBLE_DOUBLES
-        effects = [_in(self._arithmetic, effect) for effect in absorption.effects]
+        effects = absorption.effects_in(self._arithmetic)
         self._effects = [
             self._combined([-value for value in row], effects.__getitem__, absorption.system.size)
             for row in of_effects or matrix
@@ -41,12 +42,16 @@ class Combinations:
         return bool(reach**2 <= _MOST_CANCELLED**2 * nearest(self._absorption.moments.quadratic_form(row, row)))
 
     def _combined(self, row: Sequence[Fraction], column: Any, count: int) -> Any:
-        parts = (column(k) * self._arithmetic.constant(value) for k, value in enumerate(row) if value)
-        return sum(parts, self._arithmetic.of_array(np.zeros(count)))
+        parts = [column(k) * self._arithmetic.constant(value) for k, value in enumerate(row) if value]
+        return reduce(add, parts) if parts else self._arithmetic.of_array(np.zeros(count))
 
     def _column(self, rows: Rows, column: DesignColumn) -> Any:
         block = self._absorption.pooled.layout.blocks[column.block]
-        values = self._arithmetic.polynomial(block.polynomial, rows.atom, len(rows))
+        match list(block.polynomial.items()):
+            case [((atom,), scale)]:
+                values = self._arithmetic.column(rows.atom(atom), scale)
+            case _:
+                values = self._arithmetic.polynomial(block.polynomial, rows.atom, len(rows))
         if not block.factors:
             return values
         signs = np.zeros(len(rows))
@@ -60,7 +65,7 @@ class Combinations:
         """Return a row for each combination, with NaN where the fit lacks a level."""
         levels, is_known = self._absorption.levels_of(rows)
         columns = {
-            k: self._column(rows, column)
+            k: rows.remembered((column, self._arithmetic), partial(self._column, rows, column))
             for k, column in enumerate(self._absorption.pooled.columns)
             if any(row[k] for row in self._matrix)
         }
@@ -68,17 +73,11 @@ class Combinations:
         for k, (row, effects) in enumerate(zip(self._matrix, self._effects, strict=True)):
             values = self._combined(row, columns.__getitem__, len(rows))
             found[k] = self._arithmetic.to_floats(sum((effects[own] for own in levels), values))
-        found[:, ~is_known] = np.nan
+        if not is_known.all():
+            found[:, ~is_known] = np.nan
         return found
 
     @property
     def effects(self) -> Array:
         """The effect of each level on each combination."""
         return -np.array([self._arithmetic.to_floats(effects) for effects in self._effects])
-
-
-def _in(arithmetic: Arithmetic, values: Digits) -> Any:
-    high = values.floats()
-    if arithmetic is FLOATS:
-        return high
-    return arithmetic.of_array(high) + arithmetic.of_array((values - Digits.of_floats(high)).floats())

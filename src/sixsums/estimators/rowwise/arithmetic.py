@@ -97,7 +97,7 @@ class Arithmetic(NamedTuple):
         result = self.of_array(arrays[0])
         for array in arrays[1:]:
             result = result * self.of_array(array)
-        return result * self.constant(scale / denominator)
+        return result if self is FLOATS and scale == denominator else result * self.constant(scale / denominator)
 
     def polynomial(self, polynomial: Mapping[Monomial, Fraction], atom: Callable[[int], Numbers], rows: int) -> Any:
         total = self.of_array(np.zeros(rows))

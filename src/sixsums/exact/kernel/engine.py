@@ -15,15 +15,16 @@ _KINDS = {np.dtype("f8"): f.FLOAT64, np.dtype("f4"): f.FLOAT32, np.dtype("i8"): 
 _LINE_PAIRS = [(1, 0), (2, 0), (1, 1), (1, 2), (2, 2)]
 _FIRST_TRY_BYTES = 1 << 19
 _POOLED_BYTES = 1 << 23
-_run_job, _scale_all, _write_in_full = load()
+_MOST_BEFORE_CARRY = 1 << 22
+_run_job, _scale_all, _write_in_full, _exponent_range, _add_by_code, _write_planes = load()
 
 
-def _memory(size: int) -> Array:
+def _memory(size: int, pooled_from: int = _POOLED_BYTES) -> Array:
     """Return uninitialised bytes, from Arrow's pool if they are many.
 
     Fresh pages can take longer to get than to use, and the pool keeps a freed block for the next batch.
     """
-    if size < _POOLED_BYTES:
+    if size < pooled_from:
         return np.empty(size, np.uint8)
     import pyarrow as pa
 
@@ -78,3 +79,20 @@ def with_all_places(values: Array) -> tuple[Array, Array]:
     )
     _write_in_full(values.ctypes.data, len(values), digits.ctypes.data, places.ctypes.data)
     return digits, places
+
+
+def sum_by_code(values: Array, codes: Array, size: int) -> tuple[int, Array] | None:
+    if len(values) > _MOST_BEFORE_CARRY:
+        return None
+    values, codes = np.require(values, np.float64, ["C", "A"]), np.require(codes, np.int64, ["C", "A"])
+    ends = np.empty(2, np.int64)
+    _exponent_range(values.ctypes.data, len(values), ends.ctypes.data)
+    lowest, highest = (ends // f.LEVEL_DIGIT_BITS).tolist()
+    width = highest - lowest + 3
+    table = _memory(8 * size * width, _FIRST_TRY_BYTES)
+    planes = _memory(8 * size * (width + 1), _FIRST_TRY_BYTES).view(np.float64).reshape(width + 1, size)
+    table[:] = 0
+    floor = lowest * f.LEVEL_DIGIT_BITS
+    _add_by_code(values.ctypes.data, codes.ctypes.data, len(values), floor, table.ctypes.data, width)
+    _write_planes(table.ctypes.data, size, width, planes.ctypes.data)
+    return lowest, planes

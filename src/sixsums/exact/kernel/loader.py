@@ -18,7 +18,14 @@ from llvmlite import binding
 from platformdirs import user_cache_path
 
 # Each takes this many 64-bit integers, and returns one.
-_ENTRIES = {"job.run_job": 1, "decimals.scale_all": 4, "decimals.write_in_full": 4}
+_ENTRIES = {
+    "job.run_job": 1,
+    "decimals.scale_all": 4,
+    "decimals.write_in_full": 4,
+    "by_code.exponent_range": 3,
+    "by_code.add_by_code": 6,
+    "by_code.write_planes": 4,
+}
 
 
 @cache

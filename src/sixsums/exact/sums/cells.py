@@ -77,6 +77,20 @@ def cell_codes(factors: Sequence[Labels]) -> tuple[Array, int]:
     return codes, size
 
 
+def united_numbers(parts: Sequence[Array]) -> tuple[Array, list[Array]]:
+    """Return the distinct whole numbers of several arrays in order, and where each array's own are among them."""
+    numbers = np.concatenate(parts)
+    low, high = int(numbers.min()), int(numbers.max())
+    if high - low > 4 * len(numbers):
+        distinct, places = np.unique(numbers, return_inverse=True)
+    else:
+        numbers -= low
+        is_used = np.zeros(high - low + 1, bool)
+        is_used[numbers] = True
+        distinct, places = np.flatnonzero(is_used) + low, (np.cumsum(is_used) - 1)[numbers]
+    return distinct, np.split(places, np.cumsum(list(map(len, parts)))[:-1])
+
+
 def sort_into_cells(factors: Sequence[Labels], rows: int) -> Runs:
     if not factors:
         return Runs([()], [0, rows])

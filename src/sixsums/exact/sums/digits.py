@@ -10,6 +10,7 @@ from operator import itemgetter, mul
 import numpy as np
 
 from ..algebra.blas import single_threaded
+from . import engines
 from .numbers import Numbers
 from .plan import Array
 
@@ -20,6 +21,8 @@ _EXACT = 2**52
 """Whole numbers up to this size add without error in float64, with room for a carry."""
 _ROWS_AT_ONCE = 1 << 13
 """2¹³ products of two digits stay within 2⁵¹."""
+_ROWS_A_TOTAL = 1 << 24
+"""And 2²⁴ of them within an int64."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +49,7 @@ class Digits:
         largest = max(int(values.max(initial=0)), -int(values.min(initial=0)))
         if largest < _BASE**2:
             return cls({0: values.astype(np.float64)}, largest)
+        values = values.astype(np.int64, copy=False)
         low, high = values & (_BASE**2 - 1), values >> 2 * BITS
         return cls({0: low.astype(np.float64), 2: high.astype(np.float64)}, _BASE**2)
 
@@ -64,8 +68,21 @@ class Digits:
         return reduce(mul, parts).times(Fraction(1, denominator))
 
     @classmethod
+    def sums_of_column(cls, column: Numbers, codes: Array, size: int) -> "Digits":
+        """Return a column's sum for each code, through the kernel if each value is one float."""
+        (values, *others), denominator = column.factors
+        are_floats = values.dtype.kind == "f" or -_EXACT <= values.min() <= values.max() <= _EXACT
+        found = engines.engine(len(values)).sum_by_code(values, codes, size) if are_floats and not others else None
+        if found is None:
+            return cls.of_column(column).summed_by(codes, size)
+        lowest, planes = found
+        return cls(_without_empty({2 * k: plane for k, plane in enumerate(planes, lowest)}), _BASE**2, denominator)
+
+    @classmethod
     def joined(cls, parts: Sequence["Digits"]) -> "Digits":
         """Return the numbers of several arrays, end to end."""
+        if len(parts) == 1:
+            return parts[0]
         denominator = math.lcm(*(part.denominator for part in parts))
         parts = [part._over(denominator) for part in parts]
         planes = {
@@ -83,7 +100,17 @@ class Digits:
         return Digits({k: change(plane) for k, plane in own.planes.items()}, own.bound * growth, own.denominator)
 
     def take(self, rows: Array | slice) -> "Digits":
-        return self._each(itemgetter(rows))
+        return self._each(itemgetter(rows) if isinstance(rows, slice) else lambda plane: plane.take(rows))
+
+    def placed(self, positions: Array, size: int) -> "Digits":
+        """Return a longer array with these numbers at distinct positions, and zeros elsewhere."""
+
+        def spread(plane: Array) -> Array:
+            longer = np.zeros(size)
+            longer[positions] = plane
+            return longer
+
+        return self._each(spread)
 
     def summed_by(self, codes: Array, size: int, most: int | None = None) -> "Digits":
         """Return the sum for each code. `most` bounds how often a code occurs."""
@@ -149,7 +176,7 @@ class Digits:
         total = np.zeros(len(self))
         length = self.denominator.bit_length()
         with np.errstate(over="ignore", invalid="ignore"):
-            for place, plane in sorted(self.carried().planes.items()):
+            for place, plane in sorted((self.carried() if len(self.planes) > 1 else self).planes.items()):
                 total += _shifted(plane, BITS * place - length + 1)
             return total * ((1 << length - 1) / self.denominator)
 
@@ -174,7 +201,7 @@ def _shifted(values: Array, bits: int) -> Array:
 
 
 def _without_empty(planes: dict[int, Array]) -> dict[int, Array]:
-    return {place: plane for place, plane in planes.items() if plane.any()} or {0: next(iter(planes.values()))}
+    return {place: plane for place, plane in planes.items() if plane.any()} or dict([next(iter(planes.items()))])
 
 
 def dot_products(
@@ -184,25 +211,41 @@ def dot_products(
 
     Each of the `runs` is some positions, and a factor on their products. By default all positions count once.
     """
-    is_square = left is right
-    left = [column.carried() for column in left]
-    right = left if is_square else [column.carried() for column in right]
-    planes = [[plane for column in side for plane in column.planes.values()] for side in (left, right)]
-    total = np.zeros((len(planes[0]), len(planes[1])), object)
+    # A carry reaches at most three places above a column's highest plane.
+    places = [[range(min(each.planes), max(each.planes) + 4) for each in side] for side in (left, right)]
+    total = np.zeros([sum(map(len, side)) for side in places], object)
     with single_threaded():
         for positions, factor in [(np.arange(len(left[0])), 1)] if runs is None else runs:
-            of_run = np.zeros(total.shape, object)
-            for start in range(0, len(positions), _ROWS_AT_ONCE):
-                some = positions[start : start + _ROWS_AT_ONCE]
-                rows = np.array([plane.take(some) for plane in planes[0]])
-                others = rows if is_square else np.array([plane.take(some) for plane in planes[1]])
-                of_run += (rows @ others.T).astype(np.int64)
-            total += of_run * factor
+            for start in range(0, len(positions), _ROWS_A_TOTAL):
+                total += _plane_products(left, right, places, positions[start : start + _ROWS_A_TOTAL]) * factor
     units = [[Fraction(_BASE) ** min(each.planes) / each.denominator for each in side] for side in (left, right)]
-    return _assembled(right, _assembled(left, total).T).T, units[0], units[1]
+    return _assembled(places[1], _assembled(places[0], total).T).T, units[0], units[1]
 
 
-def _assembled(columns: Sequence[Digits], by_plane: Array) -> Array:
-    """Add up the rows that belong to each column's planes, in units of its lowest."""
-    rows = iter(by_plane)
-    return np.array([sum(next(rows) << BITS * (k - min(each.planes)) for k in each.planes) for each in columns], object)
+def _plane_products(
+    left: Sequence[Digits], right: Sequence[Digits], places: list[list[range]], positions: Array
+) -> Array:
+    total = np.zeros([sum(map(len, side)) for side in places], np.int64)
+    for start in range(0, len(positions), _ROWS_AT_ONCE):
+        some = positions[start : start + _ROWS_AT_ONCE]
+        rows, planes = _stacked(left, places[0], some)
+        columns, others = (rows, planes) if left is right else _stacked(right, places[1], some)
+        total[np.ix_(rows, columns)] += (planes @ others.T).astype(np.int64)
+    return total.astype(object)
+
+
+def _stacked(columns: Sequence[Digits], places: list[range], positions: Array) -> tuple[list[int], Array]:
+    """Return which of all the columns' places have a digit at some positions, and those digits."""
+    used, planes, start = [], [], 0
+    for column, own in zip(columns, places, strict=True):
+        for place, plane in column.take(positions).carried().planes.items():
+            used.append(start + own.index(place))
+            planes.append(plane)
+        start += len(own)
+    return used, np.array(planes)
+
+
+def _assembled(places: list[range], by_place: Array) -> Array:
+    """Add up the rows that belong to each column's places, in units of its lowest."""
+    rows = iter(by_place)
+    return np.array([sum(next(rows) << BITS * k for k in range(len(own))) for own in places], object)

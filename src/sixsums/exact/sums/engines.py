@@ -27,6 +27,9 @@ class Engine(Protocol):
     def with_all_places(self, values: Array) -> tuple[Array, Array]:
         """Return the digits and the decimal places of each value, as `places.in_full` does."""
 
+    def sum_by_code(self, values: Array, codes: Array, size: int) -> tuple[int, Array] | None:
+        """Return the sums of finite floats by code, as the place of the first of some planes of 40-bit digits."""
+
 
 _kernel: Engine | None = None
 """What serves large inputs, once that is settled: the kernel, or plain Python if it cannot be had."""

@@ -57,3 +57,7 @@ def with_places(values: Array, places: int) -> Array | None:
 def with_all_places(values: Array) -> tuple[Array, Array]:
     with np.errstate(all="ignore"):
         return in_full(values)
+
+
+def sum_by_code(values: Array, codes: Array, size: int) -> None:
+    """Return None, since NumPy has no quicker way than that of `Digits`."""

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from ...design.levels import by_value, sort_levels
 from ...design.rows import Rows
-from ...exact.sums.cells import Labels, WholeNames, cell_codes
+from ...exact.sums.cells import Labels, WholeNames, cell_codes, united_numbers
 from ...exact.sums.plan import Array
 from ...read.buffers import as_arrow, as_texts, values_of
 from ...read.table import Kind
@@ -75,9 +75,13 @@ def united(parts: Sequence[Any]) -> tuple[Any, list[Array]]:
     """Return the distinct keys of several arrays, and where each array's own are among them."""
     if all(part.equals(parts[0]) for part in parts[1:]) and len(parts) > 1:
         return parts[0], [np.arange(len(parts[0]))] * len(parts)
+    if all(pa.types.is_integer(part.type) for part in parts):
+        keys, places = united_numbers(list(map(values_of, parts)))
+        return as_arrow(keys), places
     encoded = pa.concat_arrays(_alike(parts)).dictionary_encode()
-    places = values_of(encoded.indices).astype(np.intp)
-    return encoded.dictionary, np.split(places, np.cumsum(list(map(len, parts)))[:-1])
+    return encoded.dictionary, np.split(
+        values_of(encoded.indices).astype(np.intp), np.cumsum(list(map(len, parts)))[:-1]
+    )
 
 
 def in_order(keys: Any) -> tuple[Array, list[str]]:

@@ -71,7 +71,7 @@ def _about_the_means(system: System) -> tuple[list[Digits], list[Digits]]:
     for k, column in enumerate(system.columns):
         mean = nearest(system.pooled.total(k) / system.pooled.total_weight)
         effects.append(Digits.of_floats(np.where(is_first, mean, 0)))
-        residuals.append((column - system.weights * Digits.of_floats(np.array([mean]))).carried())
+        residuals.append(column - system.weights * Digits.of_floats(np.array([mean])))
     return effects, residuals
 
 

@@ -1,5 +1,6 @@
 """The normal equations of the effects in float64: the largest effect is eliminated, and the others are iterated."""
 
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -35,19 +36,22 @@ class Solver:
     @cached_property
     def _blocks(self) -> tuple[Any, Any]:
         """B and C."""
-        from scipy.sparse import coo_array, diags_array
+        from scipy.sparse import block_array, diags_array, hstack
 
-        system, size = self._system, len(self._rest)
-        cells, large = system.cells, system.cells.codes[system.largest].astype(np.int32)
+        system, cells = self._system, self._system.cells
         weights = cells.rows.astype(float) if cells.weights is None else cells.weights.floats()
-        codes = [self._among_rest(system.levels[effect], effect).astype(np.int32) for effect in system.others]
-        first, *more = (coo_array((weights, (large, own)), (system.sizes[system.largest], size)) for own in codes)
-        corner = diags_array(self._rest_weights[:, 0]).tocsr()
-        for k, own in enumerate(codes):
-            for other in codes[:k]:
-                table = coo_array((weights, (own, other)), (size, size)).tocsr()
-                corner = corner + table + table.T
-        return sum((part.tocsr() for part in more), first.tocsr()), corner
+
+        def table(first: int, second: int) -> Any:
+            return _table(weights, cells.codes[first], cells.codes[second], system.sizes[first], system.sizes[second])
+
+        corner = {(k, k): diags_array(self._weights[system.spans[k]]) for k in system.others}
+        for first, second in combinations(system.others, 2):
+            corner[first, second] = table(first, second)
+            corner[second, first] = corner[first, second].T
+        return (
+            hstack([table(system.largest, effect) for effect in system.others], format="csr"),
+            block_array([[corner[i, j] for j in system.others] for i in system.others], format="csr"),
+        )
 
     def _complement(self) -> Any:
         border, corner = self._blocks
@@ -134,3 +138,15 @@ class Solver:
                 gaps -= root[self._among_rest(levels[effect][some], effect)]
             found[some] += (gaps**2).sum(axis=1)
         return np.asarray(found)
+
+
+def _table(weights: Array, rows: Array, columns: Array, height: int, width: int) -> Any:
+    """Return the total weight of each pair of levels, as a sparse matrix."""
+    from scipy.sparse import coo_array, csr_array
+
+    if height * width > 2 * len(weights):
+        return coo_array((weights, (rows.astype(np.int32), columns.astype(np.int32))), (height, width)).tocsr()
+    # Counting into a full table saves the sort.
+    totals = np.bincount(rows * width + columns, weights, height * width)
+    places, starts = np.tile(np.arange(width, dtype=np.int32), height), np.arange(height + 1) * width
+    return csr_array((totals, places, starts), (height, width))

@@ -15,6 +15,7 @@ from ...errors import ModelError
 from ...exact.sums.by_cell import Cell
 from ...exact.sums.cells import Labels, WholeNames, cell_codes, sort_into_cells
 from ...exact.sums.digits import Digits
+from ...exact.sums.numbers import Numbers
 from ...exact.sums.plan import Array, Monomial
 from ...exact.sums.sums import Factors
 from .keys import Keyed, keyed, united
@@ -22,6 +23,8 @@ from .keys import Keyed, keyed, united
 Summand: TypeAlias = tuple[Monomial, Factors, Cell]
 """The weight times a product of atoms, in the rows that lie in one cell of some ordinary categories."""
 WEIGHT: Summand = ((), (), ())
+Values: TypeAlias = Numbers | Digits | None
+"""A column as it was read, a product of columns, or None for values that are all 1."""
 
 _LOOSE_CELLS = 1 << 22
 """Up to this many cells may repeat, since finding the repeats takes a sort."""
@@ -84,7 +87,7 @@ class EffectSums:
             for part, own in zip((left, right), places, strict=True):
                 is_in_place = np.array_equal(own, np.arange(len(keys)))
                 for summand, values in part.sums.items():
-                    placed = values if is_in_place else values.summed_by(own, len(keys), most=1)
+                    placed = values if is_in_place else values.placed(own, len(keys))
                     sums[summand] = sums[summand] + placed if summand in sums else placed
             _check_size(len(keys), len(sums))
             effects.append(Effect(keys, sums))
@@ -127,7 +130,7 @@ def effect_sums(rows: Rows) -> EffectSums:
             own[summand] = _within(level, members, values)
     effects = [Effect(level.keys, own) for level, own in zip(levels, sums, strict=True)]
     if len(levels) > 1:
-        return EffectSums(effects, Cells([level.codes for level in levels], np.ones(len(rows), np.int64), weights))
+        return EffectSums(effects, Cells([level.codes for level in levels], np.ones(len(rows), np.uint8), weights))
     counts = levels[0].counts
     return EffectSums(effects, Cells([np.arange(len(counts))], counts, None if weights is None else sums[0][WEIGHT]))
 
@@ -139,11 +142,15 @@ def _product(rows: Rows, monomial: Monomial, weights: Digits | None) -> Digits:
     return reduce(mul, factors) if factors else Digits.of_integers(np.ones(len(rows), np.int64))
 
 
-def _summands(rows: Rows, weights: Digits | None) -> Iterator[tuple[Summand, Array | slice, Digits | None]]:
-    """Yield each summand with its rows and its values in them, or None for values that are all 1."""
+def _summands(rows: Rows, weights: Digits | None) -> Iterator[tuple[Summand, Array | slice, Values]]:
+    """Yield each summand with its rows and its values in them."""
     blocks: Sequence[Block] = rows.design.layout.blocks
     for monomial in dict.fromkeys(monomial for block in blocks for monomial in block.polynomial):
-        values = _product(rows, monomial, weights) if monomial else weights
+        values: Values = weights
+        if len(monomial) == 1 and weights is None:
+            values = rows.atoms[monomial[0]]
+        elif monomial:
+            values = _product(rows, monomial, weights)
         for factors in dict.fromkeys(block.factors for block in blocks if monomial in block.polynomial):
             if not factors:
                 yield (monomial, (), ()), slice(None), values
@@ -153,8 +160,10 @@ def _summands(rows: Rows, weights: Digits | None) -> Iterator[tuple[Summand, Arr
                 yield (monomial, factors, cell), members, None if values is None else values.take(members)
 
 
-def _within(level: Keyed, members: Array | slice, values: Digits | None) -> Digits:
+def _within(level: Keyed, members: Array | slice, values: Values) -> Digits:
     size = len(level.keys)
+    if isinstance(values, Numbers):
+        return Digits.sums_of_column(values, level.codes[members], size)
     if values is not None:
         return values.summed_by(level.codes[members], size, int(level.counts.max()))
     is_all = isinstance(members, slice)

@@ -28,8 +28,7 @@ class System:
         self.small_levels = self.size - self.sizes[self.largest]
         self.weights = Digits.joined([effect.sums[WEIGHT] for effect in sums.effects]).carried()
         self.columns = [
-            Digits.joined([self._level_sums(effect, column) for effect in sums.effects]).carried()
-            for column in pooled.columns
+            Digits.joined([self._level_sums(effect, column) for effect in sums.effects]) for column in pooled.columns
         ]
 
     def _level_sums(self, effect: Effect, column: DesignColumn) -> Digits:

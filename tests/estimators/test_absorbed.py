@@ -1,0 +1,259 @@
+"""Absorbed effects against the same model with a column for each level, and against fixest."""
+
+import json
+import pickle
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import sixsums
+from sixsums.exact.sums.digits import Digits, dot_products
+from sixsums.moments.effects import elimination, solver, sums
+
+pytestmark = pytest.mark.filterwarnings("ignore::sixsums.DroppedTermWarning")
+
+
+def panel(rows=240, people=40, firms=8, seed=0):
+    """Return rows without singletons, in which people move between firms."""
+    random = np.random.default_rng(seed)
+    person = np.r_[np.arange(people).repeat(2), random.integers(0, people, rows - 2 * people)]
+    data = pd.DataFrame(
+        {
+            "person": person,
+            "firm": [f"f{k}" for k in random.integers(0, firms, rows)],
+            "year": random.integers(2020, 2024, rows),
+            "g": random.choice(list("abc"), rows),
+            "w": random.integers(1, 9, rows) / 4,
+            "k": random.integers(1, 4, rows),
+            "x": random.normal(size=rows) + person / 20,
+            "z": random.integers(0, 50, rows),
+        }
+    )
+    data["y"] = 2 * data.x - data.z / 9 + np.sin(person) + data.year / 3 + random.normal(size=rows)
+    return data.sample(frac=1, random_state=1).reset_index(drop=True)
+
+
+def both(data, terms, effects, **options):
+    dummies = " + ".join(f"C({name})" for name in effects)
+    absorbed = sixsums.fit(data, f"y ~ {terms} | {' + '.join(effects)}", **options)
+    return absorbed, sixsums.fit(data, f"y ~ {dummies} + {terms}", **options)
+
+
+def close(ours, theirs, tolerance=1e-10):
+    np.testing.assert_allclose(np.array(ours, float), np.array(theirs, float), rtol=tolerance, atol=0)
+
+
+def assert_same_terms(absorbed, plain):
+    for field in ("coef", "std_error"):
+        close(list(getattr(absorbed, field).values()), [getattr(plain, field)[name] for name in absorbed.coef])
+
+
+@pytest.fixture
+def iterated(monkeypatch):
+    monkeypatch.setattr(elimination, "MOST_SMALL_LEVELS", -1)
+
+
+def test_digits_are_exact():
+    random = np.random.default_rng(0)
+    floats = np.r_[random.normal(size=30) * 10.0 ** random.integers(-300, 300, 30), 5e-324, -1.7e308, 0]
+    integers, codes = random.integers(-(2**63), 2**63, 33), random.integers(0, 4, 33)
+    a, b = Digits.of_floats(floats).times(Fraction(3, 7)), Digits.of_integers(integers)
+    p, q = np.array([Fraction(value) * 3 / 7 for value in floats]), integers.astype(object)
+    assert list((a * b - a + b).fractions()) == list(p * q - p + q)
+    assert list((a * b).summed_by(codes, 4).fractions()) == [sum((p * q)[codes == k]) for k in range(4)]
+    wholes, left, right = dot_products([a], [b])
+    assert wholes[0, 0] * left[0] * right[0] == p @ q
+
+
+@pytest.mark.parametrize("spread", [0, 300])
+def test_the_kernel_sums_within_levels_exactly(spread):
+    from sixsums.exact.kernel import engine
+
+    random = np.random.default_rng(0)
+    values = random.normal(size=500) * 10.0 ** random.integers(-spread, spread + 1, 500)
+    values[:4] = [0, -0.0, 5e-324, -1.7e308] if spread else 0
+    codes = random.integers(0, 7, 500)
+    lowest, planes = engine.sum_by_code(values, codes, 8)
+    found = Digits({2 * k: plane for k, plane in enumerate(planes, lowest)}, 2**40).fractions()
+    assert list(found) == [sum(map(Fraction, values[codes == k])) for k in range(8)]
+
+
+@pytest.mark.parametrize("effects", [["person"], ["year", "person"], ["person", "firm", "year"]])
+@pytest.mark.parametrize("options", [{}, {"weights": "w"}, {"counts": "k"}, {"floats": "decimal"}])
+def test_one_large_effect_gives_the_very_fractions_of_its_columns(effects, options):
+    absorbed, plain = both(panel(), "x*g + I((z - 3)^2)", effects, **options)
+    assert dict(absorbed.exact) == {name: plain.exact[name] for name in absorbed.coef}
+    assert dict(absorbed.std_error) == {name: plain.std_error[name] for name in absorbed.coef}
+    for field in ("n", "df_resid", "rss", "r2", "adj_r2", "aic"):
+        assert getattr(absorbed, field) == getattr(plain, field)
+
+
+@pytest.mark.parametrize("effects", [["person"], ["firm", "person", "year"]])
+@pytest.mark.parametrize("se", ["HC0", "HC1", "HC2", "HC3", "HAC"])
+def test_robust_errors_and_tests_are_those_of_the_columns(effects, se):
+    absorbed, plain = both(panel(), "x + z + C(g, Sum)", effects, se=se, weights="w")
+    assert_same_terms(absorbed, plain)
+    close(absorbed.test("x = 2, z = 0").f, plain.test("x = 2, z = 0").f)
+
+
+@pytest.mark.parametrize("effects", [["person"], ["firm", "person"]])
+def test_rows_and_predictions_are_those_of_the_columns(effects):
+    data = panel()
+    absorbed, plain = both(data, "x + g + offset(z)", effects, weights="w")
+    for name in ("fitted", "residual", "leverage", "standardized", "studentized", "cooks_distance"):
+        close(absorbed.rows()[name], plain.rows()[name], 1e-8)
+    new = data.drop(columns="y").assign(x=data.x + 1, firm=data.firm[::-1].to_numpy())
+    for name in ("fit", "ci_low", "pi_high"):
+        close(absorbed.predict(new)[name], plain.predict(new)[name])
+
+
+@pytest.mark.usefixtures("iterated")
+@pytest.mark.parametrize("effects", [["person"], ["person", "firm", "year"]])
+@pytest.mark.parametrize("se", [None, "HC1"])
+def test_an_iteration_keeps_its_digits_where_the_effects_explain_nearly_everything(effects, se):
+    data = panel()
+    data["x"] += 1e9 + 1e7 * data.person + 1e6 * data.year * (len(effects) > 1)
+    data["y"] += 1e8 * np.cos(data.person)
+    data["near"] = data.z + 1e-6 * np.sin(np.arange(len(data)))
+    data["w"] = np.exp(np.random.default_rng(0).normal(0, 3, len(data)))
+    absorbed, plain = both(data, "x + z + near", effects, weights="w", se=se)
+    assert_same_terms(absorbed, plain)
+    close(absorbed.rss, plain.rss)
+    with pytest.raises(sixsums.UsageError):
+        absorbed.exact  # noqa: B018
+
+
+def chain(links, seed=0):
+    """Return people who each work for two neighbouring firms, twice."""
+    random, person = np.random.default_rng(seed), np.arange(links).repeat(4)
+    firm = person + np.tile([0, 0, 1, 1], links)
+    x = random.normal(size=len(person)) + firm
+    return pd.DataFrame({"person": person, "firm": firm, "x": x, "y": x + firm**2 + random.normal(size=len(x))})
+
+
+def test_a_long_chain_of_firms_converges():
+    data = chain(20_000)
+    assert 10 * solver._PATIENCE < 20_000
+    # The links make a tree, so the two effects span those of their cells.
+    cells, chained = sixsums.fit(data, "y ~ x | person:firm"), sixsums.fit(data, "y ~ x | person + firm")
+    assert_same_terms(chained, cells)
+    np.testing.assert_allclose(chained.residuals, cells.residuals, atol=1e-9)
+
+
+@pytest.mark.parametrize("is_iterated", [False, True])
+def test_a_term_that_the_effects_explain_is_dropped_and_named(request, is_iterated):
+    if is_iterated:
+        request.getfixturevalue("iterated")
+    data = panel().eval("age = year - 1950 - person").eval("rounded = age / 7").eval("twice = 2*x + age")
+    fit = sixsums.fit(data, "y ~ age + x + rounded + twice | person + year")
+    assert [name for name, value in fit.coef.items() if value is None] == ["age", "rounded", "twice"]
+    assert all(any(name in warning for warning in fit.warnings) for name in ("age", "rounded", "twice"))
+    assert_same_terms(sixsums.fit(data, "y ~ x | person + year"), fit)
+
+
+@pytest.mark.parametrize("options", [{}, {"weights": "w"}, {"cluster": "person"}, {"se": "HAC"}, {"se": "HC3"}])
+def test_singletons_are_left_out_in_turn(options):
+    data = panel()
+    # Firm t2 has one row. Without it, person 101 has one, and then firm t1, and then person 100.
+    tail = data[:4].assign(person=[100, 100, 101, 101], firm=["f0", "t1", "t1", "t2"])
+    fit = sixsums.fit(pd.concat([tail, data], ignore_index=True), "y ~ x | person + firm", **options)
+    without = sixsums.fit(data, "y ~ x | person + firm", **options)
+    assert_same_terms(fit, without)
+    assert (fit.n, fit.r2, fit.df_resid) == (without.n, without.r2, without.df_resid)
+    close(fit.aic, without.aic)
+    assert fit.to_dict()["singletons"] == 4
+    assert np.flatnonzero(np.isnan(fit.residuals)).tolist() == [0, 1, 2, 3]
+
+
+def test_nothing_but_singletons_is_refused():
+    with pytest.raises(sixsums.DataError, match="each is a singleton"):
+        sixsums.fit(panel().assign(row=range(240)), "y ~ x | row")
+
+
+@pytest.mark.parametrize(("cluster", "freed"), [("person", 39), ("team", 39), ("firm", 0), (["team", "year"], 42)])
+def test_an_effect_nested_in_the_clusters_takes_no_degrees_of_freedom(cluster, freed):
+    data = panel().eval("team = person // 3")
+    absorbed, plain = both(data, "x", ["person", "year"], cluster=cluster, se="HC1")
+    expected = (plain.df_resid / (plain.df_resid + freed)) ** 0.5
+    ours, unadjusted = absorbed.std_error["x"], both(data, "x", ["person", "year"], cluster=cluster, se="HC0")[0]
+    close(ours, unadjusted.std_error["x"] * ((plain.n - 1) / plain.df_resid) ** 0.5 * expected)
+    if isinstance(cluster, str):
+        close(ours, plain.std_error["x"] * expected)
+
+
+def test_nesting_is_judged_on_all_the_batches_together(tmp_path):
+    data = panel().eval("team = person // 3")
+    for name, half in (("nested", data[120:]), ("split", data[120:].eval("team = team + 1"))):
+        (tmp_path / name).mkdir()
+        data[:120].to_parquet(tmp_path / name / "a.parquet")
+        half.to_parquet(tmp_path / name / "b.parquet")
+        whole = sixsums.fit(pd.concat([data[:120], half]), "y ~ x | person", cluster="team")
+        assert_same_terms(sixsums.fit(tmp_path / name, "y ~ x | person", cluster="team"), whole)
+
+
+@pytest.mark.parametrize("effects", ["person", "person + firm:year"])
+@pytest.mark.parametrize("loose", [0, 1000])
+def test_parts_add_up_to_the_whole_and_survive_saving(tmp_path, monkeypatch, effects, loose):
+    monkeypatch.setattr(sums, "_LOOSE_CELLS", loose)
+    data, formula = panel().round(3), f"y ~ x + g | {effects}"
+    whole = sixsums.fit(data, formula, weights="w", floats="decimal")
+    data[:100].to_csv(tmp_path / "first.csv", index=False)
+    sixsums.fit(tmp_path / "first.csv", formula, weights="w", floats="decimal").save(tmp_path / "first.json")
+    parts = [sixsums.fit(part, formula, weights="w", floats="decimal") for part in (data[170:], data[100:170])]
+    merged = sixsums.merge([parts[0], sixsums.load(tmp_path / "first.json"), pickle.loads(pickle.dumps(parts[1]))])
+    assert merged == whole
+    assert merged != sixsums.fit(data.assign(person=data.person + 1), formula, weights="w", floats="decimal")
+    assert merged.to_dict() == whole.to_dict()
+    close(merged.predict(data)["fit"], whole.fitted)
+
+
+def test_a_dask_frame_gives_the_same_fit():
+    import dask.dataframe as dd
+
+    data, formula = panel(), "y ~ x | person + firm"
+    assert sixsums.fit(dd.from_pandas(data, npartitions=3), formula).exact == sixsums.fit(data, formula).exact
+
+
+def test_each_group_has_its_own_effects():
+    data = panel()
+    data.loc[:1, ["g", "person"]] = [["lone", 1], ["lone", 2]]
+    fits = sixsums.fit_groups(data, "y ~ x | person", by="g", cluster="firm")
+    assert_same_terms(fits["a"], sixsums.fit(data[data.g == "a"], "y ~ x | person", cluster="firm"))
+    assert [group["n"] for group in fits.to_dicts()] == [fits[key].n for key in fits]
+    assert fits["lone"].n == 0
+
+
+def test_the_effects_are_the_coefficients_of_their_columns():
+    absorbed, plain = both(panel(), "x", ["person", "year"])
+    for row in absorbed.effects().to_dicts():
+        expected = plain.coef.get(f"{row['effect']}[{row['level']}]", 0)
+        if row["effect"] == "person":
+            expected += plain.coef["Intercept"]
+        assert row["estimate"] == pytest.approx(expected, abs=1e-10)
+
+
+def test_no_prediction_for_a_new_level_or_across_unconnected_sets():
+    data = panel()
+    data["firm"] += np.where(data.person < 20, "a", "b")
+    fit = sixsums.fit(data, "y ~ x | person + firm")
+    predicted = fit.predict({"x": [1, 1, 1], "person": [0, 0, 99], "firm": ["f1a", "f1b", "f1a"]})
+    assert np.isnan(predicted["fit"]).tolist() == [False, True, True]
+    assert any("No prediction in 2 rows" in note for note in predicted.notes)
+
+
+def test_too_many_levels_for_columns_show_the_bar():
+    data = {"y": np.arange(6000.0), "x": np.arange(6000) % 7, "firm": np.arange(6000) // 2}
+    with pytest.raises(sixsums.ModelError, match=r'"y ~ x \| firm"'):
+        sixsums.fit(data, "y ~ x + C(firm)")
+
+
+@pytest.mark.parametrize("name", ["one absorbed effect", "two absorbed effects, clustered"])
+def test_fixest(reference, run, name):
+    case = next(case for case in json.loads((reference / "family/cases.json").read_text()) if case["name"] == name)
+    result = run("fit", reference / "family" / case["data"], *case["args"], "--format", "json").json
+    for path, expected in case["expect"].items():
+        key, _, field = path.partition(".")
+        found = {row["term"]: row[field] for row in result[key]} if field else result[key]
+        assert found == pytest.approx(expected, rel=1e-10, abs=0)
