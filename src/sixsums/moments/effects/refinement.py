@@ -35,11 +35,9 @@ class Refined(NamedTuple):
 
 def refined(system: System, solver: Solver) -> Refined:
     _check_range(system)
-    effects, residuals = _about_the_means(system)
+    effects, residuals, left = _about_the_means(system)
     margin = np.diag(system.gram.diagonal() * RESOLUTION)
     for _ in range(_MOST_ROUNDS):
-        left = system.gram - in_fractions(dot_products(effects, system.columns))
-        left = left - in_fractions(dot_products(residuals, effects))
         sums = np.stack([residual.floats() for residual in residuals], axis=1)
         steps = solver.solve(sums)
         # Pairwise summation, which a matrix product does not promise, keeps the error free of the number of levels.
@@ -52,6 +50,8 @@ def refined(system: System, solver: Solver) -> Refined:
         if _is_settled(moments, solver.accuracy * np.abs(gain.diagonal())):
             return Refined(moments, effects)
         residuals = [column - system.times(effect) for column, effect in zip(system.columns, effects, strict=True)]
+        left = system.gram - in_fractions(dot_products(effects, system.columns))
+        left -= in_fractions(dot_products(residuals, effects))
     raise ModelError(
         "The absorbed effects did not converge: their levels are too loosely connected, or the weights too uneven. "
         "Leave out an effect, or fit the well-connected part with --where."
@@ -65,14 +65,18 @@ def _check_range(system: System) -> None:
             raise DataError("With absorbed effects, columns and weights must be of a size from 1e-60 to 1e60. Rescale.")
 
 
-def _about_the_means(system: System) -> tuple[list[Digits], list[Digits]]:
-    """Return effects that give every row the mean of its column, and their R, which needs no look at the cells."""
-    effects, residuals, is_first = [], [], np.arange(system.size) < system.sizes[0]
-    for k, column in enumerate(system.columns):
-        mean = nearest(system.pooled.total(k) / system.pooled.total_weight)
-        effects.append(Digits.of_floats(np.where(is_first, mean, 0)))
-        residuals.append(column - system.weights * Digits.of_floats(np.array([mean])))
-    return effects, residuals
+def _about_the_means(system: System) -> tuple[list[Digits], list[Digits], Array]:
+    """Return effects that give every row the mean of its column, with their R and their moments."""
+    weight, is_first = system.pooled.total_weight, np.arange(system.size) < system.sizes[0]
+    totals = np.array(list(map(system.pooled.total, range(len(system.columns)))), object)
+    means = np.array([nearest(total / weight) for total in totals])
+    effects, residuals = [], []
+    for column, mean in zip(system.columns, means, strict=True):
+        constant = Digits.of_floats(np.array([mean]))
+        effects.append(Digits.of_integers(is_first) * constant)
+        residuals.append(column - system.weights * constant)
+    exact = _fractions(means)
+    return effects, residuals, system.gram - np.outer(exact, totals) - np.outer(totals - exact * weight, exact)
 
 
 def _shortened(step: Array) -> Array:
