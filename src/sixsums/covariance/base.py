@@ -74,6 +74,10 @@ class Covariance(ABC):
     def std_errors(self) -> Sequence[Any]:
         """Return the standard error of each kept coefficient, with NaN where it is undefined."""
 
+    def overall_statistic(self) -> float | None:
+        """Return Wald's χ² of all the coefficients but the intercept, if there is a shortcut to it."""
+        return None
+
     @property
     def row_variance(self) -> Ratio:
         """The variance of a new row of weight 1."""

@@ -15,7 +15,10 @@ from ..errors import DataError
 from ..estimators.estimate import Estimate
 from ..estimators.rowwise.arithmetic import floats_of_balls
 from ..estimators.rowwise.influence import Influence
+from ..exact.algebra.bordered import bordered_inverse
+from ..exact.algebra.inverse import dot
 from ..exact.algebra.large import precision, product
+from ..exact.algebra.rounding import nearest, rounded
 from ..exact.sums.plan import Array
 from ..wording import listed
 from .base import Covariance, Inference, Meat
@@ -81,6 +84,39 @@ class Sandwich(Covariance):
         assert self.meat.moments
         return self.meat.moments.quadratic_form(self.estimate.bread_times(left), self.estimate.bread_times(right))
 
+    def _variances(self, accuracy: int) -> tuple[Array, int]:
+        assert self.meat.moments
+        if found := self.estimate.sandwich_diagonal(self.meat.moments, accuracy):
+            return found
+        shape, bits = self.shape(accuracy)
+        return shape.diagonal(), bits
+
+    def overall_statistic(self) -> float | None:
+        """Return Wald's χ² of all but the intercept if the meat is bordered and far from singular, or else None.
+
+        The inverse of the covariance is P = G · meat⁻¹ · G, and χ² is bᵀPb less the square of (Pb)₀ over P₀₀.
+        """
+        e, meat = self.estimate, self.meat.moments
+        if meat is None or not e.is_exact or not (inverse := bordered_inverse(meat.gram)):
+            return None
+        gram, variance = e.kept_moments, rounded(e.variance)
+        diagonal = zip(inverse.diagonal, meat.divisors, strict=True)
+        ratios = (
+            nearest(gram.product(k, k) * Fraction(high * divisor**2 * meat.divisor, below))
+            for k, ((_, high, below), divisor) in enumerate(diagonal)
+        )
+        if not variance * sum(ratios) < 1 / NEGLIGIBLE:
+            return None
+        # G·b is XᵀWy, and G's first column is what the intercept multiplies.
+        sides = [[e.moments.product(column, other) for column in e.kept] for other in (-1, e.kept[0])]
+        (fit, below_fit), (first, _) = (meat.in_whole_numbers(side, 1) for side in sides)
+        solved, below = inverse.solve(fit)
+        statistic = Fraction(dot(solved, fit), below)
+        if e.centred:
+            of_first, below_first = inverse.solve(first)
+            statistic -= Fraction(dot(solved, first) ** 2 * below_first, below**2 * dot(of_first, first))
+        return nearest(statistic * meat.divisor / below_fit**2)
+
     def std_errors(self) -> list[float]:
         return self._errors
 
@@ -91,11 +127,11 @@ class Sandwich(Covariance):
             return [math.nan] * e.rank
         # A variance of exactly zero never reaches a relative accuracy, so the effort is bounded.
         for accuracy in (96, 512):
-            shape, bits = self.shape(accuracy)
-            if all(flint.arb(entry).rel_accuracy_bits() > 48 for entry in shape.diagonal()):
+            variances, bits = self._variances(accuracy)
+            if all(flint.arb(entry).rel_accuracy_bits() > 48 for entry in variances):
                 break
         with precision(bits):
-            errors = floats_of_balls([flint.arb(entry).nonnegative_part().sqrt() for entry in shape.diagonal()])
+            errors = floats_of_balls([flint.arb(entry).nonnegative_part().sqrt() for entry in variances])
         classical = (e.root_of_bread(k, e.variance) for k in range(e.rank))
         errors = np.where(np.isnan(errors), 0, errors).tolist()
         return [

@@ -150,21 +150,33 @@ class Products(Moments):
 
     def outer_products(self, width: int) -> Moments:
         """Return Σ s sᵀ over groups of `width` levels, where s holds a group's products with the last column."""
-        import flint
-
         size, by_group = len(self.columns) - 1, dict[Cell, dict[int, int]]()
         for group, column, _, value in self._entries(width):
             products = by_group.setdefault(group, {})
             products[column] = products.get(column, 0) + value
-        total, remaining = flint.fmpz_mat(size, size), iter(by_group.values())
-        while some := list(islice(remaining, max(1, (1 << 20) // size))):
-            matrix = flint.fmpz_mat(len(some), size)
-            for row, products in enumerate(some):
-                for column, value in products.items():
-                    matrix[row, column] = value
-            total += matrix.transpose() * matrix
-        gram = [[int(entry) for entry in row] for row in total.tolist()]
+        gram = _outer_products(list(by_group.values()), size)
         return Moments(self.names[:-1], gram, self.divisors[:-1], (self.divisors[-1] * self.divisor) ** 2)
+
+
+def _outer_products(vectors: list[dict[int, int]], size: int) -> list[list[int]]:
+    """Return Σ v vᵀ over some sparse vectors."""
+    import flint
+
+    # FLINT multiplies a pair, zeros and all, about 50 times as fast as Python does.
+    if 50 * sum(len(vector) ** 2 for vector in vectors) < len(vectors) * size**2:
+        gram = [[0] * size for _ in range(size)]
+        for vector in vectors:
+            for (i, left), (j, right) in product(vector.items(), repeat=2):
+                gram[i][j] += left * right
+        return gram
+    total, remaining = flint.fmpz_mat(size, size), iter(vectors)
+    while some := list(islice(remaining, max(1, (1 << 20) // size))):
+        matrix = flint.fmpz_mat(len(some), size)
+        for row, vector in enumerate(some):
+            for column, value in vector.items():
+                matrix[row, column] = value
+        total += matrix.transpose() * matrix
+    return [[int(entry) for entry in row] for row in total.tolist()]
 
 
 class Recombined(Products):

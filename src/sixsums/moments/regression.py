@@ -126,6 +126,21 @@ class Regression:
     def bread_column(self, k: int) -> list[Fraction]:
         return self.bread_times([Fraction(i == k) for i in range(self.rank)])
 
+    def sandwich_diagonal(self, meat: Moments, accuracy: int) -> tuple[Array, int] | None:
+        """Return balls for the diagonal of bread · meat · bread, and the precision; or None if it needs all of it."""
+        import flint
+
+        from ..exact.algebra.bordered import BorderedInverse
+        from ..exact.algebra.large import precision
+
+        if not isinstance(inverse := self._solution.inverse, BorderedInverse):
+            return None
+        divisors = [self.moments.divisors[column] for column in self.kept]
+        diagonal, bits = inverse.sandwich_diagonal(meat.gram, divisors, meat.divisors, accuracy)
+        with precision(bits):
+            units = np.array([flint.arb(divisor * self.moments.divisor) ** 2 for divisor in divisors], object)
+            return diagonal * units / meat.divisor, bits
+
     def bread(self, accuracy: int) -> tuple[Array, int]:
         """Return balls that hold (XᵀWX)⁻¹, its diagonal to `accuracy` bits; and the precision used."""
         import flint

@@ -64,9 +64,10 @@ def invert(gram: Matrix) -> Inverse | None:
     if len(gram) <= SMALL:
         matrix, determinant = adjugate(gram)
         return SmallInverse(matrix, determinant) if determinant else None
+    from .bordered import bordered_inverse
     from .large import LargeInverse, is_regular
 
-    return LargeInverse(gram) if is_regular(gram) else None
+    return bordered_inverse(gram) or (LargeInverse(gram) if is_regular(gram) else None)
 
 
 def rounded_diagonal(inverse: Inverse, index: int, rounded: Callable[[int, int], Any]) -> Any:

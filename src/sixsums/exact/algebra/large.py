@@ -116,7 +116,7 @@ def ball_inverse(gram: Matrix, accuracy: int) -> tuple[Array, int]:
         bits *= 2
 
 
-def _bounds(balls: Iterable[Any]) -> tuple[list[int], list[int], int]:
+def bounds_of(balls: Iterable[Any]) -> tuple[list[int], list[int], int]:
     """Return whole lower and upper bounds on some balls, and their common denominator."""
     parts = [[int(part) for part in flint.arb(ball).mid_rad_10exp()] for ball in balls]
     lowest = min(0, *(exponent for _, _, exponent in parts))
@@ -134,7 +134,7 @@ class LargeInverse:
 
     @cached_property
     def diagonal(self) -> list[tuple[int, int, int]]:
-        lows, highs, denominator = _bounds(self._balls[0].diagonal())
+        lows, highs, denominator = bounds_of(self._balls[0].diagonal())
         return [(low, high, denominator) for low, high in zip(lows, highs, strict=True)]
 
     def solve(self, right: Sequence[int]) -> tuple[list[int], int]:
@@ -144,4 +144,4 @@ class LargeInverse:
         (inverse, bits), column = self._balls, np.array(right, object)
         with precision(bits):
             solution = product(inverse, column[:, None])[:, 0]
-            return _bounds([*solution, square - solution @ column])
+            return bounds_of([*solution, square - solution @ column])

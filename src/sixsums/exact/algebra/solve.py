@@ -84,6 +84,8 @@ def regress(gram: Matrix, columns: Sequence[int], inverse: Inverse, target: int)
 
 
 def block(gram: Matrix, columns: Sequence[int]) -> Matrix:
+    if len(columns) > SMALL and list(columns) == list(range(len(columns))):
+        return [list(row[: len(columns)]) for row in gram[: len(columns)]]
     return [list(map(gram[row].__getitem__, columns)) for row in columns]
 
 
@@ -119,12 +121,16 @@ class _Search:
 
         The guess is usually right when all dependence is exact, as between nested factors.
         """
+        from .bordered import bordered_inverse
         from .large import LargeInverse, likely_independent
 
-        kept = likely_independent(block(self._gram, columns))
-        self._inverses[tuple(kept)] = (
-            LargeInverse(block(self._gram, kept)) if len(kept) > SMALL else invert(block(self._gram, kept))
-        )
+        whole = block(self._gram, columns)
+        inverse: Inverse | None = bordered_inverse(whole)
+        kept = columns if inverse else likely_independent(whole)
+        if not inverse:
+            own = block(self._gram, kept)
+            inverse = invert(own) if len(kept) <= SMALL else bordered_inverse(own) or LargeInverse(own)
+        self._inverses[tuple(kept)] = inverse
         if not self._risk(kept) < 0.5:
             return None
         for column in sorted(set(columns) - set(kept)):

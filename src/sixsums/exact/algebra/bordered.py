@@ -1,0 +1,119 @@
+"""A Gram matrix most of whose columns are orthogonal to each other, as those of a category's levels are.
+
+With G = [[D, B], [Bᵀ, C]] and D diagonal, G⁻¹ = (D⁻¹ ⊕ 0) + U S⁻¹ Uᵀ, where U = [−D⁻¹B; 1] and S = C − BᵀD⁻¹B.
+This is the elimination that absorbs an effect, and its work grows with the levels, not with their cube.
+"""
+
+import math
+from collections.abc import Sequence
+from itertools import compress
+
+import flint
+import numpy as np
+
+from ...caching import cached_property
+from ..sums.plan import Array
+from .inverse import Matrix
+from .large import ball_inverse, bounds_of, is_regular, precision, product
+
+_FEWEST = 48
+_ACCURACY = 256
+
+
+def bordered_inverse(gram: Matrix) -> "BorderedInverse | None":
+    """Return the inverse, or None if the matrix is singular or has no such shape."""
+    size = len(gram)
+    if size < _FEWEST:
+        return None
+    lone, blocked = [], set[int]()
+    zeros = [row.count(0) for row in gram]
+    for column in sorted(range(size), key=zeros.__getitem__, reverse=True):
+        if column not in blocked and gram[column][column]:
+            lone.append(column)
+            blocked.update(compress(range(size), gram[column]))
+    if 4 * len(lone) < 3 * size:
+        return None
+    inverse = BorderedInverse(gram, lone)
+    return inverse if is_regular(inverse.complement) else None
+
+
+class BorderedInverse:
+    def __init__(self, gram: Matrix, lone: list[int]) -> None:
+        self._lone, self._rest = lone, sorted(set(range(len(gram))) - set(lone))
+        self._pivots = np.array([gram[k][k] for k in lone], object)
+        rows = np.array([gram[k] for k in self._rest], object).reshape(len(self._rest), len(gram))
+        self._border, self._common = rows[:, lone], math.lcm(*set(self._pivots))
+        self._shares = self._common // self._pivots
+        explained = _whole_product(self._border * self._shares, self._border.T)
+        self.complement: Matrix = (rows[:, self._rest] * self._common - explained).tolist()
+        """S, times the common multiple of the pivots."""
+
+    def solve(self, right: Sequence[int]) -> tuple[list[int], int]:
+        given, found = np.array(right, object), np.empty(len(right), object)
+        reduced = given[self._rest] * self._common - self._border @ (given[self._lone] * self._shares)
+        solved = flint.fmpz_mat(self.complement).solve(flint.fmpz_mat(len(reduced), 1, reduced.tolist()))
+        numerators, denominator = solved.numer_denom()
+        of_rest, below = np.array(list(map(int, numerators.entries())), object), int(denominator)
+        found[self._rest] = of_rest * self._common
+        found[self._lone] = (given[self._lone] * below - of_rest @ self._border) * self._shares
+        return found.tolist(), below * self._common
+
+    def _parts(self, accuracy: int) -> tuple[Array, Array, Array, int]:
+        """Return balls for the diagonal of D⁻¹ ⊕ 0, for U and for U S⁻¹; and the precision used."""
+        corner, bits = ball_inverse(self.complement, accuracy)
+        size, width = len(self._lone) + len(self._rest), len(self._rest)
+        with precision(bits):
+            reciprocals, sides = np.full(size, flint.arb(0), object), np.full((size, width), flint.arb(0), object)
+            reciprocals[self._lone] = flint.arb(1) / self._pivots
+            sides[self._lone] = -self._border.T * reciprocals[self._lone, None]
+            sides[self._rest, range(width)] = flint.arb(1)
+            return reciprocals, sides, product(sides, corner * self._common), bits
+
+    @cached_property
+    def _usual_parts(self) -> tuple[Array, Array, Array, int]:
+        return self._parts(_ACCURACY)
+
+    @cached_property
+    def diagonal(self) -> list[tuple[int, int, int]]:
+        reciprocals, sides, solved, bits = self._usual_parts
+        with precision(bits):
+            lows, highs, denominator = bounds_of(reciprocals + (sides * solved).sum(axis=1))
+        return [(low, high, denominator) for low, high in zip(lows, highs, strict=True)]
+
+    def bound(self, right: Sequence[int], square: int) -> tuple[list[int], list[int], int]:
+        (reciprocals, sides, solved, bits), column = self._usual_parts, np.array(right, object)
+        with precision(bits):
+            solution = reciprocals * column + solved @ (column @ sides)
+            return bounds_of([*solution, square - solution @ column])
+
+    def sandwich_diagonal(
+        self, middle: Matrix, above: Sequence[int], below: Sequence[int], accuracy: int
+    ) -> tuple[Array, int]:
+        """Return balls for the diagonal of G⁻¹ T M T G⁻¹, where T is diag(above / below); and the precision used."""
+        reciprocals, sides, solved, bits = self._parts(accuracy + _ACCURACY)
+        with precision(bits):
+            scales = np.array([flint.arb(a) / b for a, b in zip(above, below, strict=True)], object)
+            scaled, reciprocals = sides * scales[:, None], reciprocals * scales
+            mixed = _sparse_product(middle, scaled)
+            own = np.array([row[k] for k, row in enumerate(middle)], object) * reciprocals**2
+            shared = 2 * reciprocals[:, None] * mixed + product(solved, product(scaled.T, mixed))
+            return own + (shared * solved).sum(axis=1), bits
+
+
+def _sparse_product(wholes: Matrix, balls: Array) -> Array:
+    """Return the product of a square matrix and some columns, passing over the zeros if there are many."""
+    size = len(wholes)
+    if balls.size and sum(row.count(0) for row in wholes) < 0.9 * size**2:
+        return np.array((flint.arb_mat(flint.fmpz_mat(wholes)) * flint.arb_mat(balls.tolist())).tolist(), object)
+    found = np.empty(balls.shape, object)
+    for k, row in enumerate(wholes):
+        used = list(compress(range(size), row))
+        found[k] = np.array([row[column] for column in used], object) @ balls[used]
+    return found
+
+
+def _whole_product(left: Array, right: Array) -> Array:
+    if not left.size:
+        return np.zeros((len(left), len(left)), object)
+    found = flint.fmpz_mat(left.tolist()) * flint.fmpz_mat(right.tolist())
+    return np.array([list(map(int, row)) for row in found.tolist()], object)
