@@ -243,6 +243,11 @@ def test_no_prediction_for_a_new_level_or_across_unconnected_sets():
     assert any("No prediction in 2 rows" in note for note in predicted.notes)
 
 
+def test_a_lag_that_would_cross_levels_is_refused():
+    with pytest.raises(sixsums.ModelError, match="from one level of person into the next"):
+        sixsums.fit(panel(), "y ~ lag(x) | person")
+
+
 def test_too_many_levels_for_columns_show_the_bar():
     data = {"y": np.arange(6000.0), "x": np.arange(6000) % 7, "firm": np.arange(6000) // 2}
     with pytest.raises(sixsums.ModelError, match=r'"y ~ x \| firm"'):

@@ -19,6 +19,7 @@ from .bases.polynomials import Orthogonal
 from .checks import check_dates, check_sigma
 from .expression import Call, Chain, Expression, Name, Number, Text, label, substituted
 from .formula import Category, Formula, Term, Variable, formula_of_columns, read_formula, with_degree
+from .lags import lag_named
 from .layout import Block, Layout
 from .limits import HIGHEST_DEGREE, MOST_PRODUCTS, MOST_TERMS
 from .parser import parse
@@ -89,6 +90,11 @@ def check_meaning(design: "Design") -> None:
     """Refuse a design that would run, but not do what was meant."""
     response = design.formula.response
     check_dates([*design.numeric, response, *filter(None, [design.where, design.given_weight])], design.schema)
+    if design.effects and not design.spec.by and (lags := list(filter(lag_named, design.schema.names))):
+        raise ModelError(
+            f"{lags[0]} would reach from one level of {':'.join(design.effects[0])} into the next. With absorbed "
+            "effects, make the lagged column before the fit."
+        )
     if design.weighting == "sigma" and design.given_weight:
         products = design.layout.blocks[-1].polynomial
         is_linear = all(

@@ -78,6 +78,6 @@ class Combinations:
         return found
 
     @property
-    def effects(self) -> Array:
-        """The effect of each level on each combination."""
-        return -np.array([self._arithmetic.to_floats(effects) for effects in self._effects])
+    def shifts(self) -> Array:
+        """What each level adds to each combination."""
+        return np.array([self._arithmetic.to_floats(effects) for effects in self._effects])

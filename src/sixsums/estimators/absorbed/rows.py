@@ -59,7 +59,7 @@ class WithinResiduals(Residuals):
     @property
     def effects(self) -> Array:
         """The estimated effect of each level, up to constants that can move between the effects."""
-        return np.asarray(self._fits.effects[0])
+        return np.asarray(self._fits.shifts[0])
 
     @cached_property
     def _whitening(self) -> Whitening:
