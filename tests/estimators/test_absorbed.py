@@ -134,8 +134,7 @@ def chain(links, seed=0):
 
 
 def test_a_long_chain_of_firms_converges():
-    data = chain(20_000)
-    assert 10 * solver._PATIENCE < 20_000
+    data = chain(50 * solver._PATIENCE)
     # The links make a tree, so the two effects span those of their cells.
     cells, chained = sixsums.fit(data, "y ~ x | person:firm"), sixsums.fit(data, "y ~ x | person + firm")
     assert_same_terms(chained, cells)
@@ -246,6 +245,8 @@ def test_no_prediction_for_a_new_level_or_across_unconnected_sets():
 def test_a_lag_that_would_cross_levels_is_refused():
     with pytest.raises(sixsums.ModelError, match="from one level of person into the next"):
         sixsums.fit(panel(), "y ~ lag(x) | person")
+    made = panel().assign(before=lambda data: data.groupby("person").x.shift())
+    assert sixsums.fit(panel(), "y ~ lag(x, by=person) | person").rss == sixsums.fit(made, "y ~ before | person").rss
 
 
 def test_too_many_levels_for_columns_show_the_bar():

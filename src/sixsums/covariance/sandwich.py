@@ -15,11 +15,9 @@ from ..errors import DataError
 from ..estimators.estimate import Estimate
 from ..estimators.rowwise.arithmetic import floats_of_balls
 from ..estimators.rowwise.influence import Influence
-from ..exact.algebra.bordered import bordered_inverse
-from ..exact.algebra.inverse import dot
 from ..exact.algebra.large import precision, product
-from ..exact.algebra.rounding import nearest, rounded
 from ..exact.sums.plan import Array
+from ..moments.bordered import bordered_wald
 from ..wording import listed
 from .base import Covariance, Inference, Meat
 
@@ -92,30 +90,10 @@ class Sandwich(Covariance):
         return shape.diagonal(), bits
 
     def overall_statistic(self) -> float | None:
-        """Return Wald's χ² of all but the intercept if the meat is bordered and far from singular, or else None.
-
-        The inverse of the covariance is P = G · meat⁻¹ · G, and χ² is bᵀPb less the square of (Pb)₀ over P₀₀.
-        """
         e, meat = self.estimate, self.meat.moments
-        if meat is None or not e.is_exact or not (inverse := bordered_inverse(meat.gram)):
+        if meat is None or not e.is_exact or e.design.has_errors_in_x:
             return None
-        gram, variance = e.kept_moments, rounded(e.variance)
-        diagonal = zip(inverse.diagonal, meat.divisors, strict=True)
-        ratios = (
-            nearest(gram.product(k, k) * Fraction(high * divisor**2 * meat.divisor, below))
-            for k, ((_, high, below), divisor) in enumerate(diagonal)
-        )
-        if not variance * sum(ratios) < 1 / NEGLIGIBLE:
-            return None
-        # G·b is XᵀWy, and G's first column is what the intercept multiplies.
-        sides = [[e.moments.product(column, other) for column in e.kept] for other in (-1, e.kept[0])]
-        (fit, below_fit), (first, _) = (meat.in_whole_numbers(side, 1) for side in sides)
-        solved, below = inverse.solve(fit)
-        statistic = Fraction(dot(solved, fit), below)
-        if e.centred:
-            of_first, below_first = inverse.solve(first)
-            statistic -= Fraction(dot(solved, first) ** 2 * below_first, below**2 * dot(of_first, first))
-        return nearest(statistic * meat.divisor / below_fit**2)
+        return bordered_wald(e, meat, Fraction(*e.variance) * Fraction(NEGLIGIBLE))
 
     def std_errors(self) -> list[float]:
         return self._errors

@@ -90,17 +90,24 @@ def check_meaning(design: "Design") -> None:
     """Refuse a design that would run, but not do what was meant."""
     response = design.formula.response
     check_dates([*design.numeric, response, *filter(None, [design.where, design.given_weight])], design.schema)
-    if design.effects and not design.spec.by and (lags := list(filter(lag_named, design.schema.names))):
-        raise ModelError(
-            f"{lags[0]} would reach from one level of {':'.join(design.effects[0])} into the next. With absorbed "
-            "effects, make the lagged column before the fit."
-        )
+    if design.effects and not design.spec.by:
+        _check_lags(design)
     if design.weighting == "sigma" and design.given_weight:
         products = design.layout.blocks[-1].polynomial
         is_linear = all(
             len(product) < 2 and all(isinstance(design.atoms[k], Name) for k in product) for product in products
         )
         check_sigma(response, design.given_weight, is_linear)
+
+
+def _check_lags(design: "Design") -> None:
+    for name in design.schema.names:
+        if (lag := lag_named(name)) and lag.by is None:
+            unit = Name(design.effects[0][0])
+            raise ModelError(
+                f"{name} would reach from one level of {unit} into the next. Say whose rows follow each other, as in "
+                f"lag({Name(lag.column)}, by={unit}). For a single series, make the lagged column before the fit."
+            )
 
 
 def column_or_expression(text: str, schema: Schema) -> Expression:

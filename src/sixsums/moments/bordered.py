@@ -1,0 +1,34 @@
+"""The robust test of all the coefficients, where the meat has a diagonal block for a category's levels."""
+
+from fractions import Fraction
+
+from ..exact.algebra.bordered import bordered_inverse
+from ..exact.algebra.inverse import dot
+from ..exact.algebra.rounding import nearest
+from .moments import Moments
+from .regression import Regression
+
+
+def bordered_wald(regression: Regression, meat: Moments, least: Fraction) -> float | None:
+    """Return Wald's χ² of all but the intercept; or None unless the meat is bordered and well above `least` · XᵀWX.
+
+    With G = XᵀWX, the inverse of the covariance is P = G · meat⁻¹ · G, and χ² is bᵀPb − (Pb)₀² / P₀₀.
+    """
+    inverse, moments, kept = bordered_inverse(meat.gram), regression.moments, regression.kept
+    if inverse is None:
+        return None
+    ratios = (
+        nearest(least * moments.product(column, column) * Fraction(high * divisor**2 * meat.divisor, below))
+        for column, (_, high, below), divisor in zip(kept, inverse.diagonal, meat.divisors, strict=True)
+    )
+    if not sum(ratios) < 1:
+        return None
+    # G·b is XᵀWy, and G's first column is what the intercept multiplies.
+    sides = ([moments.product(column, other) for column in kept] for other in (-1, kept[0]))
+    (fit, below_fit), (first, _) = (meat.in_whole_numbers(side, 1) for side in sides)
+    solved, below = inverse.solve(fit)
+    statistic = Fraction(dot(solved, fit), below)
+    if regression.centred:
+        of_first, below_first = inverse.solve(first)
+        statistic -= Fraction(dot(solved, first) ** 2 * below_first, below**2 * dot(of_first, first))
+    return nearest(statistic * meat.divisor / below_fit**2)
