@@ -146,6 +146,12 @@ def test_with_an_offset_the_equation_is_of_the_response_less_that():
     assert "The response y is y - 2*x" in said(fit.explain())
 
 
+def test_an_equation_names_the_effects_that_were_absorbed():
+    panel = {**POINTS, "firm": list("aabbb")}
+    assert " * x + effects of firm " in said(sixsums.fit(panel, "y ~ x | firm").summary())
+    assert " y = effects of firm " in said(sixsums.fit(panel, "y ~ 1 | firm").summary())
+
+
 def descended(rate, steps, rows):
     slope = intercept = 0
     for _ in range(steps):

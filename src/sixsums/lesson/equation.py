@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from ..design.expression import Chain, label
 from ..estimators.estimate import Estimate
-from ..wording import printable, short_number, square_root, to_decimal
+from ..wording import listed, printable, short_number, square_root, to_decimal
 from .meaning import Logarithms, naming, slope_words
 from .six_sums import SixSums
 from .template.formula import lifted
@@ -62,9 +62,11 @@ def equation(e: Estimate, least: int = 6, times: str = " * ") -> str | None:
         is_compound = len(term) == 1 and isinstance(term[0], Chain) and term[0].operators != ("^",)
         name = printable(e.names[column]) if block else ""
         names.append(f"({name})" if is_compound else name)
-    return written(
-        printable(label(e.design.regressed)), list(zip(coefficient_texts(e, least), names, strict=True)), times
-    )
+    terms = list(zip(coefficient_texts(e, least), names, strict=True))
+    if e.design.effects:
+        effects = listed([":".join(columns) for columns in e.design.effects])
+        terms.append((f"effects of {printable(effects)}", ""))
+    return written(printable(label(e.design.regressed)), terms, times)
 
 
 def line_equation(sums: SixSums, point: tuple[Fraction, Fraction], exactly: bool = False) -> str:
