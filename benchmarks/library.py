@@ -104,6 +104,22 @@ def model(formula, rows=MILLION, levels=10, kind="normal", spelled=None, **optio
     return Contest(lambda: sixsums.fit(frame, formula, **options).to_dict(), peers)
 
 
+def with_basis(kind):
+    """statsmodels has no spelling for these, so it is given the columns that its users would make."""
+    frame = _frame(MILLION)
+    x1, x2, y = (frame[name].to_numpy() for name in ("x1", "x2", "y"))
+
+    def orthogonal():
+        return np.linalg.qr(np.vander(x1 - x1.mean(), 5, increasing=True))[0]
+
+    formula, theirs = {
+        "poly": ("y ~ poly(x1, 4) + x2", lambda: sm.OLS(y, np.c_[orthogonal(), x2])),
+        "offset": ("y ~ x1 + offset(2*x2)", lambda: sm.OLS(y - 2 * x2, sm.add_constant(x1))),
+        "cut": ("y ~ cut(x1, 6) + x2", lambda: smf.ols("y ~ band + x2", frame.assign(band=pd.cut(x1, 6)))),
+    }[kind]
+    return Contest(lambda: sixsums.fit(frame, formula).to_dict(), {"statsmodels": lambda: _table(theirs().fit())})
+
+
 def against_polars(**options):
     frame, names = pl.from_pandas(_frame(MILLION)), ["x1", "x2", "x3"]
     peers = {"polars-ds": lambda: frame.select(pds.lin_reg_report(*names, target="y", add_bias=True, std_err="hc3"))}
@@ -226,6 +242,9 @@ CASES = {
     "model, 1M rows, natural spline": partial(
         model, "y ~ ns(x1, df=5)", spelled="y ~ cr(x1, df=5, constraints='center')"
     ),
+    "model, 1M rows, orthogonal polynomial": partial(with_basis, "poly"),
+    "model, 1M rows, offset": partial(with_basis, "offset"),
+    "model, 1M rows, cut": partial(with_basis, "cut"),
     "model, 1M rows, lag": partial(model, "y ~ lag(x1) + x2", spelled="y ~ x1.shift() + x2"),
     "model, 1M rows, logarithms": partial(model, "np.log(y) ~ np.log(x1) + np.log(x2)", kind="lognormal"),
     "model, 1M rows, cubic in seconds, HC3": partial(model, "y ~ t + I(t**2) + I(t**3)", se="HC3"),

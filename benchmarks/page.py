@@ -31,5 +31,6 @@ def redraw_seconds(errors):
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.goto((FOLDER / "page.html").as_uri())
-        page.check(f"[value={errors}]")
+        page.click("#unveil")
+        page.set_checked("#squares", errors == "squares")
         return statistics.median(page.evaluate(_MOVES)) / 1000

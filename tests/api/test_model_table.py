@@ -137,3 +137,21 @@ def test_the_command_takes_saved_models_and_their_groups(run):
 def test_what_makes_no_table_is_refused(fits, call, kind, words):
     with refused(kind, words):
         call(fits)
+
+
+@pytest.mark.parametrize(("omit", "first"), [("ns(light,2)", "feed[mineral]"), ("feed", "ns(light, 2)[1]")])
+def test_a_spline_or_a_category_is_left_out_whole(omit, first):
+    terms = sixsums.table([sixsums.fit(SEEDLINGS, "height ~ ns(light, 2) + feed")], omit=omit).to_dict()["terms"]
+    assert (len(terms), terms[1]) == (3, first)
+
+
+def test_effects_and_first_stages_have_rows_of_their_own():
+    formulas = ["wage ~ school", "wage ~ school | region", "wage ~ 1 | region + union | school ~ fees"]
+    fits = [sixsums.fit(ROOT / "examples" / "wages.csv", formula) for formula in formulas]
+    table = sixsums.table(fits, rename={"region": "Region"})
+    lines = [" ".join(line.split()) for line in table.formatted().splitlines()]
+    within, strength = [fit.r2_within for fit in fits], fits[2].first_stage["school"]["f"]
+    assert {"Region effects no yes yes", "union effects no no yes"} <= set(lines)
+    assert {f"Within R² {within[1]:.3f} {within[2]:.3f}", f"First-stage F, school {strength:.1f}"} <= set(lines)
+    assert f"school,first_stage_f,,,{strength}" in table.formatted("csv")
+    assert [model["r2_within"] for model in table.to_dict()["models"]] == within

@@ -136,3 +136,12 @@ def test_a_keyword_at_its_default_changes_nothing():
     defaults = {key: parameters[key].default for key in FitOptions.__optional_keys__ - {"cluster"}}
     expected = sixsums.fit(FRAME, cluster=labels).to_dict()
     assert sixsums.fit(FRAME, cluster=labels, **defaults).to_dict() == expected
+
+
+def test_labels_word_the_sentence_on_the_slope(run):
+    assert "Pace" in run("fit", CARS, "--x-label", "Pace", "--plot", "fit.svg").out
+    assert "Length" in sixsums.fit(CARS).summary(y_label="Length")
+
+
+def test_totals_refuse_what_needs_rows_without_advice_that_fit_cannot_take(run):
+    assert "which --sums do not give" in run("fit", "--sums", "n=3,x=6,y=6,xx=14,xy=13,yy=14", "--check").err

@@ -2,8 +2,10 @@
 
 import json
 import math
+import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from conftest import ROOT, refused
 from scipy.stats import studentized_range
@@ -159,3 +161,27 @@ def test_the_plot_shows_the_means_and_their_intervals(run):
 def test_what_has_no_answer_is_refused(formula, call, kind, words):
     with refused(kind, words):
         call(sixsums.fit(SEEDLINGS, formula))
+
+
+@pytest.mark.parametrize(
+    ("formula", "weights", "mean", "error"),
+    [
+        ("strength ~ glue * surface + primed", None, 19.02294438422, 0.6100160343183),
+        ("strength ~ glue * log(dose)", None, 20.17333333333, 0.9274642208476),
+        ("strength ~ glue * dose", "1 + primed", 20.17333333333, 0.8010971913299),
+    ],
+)
+def test_a_column_of_two_values_is_averaged_over_them_as_in_emmeans(formula, weights, mean, error):
+    bonds = pd.read_csv(ROOT / "examples" / "bonds.csv")
+    fit = sixsums.fit(bonds.assign(dose=np.where(bonds.primed, 0.4, 0.1)), formula, weights=weights, floats="decimal")
+    means = fit.means("glue")
+    assert (means["estimate"][0], means["std_error"][0]) == pytest.approx((mean, error), rel=1e-11)
+    assert "equal weight to each level of" in means.notes[0]
+
+
+def test_two_typed_values_are_seen_in_the_sums_alone():
+    data = {"y": [1, 4, 2, 7, 3, 9], "g": list("aaabbb"), "x": [0.1, 0.1, 0.7, 0.1, 0.1, 0.7]}
+    fit = sixsums.fit(data, "y ~ g + x", floats="decimal")
+    assert pickle.loads(pickle.dumps(fit)).means("g").to_dicts() == fit.means("g, x=0.4").to_dicts()
+    with refused(ModelError, r"write C\(x\) in the formula"):
+        fit.pairs("x")

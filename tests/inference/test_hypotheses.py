@@ -168,3 +168,13 @@ def test_tests_at_five_percent_reject_about_five_percent(draw):
     # With 400 draws a rate has a standard error of 0.011, and sandwiches are somewhat too small in finite samples.
     assert 0.02 < rates.min() <= rates.max() < 0.1
     assert np.mean(np.array(classical) < 0.05) > 0.2
+
+
+@pytest.mark.parametrize(
+    ("text", "f", "df"),
+    [("ns(experience,3)", 64.9115, 3), ("region = 0", 7.8789, 3), ("C(region)", 7.8789, 3), ("union", 16.0559, 1)],
+)
+def test_a_term_by_itself_stands_for_all_its_coefficients_as_in_car(text, f, df):
+    formula = "log(wage) ~ school + ns(experience, 3) + union + region"
+    test = sixsums.fit(ROOT / "examples" / "wages.csv", formula, se="HC1").test(text)
+    assert (round(test.f, 4), test.df) == (f, df)

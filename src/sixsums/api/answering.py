@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from .fit import Fit
 
 
-def report_of(fit: "Fit", data: Any, questions: Questions) -> Result:
+def report_of(fit: "Fit", data: Any, questions: Questions, x_label: str | None, y_label: str | None) -> Result:
     record = fit._record
     result = replace(result_of(record, (), questions), notes=fit.notes)
     for add in (_add_predictions, _add_anova, _add_means, _add_comparison, _add_calibration):
@@ -24,7 +24,7 @@ def report_of(fit: "Fit", data: Any, questions: Questions) -> Result:
         result.notes.extend(effects.notes)
     if questions.get("check"):
         result.answers["check"] = fit.check(data)
-    wording = wording_of(record, result.model)
+    wording = wording_of(record, result.model, x_label, y_label)
     if record.design.categories and not record.design.formula.absorbed:
         from ..inference.lines import slopes_of_lines
 

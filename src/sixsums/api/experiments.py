@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ..design.expression import Name
 from ..design.rows import Rows
 from ..errors import UsageError
+from ..exact.sums.plan import Array
 from ..inference.anova import sequential_anova
+from ..inference.held_values import Held, held_by_sums
 from ..inference.means import MarginalMeans
 from ..inference.partial_anova import partial_anova
 from ..inference.wanted_means import read_wanted
@@ -33,26 +34,36 @@ def marginal_means(record: Record, source: Source | None, text: str) -> Marginal
     design = record.estimate().design
     wanted = read_wanted(str(text), design)
     free = [name for name in design.predictor_request.numbers if name not in wanted.held]
-    return MarginalMeans(record.covariance(), wanted, _column_means(record, source, free))
+    held = {name: values for name in free if (values := held_by_sums(record.estimate(), name))}
+    if rest := [name for name in free if name not in held]:
+        held |= _held_by_rows(record, source, rest)
+    return MarginalMeans(record.covariance(), wanted, {name: held[name] for name in free})
 
 
-def _column_means(record: Record, source: Source | None, names: list[str]) -> dict[str, Fraction]:
-    """Return the plain means of some columns: from the sums where those hold them, and otherwise from the rows."""
-    design, e = record.design, record.estimate()
-    monomials = {name: (design.atom_position.get(Name(name), -1),) for name in names}
-    if design.weight is None and all(monomial in design.layout.monomials[()] for monomial in monomials.values()):
-        return {name: record.sums.total(monomial) / e.n for name, monomial in monomials.items()}
-    if not names:
-        return {}
+def _held_by_rows(record: Record, source: Source | None, names: list[str]) -> Held:
+    """Return each column's two values if it has no more, or else its plain mean."""
     if source is None:
         raise UsageError(
             f"The means are taken at the mean of {listed(names)}, which the sums of this fit do not hold. Pass the "
             f'rows with --data, or choose a value, as in "g, {names[0]}=3".'
         )
+    design, n = record.design, record.estimate().n
 
-    def totals(rows: Rows) -> Any:
+    def surveyed(rows: Rows) -> list[tuple[float, set[float]]]:
         counts = rows.evaluate(design.weight) if design.weight and design.weighting == "counts" else 1
-        return np.array([np.nansum(rows.numbers[name].floats() * counts / e.n) for name in names])
+        columns = (rows.numbers[name].floats() for name in names)
+        return [(float(np.nansum(column * counts / n)), _up_to_three_values(column)) for column in columns]
 
-    means = np.sum(list(revisit(design, record.sums, source, totals)), axis=0)
-    return dict(zip(names, map(Fraction, means.tolist()), strict=True))
+    held = {}
+    for name, parts in zip(names, zip(*revisit(design, record.sums, source, surveyed), strict=True), strict=True):
+        values = sorted(set().union(*(own for _, own in parts)))
+        held[name] = tuple(map(Fraction, values if len(values) == 2 else [sum(share for share, _ in parts)]))
+    return held
+
+
+def _up_to_three_values(column: Array) -> set[float]:
+    values, rest = set[float](), column[~np.isnan(column)]
+    while len(rest) and len(values) < 3:
+        values.add(float(rest[0]))
+        rest = rest[rest != rest[0]]
+    return values

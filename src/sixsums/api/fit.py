@@ -330,21 +330,38 @@ class Fit(Fitted):
         return calibration(self._record, source, unknown)
 
     @with_keywords(Questions)
-    def report(self, *, data: Any = None, **questions: Unpack[Questions]) -> Result:
-        """Return the summary with the answers to further questions, ready to be written in any format."""
+    def report(
+        self,
+        *,
+        data: Any = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        **questions: Unpack[Questions],
+    ) -> Result:
+        """Return the summary with the answers to further questions, ready to be written in any format.
+
+        The labels are what the sentence on a line's slope calls x and y.
+        """
         from .answering import report_of
 
         check_keywords(questions, Questions)
-        return report_of(self, data, questions)
+        return report_of(self, data, questions, x_label, y_label)
 
     def to_dict(self, exact: bool = False) -> dict[str, Any]:
         """Return what `sixsums fit --format json` prints."""
         return result_of(self._record, (), {"exact": exact}).to_dict()
 
     @with_keywords(Questions)
-    def summary(self, format: str = "text", **questions: Unpack[Questions]) -> str:
+    def summary(
+        self,
+        format: str = "text",
+        *,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        **questions: Unpack[Questions],
+    ) -> str:
         """Return the summary as "text", "json", "csv", "markdown" or "latex"."""
-        return self.report(**questions).formatted(format)
+        return self.report(x_label=x_label, y_label=y_label, **questions).formatted(format)
 
     def _blocks(self) -> "list[Block]":
         return self.report()._blocks()

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, Unpack
 from ..design.expression import label
 from ..errors import ModelError, UsageError
 from ..files import PathLike, replacing, suffix_of
-from ..inference.anova import term_names
 from ..options.declaring import check_keywords, declared, with_keywords
 from ..options.figures import SheetOptions
 from ..options.given import flags_given
@@ -54,18 +53,8 @@ class ModelTable(Printable):
         return list(dict.fromkeys(term for fit in self._fits for term in fit.coef))
 
     def _matching(self, text: str) -> list[str]:
-        """Return the coefficient that some text spells, or all those of a term such as a category."""
-        found = []
-        for fit in self._fits:
-            e = fit._record.estimate()
-            if name := fit._coefficients.name_of(text):
-                found.append(name)
-            elif e.design.categories:
-                blocks = ["", *term_names(e.design)]
-                found += [
-                    name for name, item in zip(e.names, e.columns.items, strict=False) if blocks[item.block] == text
-                ]
-        return list(dict.fromkeys(found))
+        """Return the coefficient that some text spells, or all those of a term such as a category or a spline."""
+        return list(dict.fromkeys(name for fit in self._fits for name in fit._coefficients.names_of(text)))
 
     def _matched(self, texts: Iterable[str]) -> list[str]:
         found = []

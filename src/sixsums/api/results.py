@@ -85,7 +85,7 @@ def _answers(covariance: Covariance, questions: CoefficientQuestions, warnings: 
     return answers
 
 
-def wording_of(record: Record, model: dict[str, Any]) -> Wording:
+def wording_of(record: Record, model: dict[str, Any], x_label: str | None, y_label: str | None) -> Wording:
     from ..lesson.equation import coefficient_texts, equation, slope_sentence
 
     e = record.estimate()
@@ -94,7 +94,7 @@ def wording_of(record: Record, model: dict[str, Any]) -> Wording:
         from ..lesson.curve_equation import curve_equation
 
         return Wording(curve_equation(e), estimates, list(_conditions(record, model)), None)
-    return Wording(equation(e), estimates, list(_conditions(record, model)), slope_sentence(e))
+    return Wording(equation(e), estimates, list(_conditions(record, model)), slope_sentence(e, x_label, y_label))
 
 
 def _conditions(record: Record, model: dict[str, Any]) -> Iterator[str]:

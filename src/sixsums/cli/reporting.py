@@ -61,7 +61,11 @@ def report(fit: Fit | GroupedFits, options: dict[str, Any], data: Any = None, mo
     format = options.get("format", "text")
     for name in options.keys() & _KINDS:
         check_output(options[name], _KINDS[name], [*fit.inputs, *(models if name != "save" else ())])
-    result = fit.report(**_questions(options), **({"data": data} if data and isinstance(fit, Fit) else {}))
+    if isinstance(fit, Fit):
+        labels: dict[str, Any] = {name: options.get(name) for name in ("x_label", "y_label")}
+        result: Any = fit.report(data=data or None, **labels, **_questions(options))
+    else:
+        result = fit.report(**_questions(options))
     text = for_output(fit, result, format)
     if "plot" in options:
         fit.save_plot(options["plot"], data=data, **among(options, FigureOptions))

@@ -5,17 +5,20 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import permutations, product
 from typing import Any
 
 import flint
 
 from ..design.expression import Call, Chain, Expression, Name, Number, Unary, label
+from ..design.formula import Category, Term
 from ..design.parser import parse
 from ..errors import ModelError
 from ..estimators.estimate import Estimate
 from ..estimators.rowwise.arithmetic import ball
 from ..exact.algebra.large import precision
 from ..wording import listed, quoted
+from .anova import term_names
 
 _BITS = 256
 _LARGEST_POWER = 64
@@ -96,11 +99,18 @@ class Coefficients:
         """Return the printed name of the coefficient that some text spells, if it spells one."""
         if text in self._columns:
             return text
-        try:
-            standard = str(parse(text))
-        except ModelError:
-            standard = text
-        return self._spellings.get(_squeezed(text)) or self._spellings.get(_squeezed(standard))
+        return self._spellings.get(_squeezed(text)) or self._spellings.get(_standard(text))
+
+    def names_of(self, text: str) -> list[str]:
+        """Return the coefficient that some text spells, or all those of a term such as a category or a spline."""
+        if name := self.name_of(text):
+            return [name]
+        e, wanted = self._estimate, _standard(text)
+        formula = e.design.formula
+        for term, own, blocks in zip(formula.whole_terms, term_names(e.design), formula.blocks, strict=True):
+            if text == own or wanted in _term_spellings(term):
+                return [name for name, item in zip(e.names, e.columns.items, strict=False) if item.block in blocks]
+        return []
 
     def protected(self, text: str) -> str:
         """Put backticks around the names of levels, such as site[b], which would not parse without them."""
@@ -145,6 +155,23 @@ class Coefficients:
 
 def _squeezed(text: str) -> str:
     return re.sub(r"\s+(?![^\[]*\])", "", text).replace("**", "^").replace("'", '"')
+
+
+def _standard(text: str) -> str:
+    try:
+        return _squeezed(str(parse(text)))
+    except ModelError:
+        return _squeezed(text)
+
+
+def _term_spellings(term: Term) -> set[str]:
+    """Return the ways to write a term: with or without C(), and for up to three variables in any order."""
+    if len(term) > 3:
+        return {_squeezed(":".join(map(str, term)))}
+    ways = [
+        {str(v), str(Name(v.column)), str(Category(v.column))} if isinstance(v, Category) else {str(v)} for v in term
+    ]
+    return {_squeezed(":".join(order)) for spelling in product(*ways) for order in permutations(spelling)}
 
 
 def _combined(left: Linearised, sign: str, right: Linearised) -> Linearised:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..covariance.base import Covariance
 from ..covariance.sandwich import NEGLIGIBLE
-from ..design.expression import Expression, Number
+from ..design.expression import Expression, Name, Number
 from ..design.parser import parse
 from ..errors import ModelError, UsageError
 from ..estimators.estimate import Estimate
@@ -76,7 +76,11 @@ def joint_test(covariance: Covariance, text: str) -> tuple[JointTest, str]:
     for hypothesis in _split(names.protected(text), ",;"):
         if len(_split(hypothesis, "<>!")) > 1:
             raise ModelError(f'The hypothesis {quoted(hypothesis)} must be an equation, such as "a = 0".')
-        sides: list[Expression] = [parse(side) for side in _split(hypothesis, "=")]
+        first, *others = _split(hypothesis, "=")
+        if others in ([], ["0"]) and (whole := names.names_of(first)):
+            gaps += [names.linearised(Name(name)) for name in whole]
+            continue
+        sides: list[Expression] = [parse(side) for side in (first, *others)]
         for left, right in pairwise(sides if len(sides) > 1 else [*sides, Number(Fraction(0), "0")]):
             try:
                 gaps.append(names.linearised(left) + -names.linearised(right))

@@ -13,8 +13,7 @@ from ..caching import cached_property
 from ..covariance.base import Covariance
 from ..covariance.sandwich import NEGLIGIBLE
 from ..design.design import Design
-from ..design.evaluate import Scope
-from ..design.expression import Expression, Name
+from ..design.expression import Name
 from ..errors import ModelError
 from ..estimators.rowwise.arithmetic import ball, floats_of_balls
 from ..exact.algebra import large
@@ -22,13 +21,13 @@ from ..exact.algebra.inverse import dot
 from ..exact.algebra.large import precision
 from ..exact.algebra.rounding import nearest
 from ..exact.sums.by_cell import Cell
-from ..exact.sums.numbers import Numbers
 from ..exact.sums.plan import Array
 from ..report.answers import Estimated
 from ..wording import listed, short_date, short_number
 from .cells import averaged_columns, cell_name, empty_cells, equal_shares
 from .distributions import defined
 from .estimability import shortfalls
+from .held_values import Held, values_at
 from .statistics import tested
 from .wanted_means import Wanted
 
@@ -36,18 +35,19 @@ MOST_MEANS, MOST_PAIRS = 1_000, 5_000
 
 
 class MarginalMeans:
-    """The fit in each wanted cell, averaged evenly over the other categories, with each number held at one value."""
+    """The fit in each wanted cell, averaged evenly over the other categories, with the numeric columns held."""
 
-    def __init__(self, covariance: Covariance, wanted: Wanted, column_means: Mapping[str, Fraction]) -> None:
+    def __init__(self, covariance: Covariance, wanted: Wanted, usual: Held) -> None:
         e = covariance.estimate
-        self.covariance, self.wanted, self._held = covariance, wanted, {**column_means, **wanted.held}
+        self.covariance, self.wanted = covariance, wanted
+        self._held = {**usual, **{name: (value,) for name, value in wanted.held.items()}}
         self._factors = wanted.compared + wanted.within
         levels = [e.columns.levels[factor] for factor in self._factors]
         if (count := math.prod(map(len, levels))) > MOST_MEANS:
             raise ModelError(f"That would be {count:,} means, and the limit is {MOST_MEANS:,}.")
         self.cells = [cell[::-1] for cell in product(*levels[::-1])]
         """The first category varies fastest."""
-        (sizes, offset), evenly, self._rows = _values_at(e.design, self._held), equal_shares(e), []
+        (sizes, offset), evenly, self._rows = values_at(e.design, self._held), equal_shares(e), []
         for cell in self.cells:
             chosen = {factor: {level: Fraction(1)} for factor, level in zip(self._factors, cell, strict=True)}
             values = averaged_columns(e, [chosen.get(factor, shares) for factor, shares in enumerate(evenly)])
@@ -126,15 +126,15 @@ class MarginalMeans:
         e, design, notes = self.covariance.estimate, self.covariance.estimate.design, []
         names = listed([design.categories[factor].column for factor in self.wanted.compared])
         others = [factor for factor in range(len(design.categories)) if factor not in self._factors]
-        if others:
-            over = listed([design.categories[factor].column for factor in others])
-            notes.append(f"The means of {names} give equal weight to each level of {over}.")
+        over = [design.categories[factor].column for factor in others]
+        over += [name for name, values in self._held.items() if len(values) > 1]
+        if over:
+            notes.append(f"The means of {names} give equal weight to each level of {listed(over)}.")
         crossed = (set(block.factors) for block in design.layout.blocks)
         if any(factors & set(others) and factors & set(self.wanted.compared) for factors in crossed):
             notes.append(f"The model lets the effect of {names} vary with another category, which these means hide.")
-        if self._held:
-            values = [_stated(design, name, nearest(value)) for name, value in self._held.items()]
-            notes.append(f"The means of {names} are at {listed(values)}.")
+        if at := [_stated(design, name, nearest(values[0])) for name, values in self._held.items() if len(values) == 1]:
+            notes.append(f"The means of {names} are at {listed(at)}.")
         if not isinstance(design.formula.response, Name):
             notes.append(f"The means are of {design.formula.response}.")
         if any(map(any, self._shortfalls)):
@@ -150,23 +150,3 @@ def _stated(design: Design, name: str, value: float) -> str:
 
 def _estimated(name: str, row: Mapping[str, Any]) -> Estimated:
     return Estimated(name, **{key: defined(value) for key, value in row.items()})
-
-
-def _values_at(design: Design, held: Mapping[str, Fraction]) -> tuple[list[Fraction], Fraction]:
-    """Return the numeric factor of each term, and the sum of the offsets, where the columns have these values."""
-    numbers = {name: Numbers(np.array([nearest(value)])) for name, value in held.items()}
-    scope = Scope(design.schema, numbers, {}, design.conversions)
-
-    def value_of(atom: int) -> Fraction:
-        node = design.atoms[atom]
-        return held[node.name] if isinstance(node, Name) else computed(node)
-
-    def computed(node: Expression) -> Fraction:
-        if not math.isfinite(value := scope.number(node)[0]):
-            raise ModelError(f'{node} is undefined where the means are taken. Choose a value, as in "g, x=3".')
-        return Fraction(value)
-
-    return [
-        Fraction(sum(factor * math.prod(map(value_of, monomial)) for monomial, factor in block.polynomial.items()))
-        for block in design.layout.blocks[:-1]
-    ], Fraction(sum(map(computed, design.formula.offsets)))

@@ -10,7 +10,7 @@ from ..covariance.classical import Classical
 from ..design.rows import EXCLUDED, MISSING, WEIGHTLESS
 from ..exact.algebra.rounding import logarithm, root, rounded
 from .caveats import caveats, unidentified
-from .distributions import chi_square_tail, defined
+from .distributions import chi_square_tail, defined, f_tail
 from .statistics import classical_f, goodness, log_likelihood, tested
 
 _SMALLEST_NORMAL = 2.0**-1022
@@ -85,6 +85,9 @@ def _overall_test(covariance: Covariance, warnings: list[str]) -> tuple[float | 
     if isinstance(covariance, Classical) and not e.design.has_errors_in_x:
         f, p = classical_f(e, covariance.inference.absolute_sigma)
         return defined(f), float(p)
+    if e.df_model <= covariance.df and (statistic := covariance.overall_statistic()) is not None:
+        f = statistic / e.df_model
+        return defined(f), float(f_tail(f, e.df_model, float(covariance.df)))
     from .wald import wald_test
 
     test = wald_test(covariance, list(range(e.centred, e.rank)))

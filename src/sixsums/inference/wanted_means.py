@@ -45,6 +45,11 @@ def read_wanted(text: str, design: Design) -> Wanted:
                 factors.append(columns.index(name))
             elif equals and name in design.predictor_request.numbers:
                 wanted.held[name] = _held_value(name, value, design)
+            elif name in design.predictor_request.numbers:
+                raise ModelError(
+                    f"{quoted(name)} holds numbers. For the means at each of its values, write C({Name(name)}) in the "
+                    f'formula. To hold it at one value, write "{name}=1".'
+                )
             else:
                 known = listed([*map(quoted, columns)])
                 raise ModelError(

@@ -119,7 +119,7 @@ def _instrumented(table: SideBySide) -> list[str]:
 def _r2_cell(r2: float | None) -> _Cell:
     if r2 is None:
         return _Cell(UNDEFINED)
-    return _Cell(share(r2, 3) if r2 > 0.99 and r2 != 1 else f"{r2:.3f}", True)
+    return _Cell(share(r2, 3) if 0.9995 <= r2 < 1 else f"{r2:.3f}", True)
 
 
 def _strength_cell(column: Column, term: str) -> _Cell:

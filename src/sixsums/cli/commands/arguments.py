@@ -42,10 +42,6 @@ class AnyCurveOptions(CurveOptions, total=False):
 CURVE = ("Curve", AnyCurveOptions)
 
 
-class TotalsOptions(TypedDict, total=False):
-    sums: Annotated[str, Option("Totals in place of DATA: n=..,x=..,y=..,xx=..,xy=.. and perhaps yy=..", "TOTALS")]
-
-
 def fit_given(
     data: str | None, formula: str | None, options: dict[str, Any], by: Any = None, again: bool = True
 ) -> Any:

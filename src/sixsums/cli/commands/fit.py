@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from ... import UsageError
 from ..flags import Command, examples, flags
 from ..reporting import REPORTING, check_outputs, needs_rows, report
 from .arguments import DATA_AND_FORMULA, FITTING, GroupOptions, fit_given
@@ -24,5 +25,7 @@ def fit(data: str | None = None, formula: str | None = None, by: list[str] | Non
     DATA is a file, a folder, a quoted glob, or - for standard input. FORMULA is like "dist ~ speed"; a table of two
     columns needs none.
     """
+    if "sums" in options and (refused := sorted(options.keys() & {"check", "rows", "calibrate", "against"})):
+        raise UsageError(f"--{refused[0]} needs the rows, which --sums do not give.")
     check_outputs(options, data, is_grouped=bool(by))
     report(fit_given(data, formula, options, by, again=needs_rows(options)), options)
