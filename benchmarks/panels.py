@@ -57,28 +57,41 @@ def _evaluate(server, line):
 
 @cache
 def _fixest():
-    """Return a running R that holds the panel, or None."""
+    """Return a running R, or None."""
     rscript = shutil.which("Rscript")
     if not rscript or subprocess.run([rscript, "-e", "library(fixest)"], capture_output=True).returncode:
         return None
     server = subprocess.Popen([rscript, "-e", _R_SERVER], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
     atexit.register(server.communicate)
-    _evaluate(server, f'data <- read.csv("{_file(ROWS, "csv")}")')
     return server
 
 
-def absorbed(effects, cluster=None):
-    frame, formula, peers = _panel(ROWS), f"y ~ x1 + x2 | {effects}", {}
+def _hand_over(server, frame):
+    FOLDER.mkdir(exist_ok=True)
+    path = FOLDER / "for-fixest.csv"
+    pl.from_pandas(frame).write_csv(path)
+    _evaluate(server, f'data <- read.csv("{path}")')
+    path.unlink()
+
+
+def against_fixest(frame, formula, se=None, cluster=None):
+    peers, unclustered = {}, {None: "iid", "HC1": "hetero"}[se]
     if importlib.util.find_spec("pyfixest"):
         import pyfixest
 
-        peers["pyfixest"] = lambda: pyfixest.feols(formula, frame, vcov={"CRV1": cluster} if cluster else "iid").tidy()
+        vcov = {"CRV1": cluster} if cluster else unclustered
+        peers["pyfixest"] = lambda: pyfixest.feols(formula, frame, vcov=vcov).tidy()
     if server := _fixest():
-        errors = f"~{cluster}" if cluster else '"iid"'
+        _hand_over(server, frame)
+        errors = f"~{cluster}" if cluster else f'"{unclustered}"'
         peers["fixest (memory not measured)"] = partial(
             _evaluate, server, f"coeftable(feols({formula}, data, vcov = {errors}))"
         )
-    return Contest(lambda: sixsums.fit(frame, formula, cluster=cluster).to_dict(), peers)
+    return Contest(lambda: sixsums.fit(frame, formula, se=se, cluster=cluster).to_dict(), peers)
+
+
+def absorbed(effects, cluster=None):
+    return against_fixest(_panel(ROWS), f"y ~ x1 + x2 | {effects}", cluster=cluster)
 
 
 def category(**options):

@@ -115,7 +115,7 @@ def test_absorbing_an_effect_is_having_its_category():
 
 def test_counts_are_repeated_rows():
     counted, repeated = sixsums.fit(DATA, MODEL, counts="k"), sixsums.fit(DATA.loc[DATA.index.repeat(DATA.k)], MODEL)
-    for name in ("coef", "std_error", "first_stage", "sargan", "wu_hausman"):
+    for name in ("coef", "std_error", "first_stage", "sargan", "wu_hausman", "r2"):
         assert getattr(counted, name) == getattr(repeated, name)
 
 
@@ -163,6 +163,7 @@ def test_groups_are_fitted_alone_and_one_may_fail(errors):
         ("y ~ w | x ~ t", "weak for x: the first stage's F is"),
         ("y ~ 1 | x + v ~ z + u + I(z + u)", "Left out of the instruments, as .*: z \\+ u"),
         ("y ~ 1 | x + I(x + p) ~ z + u", "given the other instrumented terms"),
+        ("y ~ w | I(z + u) ~ z + u", "fit z \\+ u perfectly"),
         ("y ~ x:w | x ~ z", "x:w is made from x"),
     ],
 )
@@ -182,6 +183,7 @@ def test_doubtful_instruments_are_warned_of(formula, words):
         ("y ~ w | x ~ y", {}, "is the response"),
         ("y ~ w | x ~ z - 1", {}, "goes before the bar"),
         ("y ~ 0 + w | g ~ z + u + t", {}, "needs its intercept"),
+        ("y ~ w | g ~ z + u + t", {"intercept": False}, "needs its intercept"),
         (MODEL, {"degree": 2}, "leave out degree"),
         (MODEL, {"se": "HC3"}, "HC1"),
         ("y ~ 1 | x ~ z", {"deming": 1}, "for a line"),
@@ -190,6 +192,18 @@ def test_doubtful_instruments_are_warned_of(formula, words):
 def test_what_cannot_be_fitted_is_refused(formula, options, words):
     with pytest.raises(ModelError, match=words):
         sixsums.fit(DATA, formula, **options)
+
+
+def test_too_few_clusters_for_a_first_stage_leave_it_the_classical_f():
+    fit = sixsums.fit(DATA, MODEL, cluster="k")
+    assert (fit.first_stage["x"]["f"], round(fit.first_stage["x"]["classical_f"], 6)) == (None, 18.94849)
+    assert "The first stage's F for x is undefined. 3 clusters are too few" in " ".join(fit.warnings)
+
+
+def test_a_group_with_weak_instruments_says_so_in_its_status():
+    data = DATA.assign(z=DATA.z.where(DATA.g != "c", DATA.t))
+    first, _, last = sixsums.fit_groups(data, "y ~ w | x ~ z", by="g").to_dicts()
+    assert (first["status"], last["status"][:30]) == ("ok", "The instruments are weak for x")
 
 
 def test_an_instrument_that_is_unrelated_in_the_sample_identifies_nothing():

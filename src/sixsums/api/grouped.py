@@ -23,7 +23,7 @@ from .base import Fitted
 from .fit import Fit
 from .groups import Groups, cell_of, groups_of, tabulate
 from .one_group import OneGroup
-from .results import design_conditions, result_of, settings_of
+from .results import design_conditions, result_of, settings_of, status_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -87,7 +87,7 @@ class GroupedFits(Fitted, Mapping[Any, Fit]):
         record, cell = self._record, self._groups.cells[row]
         group = {"group": {name: levels[row] for name, levels in self._groups.levels.items()}}
         if cell in record.sums.extents:
-            status = record.summary(cell).warnings[0] if record.estimate(cell).dependences else "ok"
+            status = status_of(record, cell)
             return {**group, "status": status, **result_of(record, cell, questions).to_dict()}
         like = result_of(record, next(iter(record.sums.extents)), {"exact": questions.get("exact", False)}).to_dict()
         known = {

@@ -134,3 +134,15 @@ def design_conditions(design: Design) -> Iterator[str]:
         yield _WEIGHTINGS[design.spec.weighting[0]].format(design.spec.weighting[1])
     for name, unit in design.conversions.items():
         yield f"{name} was converted from {unit.source} to {unit.target}."
+
+
+def status_of(record: Record, group: Cell) -> str:
+    """Return what a table of groups must say of one: that a term was dropped, or that its instruments are weak."""
+    summary = record.summary(group)
+    if record.estimate(group).dependences:
+        return summary.warnings[0]
+    if not record.design.formula.instruments:
+        return "ok"
+    from ..inference.instruments import weakness
+
+    return next(filter(None, map(weakness, summary.statistics["first_stage"])), "ok")

@@ -20,6 +20,10 @@ def check_roles(formula: Formula) -> None:
             )
     if (formula.response,) in (*formula.endogenous, *formula.instruments):
         raise ModelError(f"{formula.response} is the response, so it can be neither instrumented nor an instrument.")
+
+
+def check_intercept(formula: Formula) -> None:
+    """Refuse a model whose constant would be spanned by an instrumented category, and so be no instrument."""
     has_category = any(isinstance(variable, Category) for term in formula.endogenous for variable in term)
     if has_category and not formula.intercept:
         raise ModelError("A model in which a category is instrumented needs its intercept.")

@@ -61,7 +61,9 @@ def _dropped(e: Estimate, column: int) -> str:
     if isinstance(e, ErrorsInX) and e.is_vertical:
         return f"The best line is vertical, since {name} and the response are uncorrelated, so its slope is undefined."
     if e.design.formula.absorbed and not dependence.parts:
-        return f"{name} was dropped, since the absorbed effects explain it."
+        # R's ivreg names the predictors again after the bar.
+        hint = " For instruments, write y ~ w | x ~ z." if (name,) in e.design.formula.absorbed else ""
+        return f"{name} was dropped, since the absorbed effects explain it.{hint}"
     if dependence.is_zero and dependence.is_exact:
         return f"{name} is zero in every row, so its coefficient is undefined."
     if e.sums.rows == 1:

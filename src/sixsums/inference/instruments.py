@@ -24,10 +24,18 @@ def instrument_tests(covariance: Covariance) -> tuple[dict[str, Any], list[str]]
         of_residuals = ["rss", "sigma", "r2", "adj_r2", *(["r2_within"] if e.design.effects else [])]
         return {"first_stage": [], **dict.fromkeys(["sargan", "wu_hausman", *of_residuals])}, []
     first = [_first_stage(e, column) for column in e.instrumented]
-    if covariance.gatherer:
-        first = [_with_robust_test(row, covariance, k) for k, row in enumerate(first)]
+    warnings = [
+        f"The instruments fit {row['term']} perfectly, so its first stage has no F, and it is taken as exogenous."
+        for row in first
+        if row["f"] is None and e.df_resid
+    ]
+    for position, row in enumerate(first if covariance.gatherer else ()):
+        robust, reason = _robust_test(covariance, position) if row["f"] is not None else ({}, "")
+        row.update(classical_f=row["f"], **robust)
+        if reason:
+            warnings.append(f"The first stage's F for {row['term']} is undefined. {reason}")
     statistics = {"first_stage": first, "sargan": _sargan(e), "wu_hausman": _wu_hausman(e)}
-    warnings = [*doubts_of_roles(e.design.formula), *filter(None, map(_weakness, first))]
+    warnings += [*doubts_of_roles(e.design.formula), *filter(None, map(weakness, first))]
     if useless := e.stages.names(e.stages.useless):
         warnings.append(f"Left out of the instruments, as constant or following from other terms: {listed(useless)}.")
     return statistics, warnings
@@ -62,20 +70,21 @@ def _first_stage(e: Instrumented, column: int) -> dict[str, Any]:
     return row
 
 
-def _with_robust_test(row: dict[str, Any], covariance: Covariance, position: int) -> dict[str, Any]:
-    """Return a first stage's row with Wald's test under the fit's own kind of errors, and the classical F aside."""
+def _robust_test(covariance: Covariance, position: int) -> tuple[dict[str, Any], str]:
+    """Return Wald's test of a first stage under the fit's own kind of errors, and why it is undefined if it is."""
     from .wald import wald_test
 
     assert isinstance(covariance.estimate, Instrumented)
     stage, meats = covariance.estimate.first_stages[position], covariance.meat.first_stages
-    if not meats or row["f"] is None:
-        return row | {"f": None, "p": None, "classical_f": row["f"]}
+    if not meats:
+        return {"f": None, "p": None}, ""
     own = type(covariance)(stage, covariance.inference, meats[position])
     test = wald_test(own, stage.excluded)
-    return row | {"f": test.f, "df_resid": own.df, "p": test.p, "classical_f": row["f"]}
+    return {"f": test.f, "df_resid": own.df, "p": test.p}, test.reason
 
 
-def _weakness(row: dict[str, Any]) -> str | None:
+def weakness(row: dict[str, Any]) -> str | None:
+    """Return the warning for a row of `first_stage`, if its instruments are weak."""
     for key, name in _STRENGTHS.items():
         if row.get(key) is not None and row[key] < WEAK:
             return (
@@ -88,7 +97,7 @@ def _weakness(row: dict[str, Any]) -> str | None:
 def _sargan(e: Instrumented) -> dict[str, Any] | None:
     """Return n R² of the residuals on the instruments; None unless there are more instruments than are needed."""
     df, rss = len(e.stages.instruments) - e.rank, Fraction(*e.rss)
-    if df < 1 or not rss or e.df_resid <= df:
+    if not e.instrumented or df < 1 or not rss or e.df_resid <= df:
         return None
     statistic = nearest(e.n * (1 - _rss(e, e.stages.instruments, e.stages.residual) / rss))
     return {"chi2": statistic, "df": df, "p": chi_square_tail(statistic, df)}

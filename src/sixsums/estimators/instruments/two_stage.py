@@ -7,6 +7,7 @@ from ...caching import cached_property
 from ...design.columns import Columns
 from ...design.design import Design
 from ...design.instruments import without_instruments
+from ...design.roles import check_intercept
 from ...errors import ModelError
 from ...exact.algebra.rounding import rounded
 from ...exact.sums.sums import Sums
@@ -68,6 +69,7 @@ class Instrumented(Estimate):
 
 class TwoStage(Instrumented):
     def __init__(self, design: Design, sums: Sums) -> None:
+        check_intercept(design.formula)
         self.sums, columns = sums, Columns(design, sums)
         moments = Products(design.layout, sums, columns.items, (*columns.names, ""))
         self.n = moments.repeated_rows if design.weighting == "counts" else sums.rows
