@@ -145,3 +145,11 @@ def test_labels_word_the_sentence_on_the_slope(run):
 
 def test_totals_refuse_what_needs_rows_without_advice_that_fit_cannot_take(run):
     assert "which --sums do not give" in run("fit", "--sums", "n=3,x=6,y=6,xx=14,xy=13,yy=14", "--check").err
+
+
+def test_the_report_of_absorbed_effects_counts_singletons_and_lists_the_levels(run, write):
+    data = write("y,x,g\n1,0,a\n3,1,a\n6,0,b\n8,1,b\n11,2,b\n9,5,c\n")
+    text = " ".join(run("fit", data, "y ~ x | g", "--effects").out.split())
+    assert "5 rows used, 1 alone in a level of an effect. The effects of g (2 levels) are absorbed." in text
+    effects = run("fit", data, "y ~ x | g", "--effects", "--format", "json").json["effects"]
+    assert {row["level"]: row["estimate"] for row in effects} == pytest.approx({"a": 2 - 1.2, "b": 25 / 3 - 2.4})
