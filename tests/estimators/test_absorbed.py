@@ -3,13 +3,16 @@
 import json
 import pickle
 from fractions import Fraction
+from importlib import import_module
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import sixsums
-from sixsums.exact.sums.digits import Digits, dot_products
+from sixsums.exact.sums import engines
+from sixsums.exact.sums.digits import Digits
+from sixsums.exact.sums.dot_products import dot_products
 from sixsums.moments.effects import elimination, solver, sums
 
 pytestmark = pytest.mark.filterwarnings("ignore::sixsums.DroppedTermWarning")
@@ -55,7 +58,9 @@ def iterated(monkeypatch):
     monkeypatch.setattr(elimination, "MOST_SMALL_LEVELS", -1)
 
 
-def test_digits_are_exact():
+@pytest.mark.parametrize("engine", ["sums.plain", "kernel.engine"])
+def test_digits_are_exact(monkeypatch, engine):
+    monkeypatch.setattr(engines, "engine", lambda work: import_module(f"sixsums.exact.{engine}"))
     random = np.random.default_rng(0)
     floats = np.r_[random.normal(size=30) * 10.0 ** random.integers(-300, 300, 30), 5e-324, -1.7e308, 0]
     integers, codes = random.integers(-(2**63), 2**63, 33), random.integers(0, 4, 33)
@@ -63,8 +68,7 @@ def test_digits_are_exact():
     p, q = np.array([Fraction(value) * 3 / 7 for value in floats]), integers.astype(object)
     assert list((a * b - a + b).fractions()) == list(p * q - p + q)
     assert list((a * b).summed_by(codes, 4).fractions()) == [sum((p * q)[codes == k]) for k in range(4)]
-    wholes, left, right = dot_products([a], [b])
-    assert wholes[0, 0] * left[0] * right[0] == p @ q
+    assert dot_products([a, b], [b]).tolist() == [[p @ q], [q @ q]]
 
 
 @pytest.mark.parametrize("spread", [0, 300])
@@ -139,6 +143,27 @@ def test_a_long_chain_of_firms_converges():
     cells, chained = sixsums.fit(data, "y ~ x | person:firm"), sixsums.fit(data, "y ~ x | person + firm")
     assert_same_terms(chained, cells)
     np.testing.assert_allclose(chained.residuals, cells.residuals, atol=1e-9)
+
+
+@pytest.mark.usefixtures("iterated")
+@pytest.mark.parametrize("is_sparse", [False, True])
+def test_either_way_on_from_a_slow_start(monkeypatch, is_sparse):
+    monkeypatch.setattr(solver, "_PATIENCE", 2)
+    monkeypatch.setattr(solver.Solver, "_is_sparse", lambda _: is_sparse)
+    assert_same_terms(*both(panel(), "x + z", ["person", "firm", "year"], se="HC1"))
+
+
+@pytest.mark.usefixtures("iterated")
+def test_an_iteration_that_does_not_converge_is_an_error(monkeypatch):
+    monkeypatch.setattr(solver, "_PATIENCE", 0)
+    monkeypatch.setattr(solver, "_RIDGE", 100)
+    with pytest.raises(sixsums.ModelError, match="did not converge"):
+        sixsums.fit(panel(), "y ~ x | person + firm")
+
+
+def test_leverage_is_refused_past_its_limit():
+    with pytest.raises(sixsums.ModelError, match="Use --se HC1"):
+        sixsums.fit(chain(2100), "y ~ x | person + firm", se="HC3")
 
 
 @pytest.mark.parametrize("is_iterated", [False, True])

@@ -10,7 +10,7 @@ from ..design.rows import Rows
 from ..estimators.absorbed.estimate import Absorbed
 from ..estimators.rowwise.influence import Influence
 from ..exact.sums.plan import Array
-from ..moments.effects.keys import keyed, united
+from ..moments.effects.keys import loosely_keyed, united
 from .base import Inference, Meat
 from .clustered import Clustered
 from .multiway import MultiwayGatherer
@@ -69,10 +69,10 @@ class _Gatherer(MultiwayGatherer):
 
     def gathered(self, rows: Rows, multipliers: Array, influence: Influence) -> Any:
         absorption, nestings = self.estimate.absorption, {}
-        clusters = [keyed(rows, way) for way in self.estimate.design.clusterings] if self._open else []
+        clusters = [loosely_keyed(rows, way) for way in self.estimate.design.clusterings] if self._open else []
         for effect, way in self._open:
             levels = absorption.levels_of(rows)[0][effect] - absorption.system.spans[effect].start
-            if nesting := _Nesting.of(levels, absorption.system.sizes[effect], clusters[way].codes, clusters[way].keys):
+            if nesting := _Nesting.of(levels, absorption.system.sizes[effect], *clusters[way]):
                 nestings[effect, way] = nesting
         return _Scores(super().gathered(rows, multipliers, influence), nestings)
 

@@ -12,7 +12,7 @@ from ...design.rows import Rows
 from ...exact.sums.digits import Digits
 from ...exact.sums.plan import Array
 from ...moments.effects.elimination import eliminated
-from ...moments.effects.keys import Index, keyed
+from ...moments.effects.keys import Index, loosely_keyed
 from ...moments.effects.refinement import RESOLUTION, Refined, refined
 from ...moments.effects.singletons import singletons_of
 from ...moments.effects.solver import Solver
@@ -88,15 +88,23 @@ class Absorption:
         found: tuple[list[Array], Array] = rows.remembered(self, lambda: self._looked_up(rows))
         return found
 
+    def without_singletons(self, rows: Rows) -> Rows:
+        levels, is_known = self.levels_of(rows)
+        if is_known.all():
+            return rows
+        kept = rows.where(is_known)
+        kept.remembered(self, lambda: ([own[is_known] for own in levels], np.ones(len(kept), bool)))
+        return kept
+
     def _looked_up(self, rows: Rows) -> tuple[list[Array], Array]:
         levels, is_known = [], np.ones(len(rows), bool)
         for columns, index, span in zip(self.design.effects, self._indexes, self.system.spans, strict=True):
-            codes, keys, _ = keyed(rows, columns)
+            codes, keys = loosely_keyed(rows, columns)
             places = index.find(keys)
-            is_lacking = (places < 0) | self.left_out.is_emptied[span][places]
-            if is_lacking.any():
-                is_known &= ~is_lacking[codes]
-            levels.append((np.maximum(places, 0) + span.start)[codes])
+            is_present = (places >= 0) & ~self.left_out.is_emptied[span][places]
+            own = np.where(is_present, places + span.start, -1).take(codes)
+            is_known &= own >= 0
+            levels.append(np.maximum(own, span.start, out=own))
         return levels, is_known
 
     @cached_property

@@ -89,7 +89,7 @@ class Absorbed(Estimate):
         return [self.over_all_columns(Fraction(i == k) for i in range(self.rank)) for k in range(self.rank)]
 
     def counted(self, rows: Rows) -> Rows:
-        return rows.where(self.absorption.levels_of(rows)[1]) if self.absorption.singletons else rows
+        return self.absorption.without_singletons(rows) if self.absorption.singletons else rows
 
     def residuals(self, leverage: bool = True) -> "WithinResiduals":
         from .rows import WithinResiduals

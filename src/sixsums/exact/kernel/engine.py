@@ -16,7 +16,7 @@ _LINE_PAIRS = [(1, 0), (2, 0), (1, 1), (1, 2), (2, 2)]
 _FIRST_TRY_BYTES = 1 << 19
 _POOLED_BYTES = 1 << 23
 _MOST_BEFORE_CARRY = 1 << 22
-_run_job, _scale_all, _write_in_full, _exponent_range, _add_by_code, _write_planes = load()
+_run_job, _scale_all, _write_in_full, _exponent_range, _add_by_code, _write_planes, _gather_carried = load()
 
 
 def _memory(size: int, pooled_from: int = _POOLED_BYTES) -> Array:
@@ -96,3 +96,19 @@ def sum_by_code(values: Array, codes: Array, size: int) -> tuple[int, Array] | N
     _add_by_code(values.ctypes.data, codes.ctypes.data, len(values), floor, table.ctypes.data, width)
     _write_planes(table.ctypes.data, size, width, planes.ctypes.data)
     return lowest, planes
+
+
+def gather_carried(planes: Sequence[Array | None], positions: Array, found: Array) -> list[int]:
+    addresses, used = (
+        array("q", (0 if plane is None else plane.ctypes.data for plane in planes)),
+        array("q", range(len(planes))),
+    )
+    count = _gather_carried(
+        addresses.buffer_info()[0],
+        len(planes),
+        positions.ctypes.data,
+        len(positions),
+        found.ctypes.data,
+        used.buffer_info()[0],
+    )
+    return used[:count].tolist()

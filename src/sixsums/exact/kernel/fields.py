@@ -32,4 +32,5 @@ LEFT, RIGHT, SLOT, PAIR_FIELDS = range(4)
 DONE, NOT_FINITE = 0, -1
 """Any other result of a job is the number of bytes of memory to try again with."""
 
-LEVEL_DIGIT_BITS = 40
+PLANE_DIGIT_BITS = 20
+LEVEL_DIGIT_BITS = 2 * PLANE_DIGIT_BITS

@@ -25,6 +25,7 @@ _ENTRIES = {
     "by_code.exponent_range": 3,
     "by_code.add_by_code": 6,
     "by_code.write_planes": 4,
+    "carrying.gather_carried": 6,
 }
 
 

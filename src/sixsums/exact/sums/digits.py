@@ -1,7 +1,7 @@
 """Arrays of exact numbers, held as planes of digits so that millions of them take no Python object each."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
@@ -9,20 +9,15 @@ from operator import itemgetter, mul
 
 import numpy as np
 
-from ..algebra.blas import single_threaded
+from ..kernel.fields import PLANE_DIGIT_BITS as BITS
 from . import engines
 from .numbers import Numbers
 from .plan import Array
 
-BITS = 20
 _BASE = 1 << BITS
 _DIGIT = _BASE // 2
 _EXACT = 2**52
 """Whole numbers up to this size add without error in float64, with room for a carry."""
-_ROWS_AT_ONCE = 1 << 13
-"""2¹³ products of two digits stay within 2⁵¹."""
-_ROWS_A_TOTAL = 1 << 24
-"""And 2²⁴ of them within an int64."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -202,50 +197,3 @@ def _shifted(values: Array, bits: int) -> Array:
 
 def _without_empty(planes: dict[int, Array]) -> dict[int, Array]:
     return {place: plane for place, plane in planes.items() if plane.any()} or dict([next(iter(planes.items()))])
-
-
-def dot_products(
-    left: Sequence[Digits], right: Sequence[Digits], runs: Iterable[tuple[Array, int]] | None = None
-) -> tuple[Array, list[Fraction], list[Fraction]]:
-    """Return each Σ left[i] · right[j] as a whole number, and the units of each i and of each j.
-
-    Each of the `runs` is some positions, and a factor on their products. By default all positions count once.
-    """
-    # A carry reaches at most three places above a column's highest plane.
-    places = [[range(min(each.planes), max(each.planes) + 4) for each in side] for side in (left, right)]
-    total = np.zeros([sum(map(len, side)) for side in places], object)
-    with single_threaded():
-        for positions, factor in [(np.arange(len(left[0])), 1)] if runs is None else runs:
-            for start in range(0, len(positions), _ROWS_A_TOTAL):
-                total += _plane_products(left, right, places, positions[start : start + _ROWS_A_TOTAL]) * factor
-    units = [[Fraction(_BASE) ** min(each.planes) / each.denominator for each in side] for side in (left, right)]
-    return _assembled(places[1], _assembled(places[0], total).T).T, units[0], units[1]
-
-
-def _plane_products(
-    left: Sequence[Digits], right: Sequence[Digits], places: list[list[range]], positions: Array
-) -> Array:
-    total = np.zeros([sum(map(len, side)) for side in places], np.int64)
-    for start in range(0, len(positions), _ROWS_AT_ONCE):
-        some = positions[start : start + _ROWS_AT_ONCE]
-        rows, planes = _stacked(left, places[0], some)
-        columns, others = (rows, planes) if left is right else _stacked(right, places[1], some)
-        total[np.ix_(rows, columns)] += (planes @ others.T).astype(np.int64)
-    return total.astype(object)
-
-
-def _stacked(columns: Sequence[Digits], places: list[range], positions: Array) -> tuple[list[int], Array]:
-    """Return which of all the columns' places have a digit at some positions, and those digits."""
-    used, planes, start = [], [], 0
-    for column, own in zip(columns, places, strict=True):
-        for place, plane in column.take(positions).carried().planes.items():
-            used.append(start + own.index(place))
-            planes.append(plane)
-        start += len(own)
-    return used, np.array(planes)
-
-
-def _assembled(places: list[range], by_place: Array) -> Array:
-    """Add up the rows that belong to each column's places, in units of its lowest."""
-    rows = iter(by_place)
-    return np.array([sum(next(rows) << BITS * k for k in range(len(own))) for own in places], object)

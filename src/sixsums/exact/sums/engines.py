@@ -30,6 +30,12 @@ class Engine(Protocol):
     def sum_by_code(self, values: Array, codes: Array, size: int) -> tuple[int, Array] | None:
         """Return the sums of finite floats by code, as the place of the first of some planes of 40-bit digits."""
 
+    def gather_carried(self, planes: Sequence[Array | None], positions: Array, found: Array) -> list[int]:
+        """Carry some entries of planes of 20-bit digits into the rows of `found`, and return the places not all zero.
+
+        All the arrays are contiguous, and `found` has a row more than there are planes.
+        """
+
 
 _kernel: Engine | None = None
 """What serves large inputs, once that is settled: the kernel, or plain Python if it cannot be had."""

@@ -7,6 +7,7 @@ from operator import lshift, mul
 
 import numpy as np
 
+from ..kernel.fields import PLANE_DIGIT_BITS
 from .cells import Runs
 from .places import TENS, in_full, scaled
 from .plan import Array, NotFiniteError, Plan, RawSums
@@ -61,3 +62,15 @@ def with_all_places(values: Array) -> tuple[Array, Array]:
 
 def sum_by_code(values: Array, codes: Array, size: int) -> None:
     """Return None, since NumPy has no quicker way than that of `Digits`."""
+
+
+def gather_carried(planes: Sequence[Array | None], positions: Array, found: Array) -> list[int]:
+    used: list[int] = []
+    carries, base = np.zeros(len(positions)), 2.0**PLANE_DIGIT_BITS
+    for place, plane in enumerate(planes):
+        values = carries if plane is None else carries + plane[positions]
+        carries = np.rint(values / base)
+        found[len(used)] = values - carries * base
+        if found[len(used)].any():
+            used.append(place)
+    return used

@@ -7,9 +7,10 @@ from itertools import combinations
 import flint
 import numpy as np
 
-from ...exact.sums.digits import Digits, dot_products
+from ...exact.sums.digits import Digits
+from ...exact.sums.dot_products import dot_products
 from ...exact.sums.plan import Array
-from .system import System, in_fractions
+from .system import System
 
 MOST_SMALL_LEVELS = 100
 """The most levels in all the effects but the largest."""
@@ -32,7 +33,7 @@ def eliminated(system: System) -> Array | None:
     runs, unit = shares
     columns = [row for effect in system.others for row in _crossed(system, effect, system.largest)]
     columns += [column.take(span) for column in system.columns]
-    within = _with_indicators(system) - in_fractions(dot_products(columns, columns, runs)) * unit
+    within = _with_indicators(system) - dot_products(columns, columns, runs) * unit
     return _partialled(within, small) if small else within
 
 

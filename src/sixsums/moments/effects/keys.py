@@ -46,6 +46,14 @@ def keyed(rows: Rows, columns: Sequence[str]) -> Keyed:
     return Keyed(codes, keys, counts)
 
 
+def loosely_keyed(rows: Rows, columns: Sequence[str]) -> tuple[Array, Any]:
+    """Return codes and keys as `keyed` does, but leave unused keys in where finding them would cost more."""
+    labels = rows.labels[columns[0]]
+    if len(columns) == 1 and isinstance(labels.names, WholeNames) and len(labels.names) <= len(rows):
+        return labels.codes, as_arrow(labels.names.numbers)
+    return keyed(rows, columns)[:2]
+
+
 def _labels(rows: Rows, name: str) -> Labels:
     labels = rows.labels[name]
     if rows.design.schema[name].kind is Kind.NUMBER and not isinstance(labels.names, WholeNames):

@@ -13,10 +13,11 @@ import numpy as np
 from ...errors import DataError, ModelError
 from ...exact.algebra.large import precision
 from ...exact.algebra.rounding import nearest
-from ...exact.sums.digits import Digits, dot_products
+from ...exact.sums.digits import Digits
+from ...exact.sums.dot_products import dot_products
 from ...exact.sums.plan import Array
 from .solver import Solver
-from .system import System, in_fractions
+from .system import System
 
 RESOLUTION = Fraction(1, 2**120)
 """The share of a column's sum of squares that is added to it, so that rounding leaves no direction negative."""
@@ -50,8 +51,8 @@ def refined(system: System, solver: Solver) -> Refined:
         if _is_settled(moments, solver.accuracy * np.abs(gain.diagonal())):
             return Refined(moments, effects)
         residuals = [column - system.times(effect) for column, effect in zip(system.columns, effects, strict=True)]
-        left = system.gram - in_fractions(dot_products(effects, system.columns))
-        left -= in_fractions(dot_products(residuals, effects))
+        left = system.gram - dot_products(effects, system.columns)
+        left -= dot_products(residuals, effects)
     raise ModelError(
         "The absorbed effects did not converge: their levels are too loosely connected, or the weights too uneven. "
         "Leave out an effect, or fit the well-connected part with --where."

@@ -3,7 +3,6 @@
 With D for the levels' indicators, A is DᵀWD, which the cells' weights give, and S is DᵀWX, the columns' level sums.
 """
 
-from fractions import Fraction
 from functools import reduce
 from itertools import pairwise
 from operator import add
@@ -56,9 +55,3 @@ class System:
         """Return A · effects, exactly."""
         by_cell = reduce(add, map(effects.take, self.levels)) * self.cells.exact_weights
         return reduce(add, (by_cell.summed_by(levels, self.size) for levels in self.levels))
-
-
-def in_fractions(products: tuple[Array, list[Fraction], list[Fraction]]) -> Array:
-    """Return what `dot_products` gives as one matrix."""
-    wholes, left, right = products
-    return np.asarray(wholes * np.outer(np.array(left, object), np.array(right, object)))
