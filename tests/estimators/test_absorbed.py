@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import sixsums
+from sixsums.estimators.absorbed import combinations
 from sixsums.exact.sums import engines
 from sixsums.exact.sums.digits import Digits
 from sixsums.exact.sums.dot_products import dot_products
@@ -103,7 +104,8 @@ def test_robust_errors_and_tests_are_those_of_the_columns(effects, se):
 
 
 @pytest.mark.parametrize("effects", [["person"], ["firm", "person"]])
-def test_rows_and_predictions_are_those_of_the_columns(effects):
+def test_rows_and_predictions_are_those_of_the_columns(monkeypatch, effects):
+    monkeypatch.setattr(combinations, "CELLS_AT_ONCE", 400)
     data = panel()
     absorbed, plain = both(data, "x + g + offset(z)", effects, weights="w")
     for name in ("fitted", "residual", "leverage", "standardized", "studentized", "cooks_distance"):
@@ -162,7 +164,7 @@ def test_an_iteration_that_does_not_converge_is_an_error(monkeypatch):
 
 
 def test_leverage_is_refused_past_its_limit():
-    with pytest.raises(sixsums.ModelError, match="Use --se HC1"):
+    with pytest.raises(sixsums.ModelError, match="at most 2,000 levels"):
         sixsums.fit(chain(2100), "y ~ x | person + firm", se="HC3")
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from ..caching import cached_property
 from ..design.layout import Layout
@@ -11,20 +11,20 @@ from ..estimators.rowwise.influence import Influence
 from ..exact.sums.numbers import Numbers
 from ..exact.sums.plan import Array
 from ..exact.sums.summing import sum_columns
-from ..exact.sums.sums import Sums
 from ..moments.products import Products
 from .base import Inference, Meat
 from .sandwich import Sandwich, ScoreGatherer
 
 
 @dataclass(frozen=True)
-class _Squares:
-    sums: Sums
+class Squares:
+    sums: Any
+    """Σ u²xxᵀ, as exact sums or as a matrix in whitened columns."""
     has_full_leverage: bool
     cells = 1
 
-    def __add__(self, other: "_Squares") -> "_Squares":
-        return _Squares(self.sums + other.sums, self.has_full_leverage or other.has_full_leverage)
+    def __add__(self, other: "Squares") -> "Squares":
+        return Squares(self.sums + other.sums, self.has_full_leverage or other.has_full_leverage)
 
 
 def squared_multipliers(multipliers: Array, influence: Influence, inference: Inference) -> tuple[Array, bool]:
@@ -47,12 +47,12 @@ class _Gatherer(ScoreGatherer):
     def _layout(self) -> Layout:
         return Layout(self.blocks(), {(0,): Fraction(1)})
 
-    def gathered(self, rows: Rows, multipliers: Array, influence: Influence) -> _Squares:
+    def gathered(self, rows: Rows, multipliers: Array, influence: Influence) -> Squares:
         squares, is_full = squared_multipliers(multipliers, influence, self.inference)
         columns = [Numbers(squares), *rows.atoms]
-        return _Squares(sum_columns(columns, [], rows.factors, self._layout.monomials, with_extents=False), is_full)
+        return Squares(sum_columns(columns, [], rows.factors, self._layout.monomials, with_extents=False), is_full)
 
-    def meat(self, total: _Squares) -> Meat:
+    def meat(self, total: Squares) -> Meat:
         e, kind = self.estimate, self.inference.se
         if total.has_full_leverage:
             return full_leverage(self.inference)

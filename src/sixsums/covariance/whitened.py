@@ -1,6 +1,5 @@
 """White's errors where the scores are no products of the data's columns, and are summed in whitened ones."""
 
-from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
@@ -13,18 +12,8 @@ from ..estimators.rowwise.influence import Influence
 from ..exact.algebra.blas import single_threaded
 from ..exact.sums.plan import Array
 from .base import Inference, Meat
-from .heteroscedastic import Heteroscedastic, full_leverage, squared_multipliers
+from .heteroscedastic import Heteroscedastic, Squares, full_leverage, squared_multipliers
 from .sandwich import ScoreGatherer
-
-
-@dataclass(frozen=True)
-class _Squares:
-    products: Array
-    has_full_leverage: bool
-    cells = 1
-
-    def __add__(self, other: "_Squares") -> "_Squares":
-        return _Squares(self.products + other.products, self.has_full_leverage or other.has_full_leverage)
 
 
 class _Gatherer(ScoreGatherer):
@@ -38,20 +27,20 @@ class _Gatherer(ScoreGatherer):
         super().__init__(estimate, inference)
         self._whitening = estimate.whitening()
 
-    def gathered(self, rows: Rows, multipliers: Array, influence: Influence) -> _Squares:
+    def gathered(self, rows: Rows, multipliers: Array, influence: Influence) -> Squares:
         squares, is_full = squared_multipliers(multipliers, influence, self.inference)
         products = np.zeros((self.estimate.rank, self.estimate.rank))
         for part, columns in self._whitening.lots(rows):
             with single_threaded():
                 products += columns * squares[part] @ columns.T
-        return _Squares(products, is_full)
+        return Squares(products, is_full)
 
-    def meat(self, total: _Squares) -> Meat:
+    def meat(self, total: Squares) -> Meat:
         e = self.estimate
         if total.has_full_leverage:
             return full_leverage(self.inference)
         factor = Fraction(e.n, e.df_resid) if self.inference.se == "HC1" else Fraction(1)
-        return Meat(self._whitening.unwhitened(total.products, self.unit * factor))
+        return Meat(self._whitening.unwhitened(total.sums, self.unit * factor))
 
 
 class WhitenedRobust(Heteroscedastic):

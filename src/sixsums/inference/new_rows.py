@@ -6,14 +6,13 @@ import numpy as np
 
 from ..design.design import Design
 from ..design.expression import Name
-from ..design.rows import Rows
+from ..design.rows import Rows, by_group
 from ..design.uses import uses
 from ..estimators.estimate import Estimate
 from ..exact.sums.by_cell import Cell
 from ..exact.sums.cells import Labels
 from ..exact.sums.numbers import Numbers
 from ..exact.sums.plan import Array
-from ..passes.revisit import by_group
 from ..read.table import Batch, Request, Schema
 
 

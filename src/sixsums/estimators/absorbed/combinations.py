@@ -17,6 +17,8 @@ from .absorption import Absorption
 
 Matrix = Sequence[Sequence[Fraction]]
 
+CELLS_AT_ONCE = 1 << 23
+"""Each stretch of rows looks its levels up, so long ones save work."""
 _MOST_CANCELLED = 1e4
 """Float64 serves while the parts of a combination are at most this many times its own size."""
 
@@ -63,6 +65,9 @@ class Combinations:
 
     def __call__(self, rows: Rows) -> Array:
         """Return a row for each combination, with NaN where the fit lacks a level."""
+        step = max(CELLS_AT_ONCE // len(self._absorption.pooled.columns), 1)
+        if len(rows) > step:
+            return np.hstack([self(rows.stretch(start, start + step)) for start in range(0, len(rows), step)])
         levels, is_known = self._absorption.levels_of(rows)
         columns = {
             k: rows.remembered((column, self._arithmetic), partial(self._column, rows, column))

@@ -12,7 +12,7 @@ from ...exact.sums.plan import Array
 from ..estimate import Estimate
 from ..rowwise.influence import Influence, Residuals
 from ..rowwise.whitening import Whitening
-from .combinations import Combinations
+from .combinations import CELLS_AT_ONCE, Combinations
 from .estimate import Absorbed
 
 _FULL_LEVERAGE = 1e-9
@@ -20,8 +20,7 @@ _FULL_LEVERAGE = 1e-9
 
 
 class WithinWhitening(Whitening):
-    # Each lot looks its levels up, so long ones save work.
-    cells_at_once = 1 << 23
+    cells_at_once = CELLS_AT_ONCE
 
     def _prepare(self, e: Estimate) -> None:
         assert isinstance(e, Absorbed)
