@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from ..design.polynomial import Polynomial
-from ..design.rows import Rows
+from ..design.rows import Rows, by_group
 from ..estimators.estimate import Estimate
 from ..estimators.rowwise.influence import COLUMNS
 from ..exact.sums import decimals
@@ -15,7 +15,7 @@ from ..exact.sums.by_cell import Cell
 from ..exact.sums.places import DIGITS, EXACT_PLACES
 from ..exact.sums.plan import Array
 from ..lesson.sample import FIRST_ROWS, LAST_ROWS, MOST_POINTS, SEED, WHOLE_TABLE, HandRow, Sample, abscissa
-from ..passes.revisit import Source, by_group, revisit
+from ..passes.revisit import Source, revisit
 from .record import Record
 
 

@@ -2,8 +2,10 @@
 
 from fractions import Fraction
 
+import numpy as np
+
 from ..exact.algebra.bordered import bordered_inverse
-from ..exact.algebra.inverse import dot
+from ..exact.algebra.large import precision
 from ..exact.algebra.rounding import nearest
 from .moments import Moments
 from .regression import Regression
@@ -26,9 +28,11 @@ def bordered_wald(regression: Regression, meat: Moments, least: Fraction) -> flo
     # G·b is XᵀWy, and G's first column is what the intercept multiplies.
     sides = ([moments.product(column, other) for column in kept] for other in (-1, kept[0]))
     (fit, below_fit), (first, _) = (meat.in_whole_numbers(side, 1) for side in sides)
-    solved, below = inverse.solve(fit)
-    statistic = Fraction(dot(solved, fit), below)
-    if regression.centred:
-        of_first, below_first = inverse.solve(first)
-        statistic -= Fraction(dot(solved, first) ** 2 * below_first, below**2 * dot(of_first, first))
-    return nearest(statistic * meat.divisor / below_fit**2)
+    fitted, ones = np.array(fit, object), np.array(first, object)
+    solved, bits = inverse.ball_solution(fitted)
+    with precision(bits):
+        statistic = solved @ fitted
+        if regression.centred:
+            statistic -= (solved @ ones) ** 2 / (inverse.ball_solution(ones)[0] @ ones)
+        statistic = statistic * meat.divisor / below_fit**2
+        return float(statistic) if statistic.rel_accuracy_bits() > 60 else None

@@ -6,8 +6,7 @@ from functools import cache
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from ..design.design import Design
-from ..design.rows import Rows
-from ..design.rows import by_group as by_group
+from ..design.rows import Rows, by_group
 from ..errors import DataError
 from ..exact.sums.by_cell import Cell
 from ..exact.sums.running import RunningTotal

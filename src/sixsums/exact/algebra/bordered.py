@@ -80,10 +80,16 @@ class BorderedInverse:
             lows, highs, denominator = bounds_of(reciprocals + (sides * solved).sum(axis=1))
         return [(low, high, denominator) for low, high in zip(lows, highs, strict=True)]
 
-    def bound(self, right: Sequence[int], square: int) -> tuple[list[int], list[int], int]:
-        (reciprocals, sides, solved, bits), column = self._usual_parts, np.array(right, object)
+    def ball_solution(self, right: Array) -> tuple[Array, int]:
+        """Return balls for G⁻¹ · right, and the precision used. The exact solution can have a million digits."""
+        reciprocals, sides, solved, bits = self._usual_parts
         with precision(bits):
-            solution = reciprocals * column + solved @ (column @ sides)
+            return reciprocals * right + solved @ (right @ sides), bits
+
+    def bound(self, right: Sequence[int], square: int) -> tuple[list[int], list[int], int]:
+        column = np.array(right, object)
+        solution, bits = self.ball_solution(column)
+        with precision(bits):
             return bounds_of([*solution, square - solution @ column])
 
     def sandwich_diagonal(
