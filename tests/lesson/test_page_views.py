@@ -240,4 +240,7 @@ def test_axe_finds_nothing_serious(show, name, scheme):
 
 def test_the_ready_page_is_current():
     page = sixsums.fit(CARS, LESSON).page(x_label="speed (km/h)", y_label="stopping distance (m)", anova=True)
-    assert (ROOT / "examples" / "lesson.html").read_text(encoding="utf-8") == page.html, "Run make page."
+    texts = (ROOT / "examples" / "lesson.html").read_text(encoding="utf-8"), page.html
+    # The last bits of a p-value or an interval depend on the machine's SciPy.
+    ready, current = (re.sub(r"(:-?\d+\.\d{10})\d+", r"\1", text) for text in texts)
+    assert ready.splitlines() == current.splitlines(), "Run make page."
