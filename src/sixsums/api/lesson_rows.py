@@ -12,7 +12,7 @@ from ..lesson.sample import HandRow, MatrixRow, Sample
 from ..passes.revisit import Source, revisit
 from ..report.answers import Check
 from .record import Record
-from .sampling import exactly
+from .sampling import exactly, hand_rows
 
 
 def matrix_rows(record: Record, source: Source) -> list[MatrixRow]:
@@ -61,9 +61,7 @@ def checked_by_number(record: Record, source: Source, sample: Sample) -> tuple[C
         numbering.first, rows = first, numbering.rows
         numbers = wanted[(wanted >= first) & (wanted < first + len(rows))]
         if design.line and len(numbers):
-            some, layout = rows.take(numbers - first), design.layout
-            polynomials = layout.weight, layout.blocks[1].polynomial, layout.blocks[2].polynomial
-            found += map(HandRow, numbers.tolist(), *(exactly(some, each) for each in polynomials))
+            found += hand_rows(design.layout, rows.take(numbers - first), numbers)
         if part is not None:
             evidence.take_in(part)
         first += len(rows)

@@ -6,6 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from ..design.layout import Layout
 from ..design.polynomial import Polynomial
 from ..design.rows import Rows, by_group
 from ..estimators.estimate import Estimate
@@ -38,10 +39,7 @@ class _Sampler:
         if len(picked):
             self._add_points(rows.take(picked - start), picked + 1)
         if len(listed) and self._design.line:
-            some, layout = rows.take(listed - start), self._design.layout
-            parts = layout.weight, layout.blocks[1].polynomial, layout.blocks[2].polynomial
-            exact = (exactly(some, polynomial) for polynomial in parts)
-            self._hand_rows += [HandRow(*row) for row in zip((listed + 1).tolist(), *exact, strict=True)]
+            self._hand_rows += hand_rows(self._design.layout, rows.take(listed - start), listed + 1)
 
     def _add_points(self, rows: Rows, numbers: Array) -> None:
         design, influence = self._design, self._residuals(rows)
@@ -76,6 +74,13 @@ def samples(record: Record, source: Source) -> dict[Cell, Sample]:
 
 def sample(record: Record, source: Source) -> Sample:
     return samples(record, source)[()]
+
+
+def hand_rows(layout: Layout, rows: Rows, numbers: Array) -> list[HandRow]:
+    """Return the exact weight, x and y of each row of a line's data, under the given row numbers."""
+    polynomials = layout.weight, layout.blocks[1].polynomial, layout.blocks[2].polynomial
+    exact = (exactly(rows, polynomial) for polynomial in polynomials)
+    return [HandRow(*row) for row in zip(numbers.tolist(), *exact, strict=True)]
 
 
 def exactly(rows: Rows, polynomial: Polynomial) -> list[Fraction]:

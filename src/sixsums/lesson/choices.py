@@ -8,6 +8,7 @@ import numpy as np
 
 from ..errors import ModelError, UsageError
 from ..options.lesson import LessonOptions
+from ..report.numerals import SUBSCRIPTS
 from ..wording import listed, quoted
 from .line.searches import MOST_STEPS
 from .loss import Point, Range
@@ -51,9 +52,7 @@ def read_range(value: Any, option: str) -> Range | None:
 def read_symbols(given: Any) -> tuple[str, str]:
     """Return the letters of the slope and the intercept. "beta" is β, and "b1" is b₁."""
     names = (_GREEK.get(name, name) for name in _two(given or "α,β", "--symbols", "m,b"))
-    slope, intercept = (
-        name[:1] + name[1:].lstrip("_").translate(str.maketrans("0123456789", _DIGITS)) for name in names
-    )
+    slope, intercept = (name[:1] + name[1:].lstrip("_").translate(SUBSCRIPTS) for name in names)
     for name in (slope, intercept):
         is_letter = (name[:1].isascii() and name[:1].isalpha()) or name[:1] in _GREEK.values()
         if not is_letter or name[1:].strip(_DIGITS) or name in ("x", "y", "n", "w", "S", "s") or slope == intercept:

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 from matplotlib import dates, ticker
 
+from ...report.numerals import SUPERSCRIPTS
 from ...report.phrases import to_place
 from ...wording import to_decimal
-
-_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 class WholeValues(ticker.Formatter):
@@ -46,7 +45,7 @@ class WholeValues(ticker.Formatter):
         mantissa, _, exponent = f"{number:e}".partition("e")
         if "." in mantissa:
             mantissa = mantissa.rstrip("0").rstrip(".")
-        power = "10" + str(int(exponent)).translate(_RAISED)
+        power = "10" + str(int(exponent)).translate(SUPERSCRIPTS)
         return power if mantissa == "1" and self._is_log else f"{mantissa}×{power}"
 
 
