@@ -11,10 +11,12 @@ _PATIENCE_SECONDS = 0.7
 
 
 def for_output(fit: Any, result: Any, format: str) -> str:
+    text: str = result.formatted(format, warnings=False)
+    if format != "text" or not sys.stdout.isatty():
+        return text
     from .terminal import for_terminal
 
-    text: str = result.formatted(format, warnings=False)
-    return for_terminal(fit, result, text) if format == "text" and sys.stdout.isatty() else text
+    return for_terminal(fit, result, text)
 
 
 def tell(label: str, messages: Iterable[str]) -> None:
