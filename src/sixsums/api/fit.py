@@ -7,21 +7,19 @@ from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
 from ..caching import cached_property
 from ..covariance.classical import Classical
-from ..design.expression import Name
 from ..errors import UsageError
 from ..exact.sums.plan import Array
 from ..files import PathLike
 from ..options.declaring import check_keywords, with_keywords
 from ..options.figures import PaperOptions
 from ..options.given import flags_given
-from ..options.lesson import DescentOptions, SceneOptions, WorkingOptions
+from ..options.lesson import SceneOptions
 from ..options.questions import Questions
 from ..passes.revisit import Source
 from ..report.answers import ByTerm, Calibration, Check, Comparison, Estimated, ExactStatistics, JointTest, Predictions
 from ..report.result import Result
 from .applicability import require_exact_x, require_no_bar, require_no_instruments
 from .base import Fitted
-from .keywords import several
 from .results import check_exact, result_of
 
 if TYPE_CHECKING:
@@ -377,29 +375,24 @@ class Fit(Fitted):
         require_no_bar(self._record.design, 'A lesson, or a figure of any kind but "coefficients",')
         return scene_of(self, data, options, points)
 
-    def _scene_to_draw(self, kind: str, data: Any, options: SceneOptions) -> "Scene":
-        refused = [flag for flag in flags_given(options, WorkingOptions) if flag not in ("--level", "--round-sums")]
-        if kind != "descent":
-            refused += flags_given(options, DescentOptions)
-        if refused:
-            raise UsageError(f'A figure of the kind "{kind}" does not take {refused[0]}.')
-        if kind != "fit":
-            require_exact_x(self._record.design, f'A figure of the kind "{kind}"')
-        return self._scene(data, options)
+    def _lesson_scene(self, data: Any, options: SceneOptions, points: bool) -> "Scene":
+        if refused := flags_given(options, PaperOptions):
+            raise UsageError(f"{refused[0]} is for a figure, not for a lesson.")
+        return self._scene(data, options, points)
 
     @with_keywords(SceneOptions)
     def explain(self, *, data: Any = None, points: bool = True, **options: Unpack[SceneOptions]) -> "Explanation":
         """Return the worked derivation with this fit's own numbers. Print it, or `.save()` it."""
         from .explanation import Explanation
 
-        return Explanation(self._scene(data, _for_lesson(options), points), self.inputs)
+        return Explanation(self._lesson_scene(data, options, points), self.inputs)
 
     @with_keywords(SceneOptions)
     def page(self, *, data: Any = None, points: bool = True, **options: Unpack[SceneOptions]) -> "Page":
         """Return the interactive lesson as one HTML file. With `points=False` it holds no row of the data."""
         from .explanation import Page
 
-        return Page(self._scene(data, _for_lesson(options), points), self.inputs)
+        return Page(self._lesson_scene(data, options, points), self.inputs)
 
     @with_keywords(SceneOptions)
     def plot(
@@ -411,38 +404,18 @@ class Fit(Fitted):
         **options: Unpack[SceneOptions],
     ) -> "Figure":
         """Return a figure: "fit", "means", "coefficients", "diagnostics", "surface", "contour" or "slices"."""
-        from ..lesson.figures import draw, draw_means
+        from .drawing import figure_of
 
-        if kind == "coefficients":
-            from .model_table import plot_of_coefficients
-
-            return plot_of_coefficients(self, options, ax)
-        scene, asked = self._scene_to_draw(kind, data, options), several(options.get("means"))
-        if kind != "means" and not (asked and kind == "fit"):
-            return draw(scene, kind, ax)
-        if len(asked) > 1:
-            raise UsageError('A figure shows one --means. For two categories in it, write "a | b".')
-        every = ":".join(str(Name(category.column)) for category in self._record.estimate().design.categories)
-        fit = self if (level := options.get("level")) is None else self.at_level(level)
-        return draw_means(scene, fit._marginal_means(asked[0] if asked else every, data), ax)
+        return figure_of(self, kind, ax, data, options)
 
     @with_keywords(SceneOptions)
     def save_plot(
         self, path: PathLike, kind: str = "fit", *, data: Any = None, **options: Unpack[SceneOptions]
     ) -> None:
         """Write a figure as .png, .svg or .pdf, or the animation "sweep" or "descent" as .gif or .mp4."""
-        from ..lesson.figures import animation, save, save_figure
+        from .drawing import save_drawing
 
-        if kind in animation.KINDS:
-            save(self._scene_to_draw(kind, data, options), kind, path, self.inputs)
-        else:
-            save_figure(lambda: self.plot(kind, data=data, **options), options, path, self.inputs)
-
-
-def _for_lesson(options: SceneOptions) -> SceneOptions:
-    if refused := flags_given(options, PaperOptions):
-        raise UsageError(f"{refused[0]} is for a figure, not for a lesson.")
-    return options
+        save_drawing(self, path, kind, data, options)
 
 
 def _with_reason(answer: Value, reason: str) -> Value:
