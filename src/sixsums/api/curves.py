@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from ..covariance.base import Inference
+from ..design.building import build_design, check_meaning
 from ..design.curves import shapes
 from ..design.curves.design import CurveDesign
 from ..design.curves.names import parameters_in
 from ..design.curves.ranges import bounded_names, read_bounds, read_start, start_of
-from ..design.design import Design, Spec, build_design, check_meaning
+from ..design.design import Design, Spec
 from ..design.expression import Chain, Expression, Name
 from ..design.formula import sides_of
 from ..errors import ModelError, UsageError

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Unpack
 
-from ..design.design import build_design
+from ..design.building import build_design
 from ..design.expression import Name
 from ..errors import UsageError
 from ..exact.algebra.rounding import nearest

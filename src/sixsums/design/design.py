@@ -1,10 +1,8 @@
 """A design: what the user asked for, resolved against the columns of a table into terms and their roles."""
 
-import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import lru_cache
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -12,14 +10,13 @@ from ..caching import cached_property
 from ..errors import DataError, ModelError, UsageError
 from ..exact.sums.by_cell import Cell
 from ..exact.sums.plan import Array
-from ..read.table import DAY, Column, Kind, Request, Schema
-from ..wording import counted, listed, quoted
+from ..read.table import DAY, Kind, Request, Schema
+from ..wording import quoted
 from .bases.cuts import Cut
 from .bases.polynomials import Orthogonal
-from .checks import check_dates, check_sigma
 from .expression import Call, Chain, Expression, Name, Number, Text, label, substituted
 from .formula import Category, Formula, Term, Variable, formula_of_columns, read_formula, with_degree
-from .lags import lag_named
+from .implied import implied_formula
 from .layout import Block, Layout
 from .limits import HIGHEST_DEGREE, MOST_PRODUCTS, MOST_TERMS
 from .parser import parse
@@ -62,52 +59,6 @@ class Spec(NamedTuple):
     sigma_x: str | None = None
     learned: tuple[tuple[str, tuple[Fraction, ...]], ...] = ()
     """The constants of each basis, by its spelling."""
-
-
-@lru_cache(maxsize=32)
-def build_design(spec: Spec, schema: Schema) -> "Design":
-    """Return the design of a new fit. Raises ModelError if it would not do what was meant."""
-    design = Design(spec, schema)
-    response = design.formula.response
-
-    def is_response(term: Term) -> bool:
-        if len(term) > 1:
-            return False
-        own = (term[0].expression or Name(term[0].column)) if isinstance(term[0], Category) else term[0]
-        if isinstance(own, Name) and isinstance(response, Name):
-            return schema.position(own.name) == schema.position(response.name)
-        return own == response
-
-    if any(map(is_response, design.formula.terms)):
-        terms = tuple(term for term in design.formula.written if not is_response(term))
-        design = Design(design.spec._replace(formula=replace(design.formula, written=terms).spelled()), schema)
-        design.notes.append(f"{label(response)} is the response, so it was left out of the predictors.")
-    check_meaning(design)
-    return design
-
-
-def check_meaning(design: "Design") -> None:
-    """Refuse a design that would run, but not do what was meant."""
-    response = design.formula.response
-    check_dates([*design.numeric, response, *filter(None, [design.where, design.given_weight])], design.schema)
-    if design.effects and not design.spec.by:
-        _check_lags(design)
-    if design.weighting == "sigma" and design.given_weight:
-        products = design.layout.blocks[-1].polynomial
-        is_linear = all(
-            len(product) < 2 and all(isinstance(design.atoms[k], Name) for k in product) for product in products
-        )
-        check_sigma(response, design.given_weight, is_linear)
-
-
-def _check_lags(design: "Design") -> None:
-    for name in design.schema.names:
-        if (lag := lag_named(name)) and lag.by is None:
-            unit = Name(design.effects[0][0])
-            raise ModelError(
-                f"{name} would reach from one level of {unit} into the next. Say whose rows follow each other, as in "
-                f"lag({Name(lag.column)}, by={unit}). For a single series, make the lagged column before the fit."
-            )
 
 
 def column_or_expression(text: str, schema: Schema) -> Expression:
@@ -201,7 +152,7 @@ class Design:
         elif spec.x and spec.y is not None:
             formula = formula_of_columns(spec.y, spec.x, schema)
         else:
-            formula = self._implied_formula(spec, schema, reserved)
+            formula = implied_formula(spec, schema, reserved, self.notes)
         formula = replace(with_degree(formula, spec.degree), intercept=formula.intercept and spec.intercept)
         if formula.absorbed:
             _check_effects(formula, spec, schema)
@@ -221,22 +172,6 @@ class Design:
     def _variables(self) -> Sequence[Variable]:
         """Return what the model takes from a row in order to predict."""
         return self.formula.variables
-
-    def _implied_formula(self, spec: Spec, schema: Schema, reserved: list[str]) -> Formula:
-        """Return the formula for a table of two usable columns: the second on the first, unless one was named."""
-        given = [*spec.x, *([] if spec.y is None else [spec.y])]
-        taken = {schema.position(name) for name in (*(reserved if len(schema.names) > 2 else ()), *given)}
-        free = [column for k, column in enumerate(schema.columns) if column.name and k not in taken]
-        if len(free) + len(given) > 2:
-            free = [column for column in free if column.kind is not Kind.EMPTY and not column.is_index]
-        if len(free) + len(given) != 2 or not free:
-            raise _no_model_error(schema)
-        x, y = [*spec.x, *(column.name for column in free), *given[len(spec.x) :]]
-        if not given and (x.lower(), y.lower()) == ("y", "x"):
-            x, y = y, x
-        if (x, y) != ("x", "y"):
-            self.notes.append(f"No full model was given, so {quoted(y)} is fitted on {quoted(x)}.")
-        return formula_of_columns(y, [x], schema)
 
     def _with_axes_named(self, node: Expression, schema: Schema) -> Expression:
         """Return an expression with x and y, where no column is called so, as the one predictor and the response."""
@@ -454,19 +389,3 @@ def _contrasts(formula: Formula) -> list[dict[Category, bool]]:
                     flags[variable], spans_constant = False, True
         coding.append(flags)
     return coding
-
-
-def _no_model_error(schema: Schema) -> DataError:
-    columns = [column for column in schema.columns if column.name]
-    numeric: list[Column] = [column for column in columns if column.kind in (Kind.NUMBER, Kind.DATE)]
-    example = [*numeric, *(column for column in columns if column not in numeric)]
-    message = f"{schema.source} has {counted(len(columns), 'column')}: {listed([quoted(c.name) for c in columns], 30)}."
-    if len(example) < 2:
-        return DataError(f"{message} A fit needs two.")
-    x, y = example[:2] if len(numeric) > 1 else example[1::-1]
-    if not schema.arguments:
-        return DataError(
-            f"{message} Say which to fit, with a formula such as {quoted(f'{Name(y.name)} ~ {Name(x.name)}')}."
-        )
-    command = shlex.join(["sixsums", "fit", *schema.arguments, "-y", y.name, "-x", x.name])
-    return DataError(f"{message} Say which to fit, for example:\n\n    {command}")

@@ -5,7 +5,8 @@ import shlex
 from ..errors import DataError, ModelError, SixsumsError
 from ..read.table import Schema
 from ..wording import listed, printable
-from .design import Design, Spec, build_design
+from .building import build_design
+from .design import Design, Spec
 from .expression import Call, Chain
 from .formula import sides_of
 
