@@ -27,7 +27,7 @@ def run() -> None:
     _stop_cleanly_on_signals()
     # The work is spread over our own threads, which those of the linear algebra would only compete with.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(100_000)
+    gc.disable()
     try:
         import pyarrow
 
@@ -37,10 +37,14 @@ def run() -> None:
         pyarrow.enable_signal_handlers(False)
     except KeyboardInterrupt:
         sys.exit(130)
+    # What was imported is never garbage, so no collection need look at it.
+    gc.freeze()
+    gc.set_threshold(100_000)
+    gc.enable()
     try:
         main()
     finally:
-        # Spares the exit a last collection over everything that was imported.
+        # Spares the exit a last collection over everything that is left.
         gc.freeze()
 
 

@@ -1,7 +1,6 @@
 """Writing a file whole or not at all, and never over the input."""
 
 import os
-import secrets
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
@@ -56,7 +55,7 @@ def replacing(path: PathLike, inputs: Iterable[PathLike] = ()) -> Iterator[IO[by
                 yield file
             return
         target = target.resolve()
-        draft = temporary(target.with_name(f".sixsums-{secrets.token_hex(6)}"))
+        draft = temporary(target.with_name(f".sixsums-{os.urandom(6).hex()}"))
         with draft.open("xb") as file:
             if target.exists():
                 shutil.copymode(target, draft)

@@ -1,6 +1,7 @@
-"""Tail probabilities and quantiles. SciPy is imported on first use."""
+"""Tail probabilities and quantiles. SciPy is imported on first use, which the summary of a large fit does not need."""
 
 import math
+from collections.abc import Callable
 from functools import cache, lru_cache
 from importlib import import_module
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..exact.sums.plan import Array
+from . import large_samples
 
 
 @cache
@@ -15,8 +17,30 @@ def _special() -> Any:
     return import_module("scipy.special")
 
 
+def _is_large(df_model: Any, df_resid: Any) -> Any:
+    is_narrow = (df_model >= 1) & (df_model <= large_samples.MOST_MODEL_DF)
+    return is_narrow & (df_resid >= large_samples.FEWEST_RESIDUAL_DF) & (df_resid < math.inf)
+
+
+def _tail(by_scipy: Callable[..., Any], statistic: Any, df_model: Any, df_resid: Any, is_t: bool = False) -> Any:
+    """Return tails, each from the series if its fit is large, so that it has the same bits alone as among others."""
+    is_large = _is_large(df_model, df_resid)
+    if is_large is False or not np.any(is_large):
+        return by_scipy(statistic, df_model, df_resid)
+    *given, is_large = np.broadcast_arrays(np.asarray(statistic, float), df_model, df_resid, is_large)
+    tails = np.empty(is_large.shape)
+    if not is_large.all():
+        tails[~is_large] = by_scipy(*(values[~is_large] for values in given))
+    for df in set(given[1][is_large].tolist()):
+        own = is_large & (given[1] == df)
+        with np.errstate(over="ignore", invalid="ignore"):
+            f = given[0][own] ** 2 if is_t else given[0][own]
+            tails[own] = large_samples.f_tail(f, int(df), given[2][own].astype(float))
+    return tails[()]
+
+
 def two_sided_p(t: Any, df: Any) -> Any:
-    return 2 * _special().stdtr(df, -abs(t))
+    return _tail(lambda t, _, df: 2 * _special().stdtr(df, -abs(t)), t, 1, df, is_t=True)
 
 
 def t_quantile(level: float, df: Any) -> Any:
@@ -29,13 +53,15 @@ def t_quantile(level: float, df: Any) -> Any:
 
 @lru_cache(maxsize=4096)
 def _t_quantile(level: float, df: float) -> float:
+    if _is_large(1, df):
+        return large_samples.t_quantile(level, df)
     return float(-_special().stdtrit(df, (1 - level) / 2))
 
 
 def f_tail(f: Any, df_model: Any, df_resid: Any) -> Any:
     if type(df_resid) is float and math.isinf(df_resid):
         return _special().chdtrc(df_model, f * df_model)
-    return _special().fdtrc(df_model, df_resid, f)
+    return _tail(lambda f, top, bottom: _special().fdtrc(top, bottom, f), f, df_model, df_resid)
 
 
 def chi_square_tail(statistic: float, df: int) -> float:

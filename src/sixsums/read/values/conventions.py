@@ -26,14 +26,14 @@ from .calendars import (
     has_short_year,
     needs_order,
 )
-from .spelling import MISSING, NUMBER, SIGNS, level_name
+from .spelling import MISSING, NUMBER, SIGNS, level_name, matcher
 
 Evidence: TypeAlias = Mapping[str, Collection[str]]
 """For each column, in one stretch of rows: the spellings of its numbers, or its days without their times."""
 Survey: TypeAlias = Callable[[Kind], Iterator[Evidence]]
 """Goes through a source from its start, for the used columns of one kind."""
 
-_READS = {mark: re.compile(pattern).fullmatch for mark, pattern in NUMBER.items()}
+_READS = {mark: matcher(pattern) for mark, pattern in NUMBER.items()}
 
 
 @lru_cache(maxsize=16)

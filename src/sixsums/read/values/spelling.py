@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import partial
 
 from ..table import DAY, Column, Kind
 
@@ -14,6 +15,11 @@ UNCALCULATED = "#UNCALCULATED!"
 """Stands for a formula that has no stored value."""
 
 
+def matcher(pattern: str) -> Callable[[str], re.Match[str] | None]:
+    """Return a test of whole cells that is compiled on first use, which data without text never wait for."""
+    return partial(re.fullmatch, pattern)
+
+
 def _number(point: str, separator: str) -> str:
     in_threes = rf"[1-9][0-9]{{0,2}}(?:[{separator}{SPACERS}][0-9]{{3}})+"
     in_lakhs = rf"[1-9][0-9]?(?:[{separator}][0-9]{{2}})+[{separator}][0-9]{{3}}"
@@ -23,17 +29,17 @@ def _number(point: str, separator: str) -> str:
 
 NUMBER = {".": _number(".", ","), ",": _number(",", ".")}
 """The pattern of a number, by decimal mark."""
-is_number = re.compile("|".join(NUMBER.values())).fullmatch
+is_number = matcher("|".join(NUMBER.values()))
 DURATION = (
     r"(?:(?P<days>-?[0-9]{1,5}) days?,? \+?|(?P<minus>-))?(?P<hour>[0-9]{1,6}):(?P<minute>[0-5][0-9])"
     r":(?P<second>[0-5][0-9])(?:[.,](?P<fraction>[0-9]{1,9}))?"
 )
-is_duration = re.compile(DURATION).fullmatch
+is_duration = matcher(DURATION)
 # Amounts, shares, detection limits and measurements with a unit are numbers, right or wrong, and never levels.
-_DECORATED = re.compile(
+_DECORATED = matcher(
     rf"[-+−(]?[{SIGNS}<>≤≥~]\s*[-+(]?[\d.,]+\)?|[-+−]?\d[\d.,{SPACERS}]*[{SIGNS}]|\([\d.,]+\)|[\d.,]+-"
     r"|[-+]?[\d.,]+\s[^\s\d]{1,4}(/\S{1,4})?|[-+]?\d*[.,]\d+[^\s\d]{1,4}"
-).fullmatch
+)
 
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]{0,6}\.?"
 _DAY = "|".join(
@@ -54,7 +60,7 @@ DATE = (
     r"(?:(?:T|,? +)(?P<hour>[0-9]{1,2}):(?P<minute>[0-9]{2})(?::(?P<second>[0-9]{2})(?:[.,](?P<fraction>[0-9]{1,9}))?)?"
     r" ?(?P<half>[AaPp][Mm])? ?(?P<zone>(?:UTC|GMT)?[-+][0-9]{1,2}(?::?[0-9]{2})?|[A-Z]{1,5})?(?:\[[A-Za-z_/]+\])?)?"
 )
-is_date = re.compile(DATE).fullmatch
+is_date = matcher(DATE)
 
 
 def looks_numeric(cell: str) -> bool:

@@ -1,0 +1,56 @@
+"""The t and F distributions of a large fit, as series about their limits.
+
+SciPy has them for any size, but importing it takes as long as reading some millions of rows.
+"""
+
+import math
+from statistics import NormalDist
+
+import numpy as np
+
+from ..exact.sums.plan import Array
+
+# Within these, what the series leave out is under 1e-13 of any tail that a float can hold.
+FEWEST_RESIDUAL_DF = 100_000
+MOST_MODEL_DF = 100
+
+_erfc = np.vectorize(math.erfc, otypes=[float])
+
+
+def t_quantile(level: float, df: float) -> float:
+    """Return half the width of an interval in standard errors, by Fisher's series in 1/df."""
+    if level == 1:
+        return math.inf
+    z = -NormalDist().inv_cdf((1 - level) / 2)
+    first = (z**3 + z) / 4
+    second = (5 * z**5 + 16 * z**3 + 3 * z) / 96
+    third = (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384
+    return z + (first + (second + third / df) / df) / df
+
+
+def f_tail(f: Array, df_model: int, df_resid: Array) -> Array:
+    """Return the chance of a larger F, as a weighted mean of χ² tails.
+
+    With b = df_model/2 and T = (df_resid + b − 1)/2, the density of s = log(1 + F·df_model/df_resid) is proportional
+    to exp(−Ts)·s^(b−1)·(sinh(s/2)/(s/2))^(b−1). Each power of s² in the last factor makes that a gamma density.
+    """
+    b, c = df_model / 2, df_model / 2 - 1
+    rate = (df_resid + c) / 2
+    # Every tail here is zero long before 2,000.
+    u = np.minimum(rate * np.log1p(f * (df_model / df_resid)), 2000.0)
+    series = (1, c / 24, c**2 / 1152 - c / 2880, c**3 / 82944 - c**2 / 69120 + c / 181440)
+    tail, total, moment = np.zeros_like(u), np.zeros_like(u), np.ones_like(u)
+    shape, gamma_tail = b % 1, _erfc(np.sqrt(u)) if df_model % 2 else np.zeros_like(u)
+    for power, coefficient in enumerate(series):
+        while shape < b + 2 * power:
+            gamma_tail = gamma_tail + _poisson(shape, u)
+            shape += 1
+        tail, total = tail + coefficient * moment * gamma_tail, total + coefficient * moment
+        moment = moment * (shape * (shape + 1)) / (rate * rate)
+    return np.minimum(tail / total, 1.0)
+
+
+def _poisson(count: float, mean: Array) -> Array:
+    """Return mean^count·exp(−mean)/count!, by which a gamma tail grows when its shape goes from `count` to one more."""
+    with np.errstate(divide="ignore"):
+        return np.exp((count * np.log(mean) if count else 0) - mean - math.lgamma(count + 1))
