@@ -247,9 +247,9 @@ def usable_rows(rows: Rows) -> tuple[Rows, dict[Cell, list[int]]]:
             return rows
         # A row with no group is counted under the empty name.
         groups = [Labels(group.codes[~keep] + 1, ["", *group.names]) for group in rows.groups]
-        cells, bounds, *_ = sort_into_cells(groups, dropped)
-        for cell, start, stop in zip(cells, bounds, bounds[1:], strict=False):
-            left_out.setdefault(cell, [0, 0, 0])[reason] += stop - start
+        runs = sort_into_cells(groups, dropped)
+        for cell, count in zip(runs.cells, np.diff(runs.bounds).tolist(), strict=True):
+            left_out.setdefault(cell, [0, 0, 0])[reason] += count
         return rows.take(np.flatnonzero(keep))
 
     if design.where is not None:

@@ -33,6 +33,7 @@ def _memory(size: int, pooled_from: int = _POOLED_BYTES) -> Array:
 
 def sum_products(arrays: Sequence[Array], plan: Plan, runs: Runs) -> RawSums:
     products, pairs, depths = plan.tables
+    count = len(runs.bounds) - 1
     described = [
         len(arrays),
         len(depths),
@@ -42,7 +43,7 @@ def sum_products(arrays: Sequence[Array], plan: Plan, runs: Runs) -> RawSums:
         products.buffer_info()[0],
         pairs.buffer_info()[0],
     ]
-    described += plan.pairs == _LINE_PAIRS and len(arrays) == 2, len(runs.cells)
+    described += plan.pairs == _LINE_PAIRS and len(arrays) == 2, count, runs.bounds.ctypes.data
     described += (
         (0, 0, 0) if runs.codes is None else (runs.codes.ctypes.data, len(runs.starts), runs.starts.ctypes.data)
     )
@@ -51,17 +52,16 @@ def sum_products(arrays: Sequence[Array], plan: Plan, runs: Runs) -> RawSums:
         described += values.ctypes.data, values.strides[0], _KINDS[values.dtype], 0, 0
     outcome = _FIRST_TRY_BYTES
     while outcome != f.DONE:
-        job, memory = array("q", described + runs.bounds), _memory(outcome)
+        job, memory = array("q", described), _memory(outcome)
         job[f.MEMORY], job[f.MEMORY_BYTES] = memory.ctypes.data, outcome
         outcome = _run_job(job.buffer_info()[0])
         if outcome == f.NOT_FINITE:
             raise NotFiniteError
-    count, read = len(runs.cells), int.from_bytes
-    totals = np.frombuffer(memory, f"V{4 * job[f.TOTAL_DIGITS]}", count * (len(plan.pairs) + 1), job[f.TOTALS])
+    # Copies, since a view would keep all the working memory.
     return RawSums(
-        [read(total, "little", signed=True) for total in totals.tolist()],
+        np.ndarray((count, len(plan.pairs) + 1, job[f.TOTAL_DIGITS]), np.uint32, memory, job[f.TOTALS]).copy(),
         job[f.JOB_FIELDS + f.FINEST :: f.COLUMN_FIELDS][: len(arrays)].tolist(),
-        np.frombuffer(memory, np.float64, 3 * len(arrays) * count, job[f.EXTENTS]).tolist(),
+        np.ndarray((count, 3 * len(arrays)), np.float64, memory, job[f.EXTENTS]).copy(),
     )
 
 

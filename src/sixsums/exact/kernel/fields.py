@@ -1,6 +1,6 @@
 """The tables of 64-bit words through which Python and the machine code talk."""
 
-# A job's fields. Its columns follow them, and then the bounds of its runs.
+# A job's fields. Its columns follow them.
 (
     COLUMN_COUNT,
     NODE_COUNT,
@@ -11,6 +11,7 @@
     PAIRS,
     IS_LINE,
     RUN_COUNT,
+    BOUNDS,
     CODES,  # 0 if the rows need no sorting.
     CODE_COUNT,
     STARTS,
@@ -21,7 +22,7 @@
     TOTALS,
     TOTAL_DIGITS,
     JOB_FIELDS,
-) = range(18)
+) = range(19)
 
 # A column's fields. FINEST is the lowest exponent used so far; GUESS, the unit that `line_block` tries.
 ADDRESS, STRIDE, KIND, FINEST, GUESS, COLUMN_FIELDS = range(6)

@@ -58,7 +58,7 @@ def _sum_run(work: Workspace, start: int, stop: int, extents: int, is_line: bool
 @compiled
 def _count_in_units(work: Workspace, spans: int, runs: int) -> int:
     """Make each total's exponent relative to the units of its columns, and return the most digits needed."""
-    units, width = integers_at(work.pool), 1
+    units, width = integers_at(work.pool), 2
     units[0] = 0
     for index in range(work.node_count - 1):
         if index < work.column_count:
@@ -76,12 +76,14 @@ def _count_in_units(work: Workspace, spans: int, runs: int) -> int:
 
 
 @compiled
-def _write_totals(spans: int, runs: int, pairs: int, digits: Pointer, width: int, totals: Pointer) -> None:
-    """Write every total in `width` digits, with a zero before the totals of each run."""
+def _write_totals(
+    spans: int, bounds: Pointer, runs: int, pairs: int, digits: Pointer, width: int, totals: Pointer
+) -> None:
+    """Write every total in `width` digits, with each run's number of rows before its totals."""
     for run in range(runs):
         row = run * (pairs + 1) * width
         for place in range(width):
-            totals[row + place] = 0
+            totals[row + place] = (bounds[run + 1] - bounds[run]) >> 32 * place if place < 2 else 0
         for slot in range(pairs):
             span = record(spans, _SPAN_FIELDS, run * pairs + slot)
             for place in range(width):
@@ -92,7 +94,7 @@ def _write_totals(spans: int, runs: int, pairs: int, digits: Pointer, width: int
 def run_job(address: int) -> int:
     job = integers_at(address)
     columns, nodes, pairs, runs = job[f.COLUMN_COUNT], job[f.NODE_COUNT], job[f.PAIR_COUNT], job[f.RUN_COUNT]
-    bounds = integers_at(address + 8 * (f.JOB_FIELDS + columns * f.COLUMN_FIELDS))
+    bounds = integers_at(job[f.BOUNDS])
     rows, account_width = bounds[runs], ledger.DIGITS + 70 * job[f.DEPTH] + 8
 
     scratch = (job[f.MEMORY] + 63) & -64
@@ -147,7 +149,7 @@ def run_job(address: int) -> int:
     width = _count_in_units(work, spans, runs)
     if used + width * (pairs + 1) * runs > room:
         return int(wanted + 4 * (used + width * (pairs + 1) * runs))
-    _write_totals(spans, runs, pairs, digits_at(digits), width, digits_at(digits + 4 * used))
+    _write_totals(spans, bounds, runs, pairs, digits_at(digits), width, digits_at(digits + 4 * used))
     job[f.EXTENTS], job[f.TOTALS], job[f.TOTAL_DIGITS] = (
         extents - job[f.MEMORY],
         digits + 4 * used - job[f.MEMORY],

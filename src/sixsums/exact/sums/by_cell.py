@@ -5,6 +5,9 @@ from itertools import chain, cycle
 from operator import mul
 from typing import Any, TypeAlias
 
+from . import long_integers
+from .plan import Array
+
 Cell: TypeAlias = tuple[str, ...]
 """A level for each of some factors."""
 
@@ -37,6 +40,11 @@ class ByCell(Mapping[Cell, list[Any]]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return ByCell, (self.cells, self.flat)
+
+    def digits(self) -> Array:
+        """Return whole numbers as long integers, in a uint32 array of the shape (cells, width, digits)."""
+        digits = long_integers.from_integers(self.flat)
+        return digits.reshape(len(self), self.width, digits.shape[-1])
 
     def column(self, position: int) -> list[Any]:
         return self.flat[position :: self.width or 1]

@@ -53,7 +53,8 @@ class Runs(NamedTuple):
     """Sorted by their codes, the rows from `bounds[k]` to `bounds[k + 1]` are those of `cells[k]`."""
 
     cells: list[Cell]
-    bounds: list[int]
+    bounds: Array
+    """Contiguous int64."""
     codes: Array | None = None
     """The code of each row's cell, or None if all rows are in one cell."""
     starts: Array = np.zeros(1, np.int64)
@@ -93,7 +94,7 @@ def united_numbers(parts: Sequence[Array]) -> tuple[Array, list[Array]]:
 
 def sort_into_cells(factors: Sequence[Labels], rows: int) -> Runs:
     if not factors:
-        return Runs([()], [0, rows])
+        return Runs([()], np.array([0, rows], np.int64))
     codes = np.require(cell_codes(factors)[0], np.int64, "C")
     counts = np.bincount(codes)
     starts, used = np.cumsum(counts) - counts, np.flatnonzero(counts)
@@ -103,4 +104,4 @@ def sort_into_cells(factors: Sequence[Labels], rows: int) -> Runs:
         members[codes] = np.arange(rows)
         levels = [factor.codes[members[used]] for factor in factors]
     names = (factor.names_of(own) for factor, own in zip(factors, levels, strict=True))
-    return Runs(list(zip(*names, strict=True)), [*starts[used].tolist(), rows], codes, starts)
+    return Runs(list(zip(*names, strict=True)), np.append(starts[used], rows), codes, starts)

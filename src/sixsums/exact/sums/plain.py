@@ -26,7 +26,7 @@ def _integers(array: Array) -> tuple[list[int], int]:
 
 
 def sum_products(arrays: Sequence[Array], plan: Plan, runs: Runs) -> RawSums:
-    spans, order = [slice(start, stop) for start, stop in pairwise(runs.bounds)], runs.order()
+    spans, order = [slice(start, stop) for start, stop in pairwise(runs.bounds.tolist())], runs.order()
     nodes: list[list[int]] = [[]]
     exponents = []
     extents: list[list[float]] = [[] for _ in spans]
@@ -45,7 +45,7 @@ def sum_products(arrays: Sequence[Array], plan: Plan, runs: Runs) -> RawSums:
     totals: list[int] = []
     for run in spans:
         sides = ((nodes[left][run], nodes[right][run]) for left, right in plan.pairs)
-        totals += 0, *(sum(map(mul, left, right)) if right else sum(left) for left, right in sides)
+        totals += run.stop - run.start, *(sum(map(mul, left, right)) if right else sum(left) for left, right in sides)
     return RawSums(totals, exponents, [value for extent in extents for value in extent])
 
 

@@ -19,14 +19,14 @@ class NotFiniteError(ArithmeticError):
 
 
 class RawSums(NamedTuple):
-    totals: list[int]
-    """For each run of rows, a 0 in place of the count, and then the sum of each other monomial.
+    totals: list[int] | Array
+    """For each run of rows, the sum of each monomial: a flat list of Python's integers, or long integers by run.
 
     Array k is counted in units of 2 ** exponents[k].
     """
     exponents: list[int]
     """The binary exponent of each array's unit, which is never above zero."""
-    extents: list[float]
+    extents: list[float] | Array
     """For each run of rows, and each array: minus the least value, the greatest value, and whether all are whole."""
 
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache, partial, reduce
-from operator import or_, sub
+from operator import or_
 
 import numpy as np
 
-from . import decimals, engines
+from . import decimals, engines, long_integers
 from .by_cell import NO_CELLS, ByCell
 from .cells import Labels, Runs, sort_into_cells
 from .numbers import Numbers
-from .plan import Monomial, Plan, RawSums
+from .plan import Array, Monomial, Plan, RawSums
 from .sums import Factors, Sums
 
 _MANY_ROWS = 8192
@@ -58,6 +58,23 @@ def _sum_cells(
     return sums
 
 
+def sum_runs(
+    columns: Sequence[Numbers], bounds: Array, monomials: tuple[Monomial, ...]
+) -> tuple[Array, tuple[int, ...]]:
+    """Sum each monomial, of which the first is (), over the rows from each bound to the next.
+
+    Returns long integers by run and monomial, and the denominators of the columns' units, as in `Sums`. There must be
+    a run, and the bounds must rise strictly from 0 to the number of rows. Raises NotFiniteError at NaN or
+    infinity.
+    """
+    bounds = np.ascontiguousarray(bounds, np.int64)
+    if len(bounds) < 2 or bounds[0] != 0 or bounds[-1] != len(columns[0].values) or (bounds[1:] <= bounds[:-1]).any():
+        raise ValueError("The bounds of runs must rise from 0 to the number of rows.")
+    raw, denominators = _raw_sums(columns, Runs([], bounds), monomials, with_extents=False)
+    totals = long_integers.from_integers(raw.totals) if isinstance(raw.totals, list) else raw.totals
+    return totals.reshape(len(bounds) - 1, len(monomials), -1), denominators
+
+
 def _sum_runs(
     columns: Sequence[Numbers],
     runs: Runs,
@@ -65,7 +82,20 @@ def _sum_runs(
     key: Factors,
     with_extents: bool,
 ) -> Sums:
-    summed = _columns_in(monomials[key])
+    raw, denominators = _raw_sums(columns, runs, monomials[key], with_extents)
+    flat = raw.totals if isinstance(raw.totals, list) else long_integers.to_integers(raw.totals)
+    totals = {other: ByCell(runs.cells, flat) if other == key else NO_CELLS for other in monomials}
+    if not with_extents:
+        return Sums(monomials, denominators, totals)
+    found = raw.extents if isinstance(raw.extents, list) else raw.extents.ravel().tolist()
+    return Sums(monomials, denominators, totals, ByCell(runs.cells, _extents(columns, found, len(raw.exponents))))
+
+
+def _raw_sums(
+    columns: Sequence[Numbers], runs: Runs, monomials: tuple[Monomial, ...], with_extents: bool
+) -> tuple[RawSums, tuple[int, ...]]:
+    """Return what an engine finds, and the denominator of each column's unit."""
+    summed = _columns_in(monomials)
     # The first arrays give each column's extent.
     arrays = [column.values for column in columns] if with_extents else []
     shape: list[tuple[int, ...]] = [()] * len(columns)
@@ -76,21 +106,16 @@ def _sum_runs(
         else:
             shape[index] = tuple(range(len(arrays), len(arrays) + len(own)))
             arrays += own
-    plan = _plan(monomials[key], tuple(shape), len(arrays))
-    raw = RawSums([], [], [])
-    if arrays:
-        work = runs.bounds[-1] * (len(plan.pairs) + len(plan.products) + len(arrays))
-        raw = engines.engine(work).sum_products(arrays, plan, runs)
-
-    flat = raw.totals or [0] * len(runs.cells)
-    flat[:: len(monomials[key])] = map(sub, runs.bounds[1:], runs.bounds)
-    totals = {other: ByCell(runs.cells, flat) if other == key else NO_CELLS for other in monomials}
     denominators = [1] * len(columns)
+    if not arrays:
+        counts = np.diff(runs.bounds).astype("<i8").view("<u4").reshape(-1, 1, 2)
+        return RawSums(counts, [], []), tuple(denominators)
+    plan = _plan(monomials, tuple(shape), len(arrays))
+    work = len(arrays[0]) * (len(plan.pairs) + len(plan.products) + len(arrays))
+    raw = engines.engine(work).sum_products(arrays, plan, runs)
     for index in summed:
         denominators[index] = columns[index].factors[1] << -sum(map(raw.exponents.__getitem__, shape[index]))
-    if not with_extents:
-        return Sums(monomials, tuple(denominators), totals)
-    return Sums(monomials, tuple(denominators), totals, ByCell(runs.cells, _extents(columns, raw.extents, len(arrays))))
+    return raw, tuple(denominators)
 
 
 def _extents(columns: Sequence[Numbers], found: list[float], arrays: int) -> list[float]:
