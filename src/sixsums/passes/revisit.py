@@ -6,11 +6,12 @@ from functools import cache
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from ..design.design import Design
-from ..design.rows import Rows, by_group
+from ..design.rows import Rows, by_group, usable_rows
 from ..errors import DataError
 from ..exact.sums.by_cell import Cell
 from ..exact.sums.running import RunningTotal
 from ..exact.sums.sums import Sums
+from ..read.frames.memory import MemoryTable
 from ..read.table import Batch, Reading, Table
 from .scan import each_batch, sum_usable
 
@@ -25,6 +26,10 @@ class Source(NamedTuple):
     threads: int | None
     row_index: Callable[[], Any] | None = None
     """Gives the index of the rows, if they are those of a pandas object."""
+    scheduler: Any = None
+    """The Dask client or address whose workers read the rows."""
+    just_summed: bool = False
+    """Whether the sums were taken within this call, so that rows in memory cannot have changed since."""
 
 
 def revisit(
@@ -37,6 +42,15 @@ def revisit(
     """Yield what `work` makes of each batch's usable rows. Fails at the end if they do not add up to the sums."""
     running, request = RunningTotal[Sums](), design.request._replace(verbatim=verbatim)
     design.check_columns(source.table.schema, request)
+    if source.just_summed and isinstance(source.table, MemoryTable):
+        has_gaps = any(sums.rows_left_out())
+
+        def worked(batch: Batch) -> Result:
+            rows = Rows.of(design, batch)
+            return work(usable_rows(rows)[0] if has_gaps else rows)
+
+        yield from each_batch(source.table, request, worked, source.threads)
+        return
 
     def summed_and_worked(batch: Batch) -> tuple[Sums, Result]:
         rows, part = sum_usable(Rows.of(design, batch))
@@ -52,6 +66,16 @@ def revisit(
             f"The rows of {source.table.schema.source} no longer match the sums of the fit: they have changed, "
             "or are other data. Fit them again."
         )
+
+
+def total_of(design: Design, sums: Sums, source: Source, work: Callable[[Rows], Any]) -> Any:
+    """Return the sum, in the order of the rows, of what `work` makes of each batch; or None if that is always None."""
+    running, is_empty = RunningTotal[Any](), True
+    for part in revisit(design, sums, source, work):
+        if part is not None:
+            running.take_in(part)
+            is_empty = False
+    return None if is_empty else running.whole()
 
 
 def gather(design: Design, sums: Sums, source: Source, make: Callable[[Cell], Any]) -> dict[Cell, tuple[Any, Any]]:
