@@ -16,7 +16,11 @@ _LINE_PAIRS = [(1, 0), (2, 0), (1, 1), (1, 2), (2, 2)]
 _FIRST_TRY_BYTES = 1 << 19
 _POOLED_BYTES = 1 << 23
 _MOST_BEFORE_CARRY = 1 << 22
-_run_job, _scale_all, _write_in_full, _exponent_range, _add_by_code, _write_planes, _gather_carried = load()
+_run_job, _gather_carried = load("job.run_job", "carrying.gather_carried")
+_scale_all, _write_in_full = load("decimals.scale_all", "decimals.write_in_full")
+_exponent_range, _add_by_code, _write_planes = load(
+    "by_code.exponent_range", "by_code.add_by_code", "by_code.write_planes"
+)
 
 
 def _memory(size: int, pooled_from: int = _POOLED_BYTES) -> Array:

@@ -100,15 +100,20 @@ def _compile() -> bytes:
     return code
 
 
-def load() -> list[Callable[..., int]]:
-    """Return the kernel's entry points in order, as ctypes functions, whose calls let other threads run."""
+@cache
+def _entries() -> dict[str, Callable[..., int]]:
     engine = binding.create_mcjit_compiler(binding.parse_assembly(""), _target())
     engine.add_object_file(binding.ObjectFileRef.from_data(_cached() or _compile()))
     engine.finalize_object()
-    entries: list[Callable[..., int]] = [
-        ctypes.CFUNCTYPE(*[ctypes.c_int64] * (1 + parameters))(engine.get_function_address(entry))
+    entries: dict[str, Callable[..., int]] = {
+        entry: ctypes.CFUNCTYPE(*[ctypes.c_int64] * (1 + parameters))(engine.get_function_address(entry))
         for entry, parameters in _ENTRIES.items()
-    ]
+    }
     # The code must outlive any thread that is still in it when the interpreter shuts down.
     engine.detach()
     return entries
+
+
+def load(*names: str) -> list[Callable[..., int]]:
+    """Return some of the kernel's entry points as ctypes functions, whose calls let other threads run."""
+    return [_entries()[name] for name in names]

@@ -1,4 +1,4 @@
-"""Instructions that Numba has no spelling for: raw pointers and bit casts."""
+"""Instructions that Numba has no spelling for: raw pointers, bit casts, and products without rounding."""
 
 from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar, cast
@@ -12,13 +12,18 @@ from numba.extending import intrinsic
 Pointer: TypeAlias = Any
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-I32, I64, F64 = ir.IntType(32), ir.IntType(64), ir.DoubleType()
+I32, I64, I128, F64 = ir.IntType(32), ir.IntType(64), ir.IntType(128), ir.DoubleType()
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
 def compiled(function: Function) -> Function:
     """Compile a helper of the kernel."""
-    options = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(**options)(function))
+    return cast(Function, numba.njit(**_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """Compile a helper into each loop that calls it, so that the loop can be vectorised."""
+    return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
 
 
 def instruction(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -42,6 +47,8 @@ def _pointer_to(element: Any, machine_type: Any) -> Any:
     return make(lambda builder, address: builder.inttoptr(address, machine_type.as_pointer()))
 
 
+bytes_at = _pointer_to(types.int8, ir.IntType(8))
+words_at = _pointer_to(types.uint64, I64)
 digits_at = _pointer_to(types.uint32, I32)
 floats_at = _pointer_to(types.float64, F64)
 singles_at = _pointer_to(types.float32, ir.FloatType())
@@ -51,3 +58,11 @@ float_of = instruction(types.float64, types.int64)(lambda builder, bits: builder
 bit_length = instruction(types.int64, types.int64)(
     lambda builder, value: builder.sub(I64(64), builder.ctlz(value, ir.IntType(1)(0)))
 )
+fma = instruction(types.float64, *[types.float64] * 3)(lambda builder, a, b, c: builder.fma(a, b, c))
+"""a · b + c, rounded once."""
+high_word = instruction(types.uint64, types.uint64, types.uint64)(
+    lambda builder, a, b: builder.trunc(
+        builder.lshr(builder.mul(builder.zext(a, I128), builder.zext(b, I128)), I128(64)), I64
+    )
+)
+"""The upper 64 bits of a product."""
