@@ -177,7 +177,7 @@ def interpret(data: Any, formula: str | None, by: Any, options: Mapping[str, Any
         sigma_x=named.get("sigma_x"),
     )
     index = None if reading.replicates else _index_of(data, options.get("x"), options.get("y"))
-    source = with_lags_of(Source(table, reading, options.get("threads"), index), spec)
+    source = with_lags_of(Source(table, reading, options.get("threads"), index, options.get("scheduler")), spec)
     check_layout(source)
     inference = _inference(spec, options)
     if spec.deming is not None or spec.sigma_x is not None:

@@ -60,11 +60,13 @@ def _product_name(design: Design, monomial: Monomial) -> str:
 
 def dumps(record: Record) -> bytes:
     design, sums, spec = record.design, record.sums, record.design.spec
+    # A model without folds or a penalty stays one that earlier releases read.
+    unsaved = (*_RESOLVED, *(key for key in ("folds", "penalty", "strength") if getattr(spec, key) is None))
     document = {
         "format": FORMAT,
         "version": VERSION,
         "model": {
-            **{key: value for key, value in spec._asdict().items() if key not in _RESOLVED},
+            **{key: value for key, value in spec._asdict().items() if key not in unsaved},
             "units": [{**u._asdict(), "scale": _text(u.scale), "offset": _text(u.offset)} for u in spec.units],
             "learned": {basis: list(map(_text, constants)) for basis, constants in spec.learned},
             "columns": [{key: getattr(column, key) for key in _COLUMN_KEYS} for column in design.schema.columns],

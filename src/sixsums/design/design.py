@@ -59,6 +59,12 @@ class Spec(NamedTuple):
     sigma_x: str | None = None
     learned: tuple[tuple[str, tuple[Fraction, ...]], ...] = ()
     """The constants of each basis, by its spelling."""
+    folds: int | str | None = None
+    """Into how many folds the rows are dealt, or the column that names each row's fold."""
+    penalty: float | None = None
+    """The share of the penalty that is the lasso's: 1 for the lasso, and 0 for ridge."""
+    strength: float | None = None
+    """None if the folds are to choose it."""
 
 
 def column_or_expression(text: str, schema: Schema) -> Expression:
@@ -79,6 +85,7 @@ class Design:
         self.given_weight = None if spec.weighting is None else column_or_expression(spec.weighting[1], schema)
         self.clusterings = [[way] if schema.matches(way) else [*map(str.strip, way.split(":"))] for way in spec.cluster]
         self.groupings = (*spec.by, *(name for way in self.clusterings for name in way))
+        self.groupings += (spec.folds,) if isinstance(spec.folds, str) else ()
         self.sigma_x = None if spec.sigma_x is None else column_or_expression(spec.sigma_x, schema)
         weighed_by = [
             name for name in _names([self.given_weight, self.sigma_x]) if schema.matches(name) or name not in ("x", "y")

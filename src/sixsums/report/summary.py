@@ -28,7 +28,8 @@ def summary_blocks(result: Result, notes: Sequence[str]) -> list[Block]:
         ]
         for row in result.terms
     ]
-    blocks.append(Table(header, rows, together=2))
+    if rows:
+        blocks.append(Table(header, rows, together=2))
     if any(row.get("note") for row in result.terms):
         blocks.append(
             said(
