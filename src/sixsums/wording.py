@@ -54,7 +54,7 @@ def square_root(value: Fraction) -> Fraction:
     return Fraction(_context(20).sqrt(to_decimal(value, 45)))
 
 
-def nice(value: Fraction, step: Fraction) -> Fraction:
+def rounded_to_step(value: Fraction, step: Fraction) -> Fraction:
     """Round a value at the decimal place of the first digit of `step`."""
     unit = Fraction(10) ** to_decimal(step, 6).adjusted()
     return round(value / unit) * unit

@@ -107,3 +107,9 @@ def test_a_saturating_curve_is_checked_for_a_bend_and_its_slopes_count_once():
     right, wrong = (sixsums.fit_curve(x=x, y=y, shape=shape).check() for shape in ("4pl", "michaelis-menten"))
     assert (right.breusch_pagan.df, right.curvature.p > 0.01) == (3, True)
     assert "Try another shape" in next(found.message for found in wrong.findings if found.kind == "curvature")
+
+
+def test_the_parameters_of_a_curve_have_no_variance_inflation():
+    check = sixsums.fit_curve(CARS, "dist ~ a*speed^b").check()
+    assert check.vif == check.gvif == {}
+    assert "VIF" not in str(check)

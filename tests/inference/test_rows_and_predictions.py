@@ -355,3 +355,19 @@ def test_no_batch_waits_for_the_cycle_collector(work):
     finally:
         tracemalloc.stop()
         gc.enable()
+
+
+@pytest.mark.parametrize(
+    ("point", "words"),
+    [("abc", "as in 1500.5"), ("speed=1,500", "as in 1500.5"), ("speed=1, speed=2", "names a column twice")],
+)
+def test_a_point_that_cannot_be_read_gets_advice_for_a_point(run, point, words):
+    outcome = run("fit", CARS, "--at", point)
+    assert outcome.code
+    assert words in outcome.err
+    assert not {"--missing", "--decimal"} & set(outcome.err.split())
+
+
+def test_a_comma_in_a_point_is_noted():
+    assert "the one number 10.2" in sixsums.fit(CARS).at("10,20").notes[0]
+    assert not sixsums.fit(CARS).at("10.20").notes

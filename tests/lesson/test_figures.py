@@ -66,7 +66,10 @@ def test_the_contours_close_within_the_window_and_are_no_sliver(name):
     p, q = ((side - axis.low) / (axis.high - axis.low) for side, axis in zip(ring, surface.axes, strict=True))
     assert 0 < min(p.min(), q.min()) < max(p.max(), q.max()) < 1
     assert abs(np.dot(p[:-1], q[1:]) - np.dot(p[1:], q[:-1])) / 2 > 0.05
-    assert surface.height.place(loss(surface.point((ring[0][7], ring[1][7])))) == pytest.approx(surface.height.high)
+    first, sheared = (
+        Fraction(side[7]) * axis.unit + axis.origin for side, axis in zip(ring, surface.axes, strict=True)
+    )
+    assert surface.height.place(loss((first, sheared - surface.pivot * first))) == pytest.approx(surface.height.high)
 
 
 def test_ranges_can_be_chosen():

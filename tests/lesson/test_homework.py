@@ -186,10 +186,18 @@ def test_gradient_descent_is_what_students_code():
         (lambda: sixsums.explain_sums("n=3,x=6,y=6,xx=14,xy=14", anova=True), "must include yy"),
         (lambda: sixsums.fit(sums="n=3,x=6,y=6,xx=14,xy=14"), "needs yy"),
         (lambda: sixsums.fit(sums="n=3,x=6,y=6,xx=14,xy=14,yy=15", se="HC1"), "no --se"),
-        (lambda: str(sixsums.fit(CARS, deming=1).explain()), "takes x as exact"),
+        (lambda: str(sixsums.fit(CARS, deming=1).explain()), "take x as exact"),
         (lambda: str(sixsums.fit_curve(POINTS, "y ~ a*x^b").explain(short=True)), "does not take --short"),
     ],
 )
 def test_what_cannot_be_worked_is_refused(call, words):
     with refused(sixsums.SixsumsError, words):
         call()
+
+
+def test_rows_that_were_left_out_are_mentioned_once(write, tmp_path):
+    fit = sixsums.fit(write("x,y\n1,2\n2,NA\n3,5\n4,9\n5,9\n9,1\n"), where="x < 9")
+    fit.save(tmp_path / "model.json")
+    for each in (fit, sixsums.load(tmp_path / "model.json")):
+        text = str(each.explain())
+        assert (text.count("missing value"), text.count("--where: 1 row")) == (1, 1)

@@ -285,3 +285,20 @@ def test_no_option_of_a_figure_is_ignored(run):
     assert "larger --size" in run("plot", ASSAY, "area ~ conc", "--by", "run", "--size", "3x3cm", "-o", "a.png").err
     with refused(UsageError, "not for a lesson"):
         sixsums.fit(CARS).explain(log_y=True)
+
+
+def test_the_equation_calls_an_expression_by_its_label_where_that_is_what_the_axis_shows():
+    def equation(formula, **options):
+        figure = sixsums.fit(CARS, formula).plot(x_label="v (km/h)", y_label="distance (m)", **options)
+        return next(text for text in texts(figure) if " = " in text).split("  ")[0].replace("\n", " ")
+
+    assert equation("I(dist*0.3048) ~ I(speed*1.61)") == "distance = −5.358 + 0.7445 × v"
+    assert equation("log(dist) ~ speed").startswith("distance = ")
+    assert equation("sqrt(dist) ~ speed", back_transform=True).startswith("sqrt(dist) = ")
+
+
+def test_a_key_above_the_axes_stands_clear_of_them():
+    figure = sixsums.fit(ASSAY, "area ~ instrument * conc").plot(size="85x65mm")
+    figure.draw_without_rendering()
+    ax = figure.axes[0]
+    assert ax.get_legend().get_window_extent().y0 > ax.bbox.y1 + 2 / 72 * figure.dpi

@@ -363,3 +363,28 @@ def test_replicates_are_stacked(run, write):
 def test_an_option_that_takes_one_value_refuses_two(run, write, option):
     outcome = run("fit", write(named()), "y ~ x", option, "1", option, "1")
     assert (outcome.code, f"{option} was given 2 times" in outcome.err) == (2, True)
+
+
+def test_fortrans_exponents_are_numbers(write):
+    fit = sixsums.fit(write("x,y\n1.0D+00,0.5d-01\n2.0D+00,0.15\n.1D+02,9.5D-01\n"), "y ~ x")
+    assert fit.exact == {"Intercept": Fraction(-1, 20), "x": Fraction(1, 10)}
+    with refused(DataError, 'line 3, column "x": "2D" is not a number'):
+        sixsums.fit(write("x,y\n1.0D+00,1\n2D,2\n3.0D+00,4\n"), "y ~ x")
+
+
+@pytest.mark.parametrize(
+    ("cells", "is_time"),
+    [
+        ("00:01 00:02 10:30", True),
+        ("Jan-24 Feb-24 Mar-24", True),
+        ("2024M01 2024M02 2024M03", True),
+        ("2024Q1 2024-Q2 Q3-2024", True),
+        ("Jan Feb Mar", False),
+        ("Q1 Q2 Q3", False),
+        ("Jan-24 Feb-24 later", False),
+    ],
+)
+def test_times_that_are_read_as_levels_get_a_warning(write, cells, is_time):
+    path = write("t,y\n" + "".join(f"{cell},{k * k}\n" for k, cell in enumerate(cells.split() * 2)))
+    assert ["write C(t)" in warning for warning in sixsums.fit(path, "y ~ t").warnings] == [True] * is_time
+    assert not sixsums.fit(path, "y ~ C(t)").warnings

@@ -1,6 +1,5 @@
 """A calibration's report: its standards read back, and its unknowns."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from ..inference.calibration import MEANINGS, STATUSES, Calibrator
 from ..inference.distributions import defined
 from ..inference.new_rows import new_weights
 from ..lesson.six_sums import typed_value
+from ..options.declaring import one_or_several
 from ..passes.revisit import Source, revisit
 from ..read.table import Batch
 from ..report.answers import Calibration, Unknown
@@ -78,17 +78,11 @@ def _standards(record: Record, source: Source, calibrator: Calibrator) -> standa
     return standards.Standards._make(np.hstack(list(revisit(design, record.sums, source, columns))))
 
 
-def _is_several(value: Any) -> bool:
-    return isinstance(value, Iterable) and not isinstance(value, str)
-
-
 def _samples(unknowns: Any) -> list[list[float]]:
     """Return the readings of each sample, from a number, text such as "3100 3120", or a list of those or of lists."""
-    if unknowns is None:
-        return []
     samples = []
-    for sample in unknowns if _is_several(unknowns) else [unknowns]:
-        readings = list(sample) if _is_several(sample) else str(sample).split()
+    for sample in one_or_several(unknowns):
+        readings = sample.split() if isinstance(sample, str) else one_or_several(sample)
         if not readings or any("," in str(reading) for reading in readings):
             raise UsageError(
                 f"--unknown takes a reading such as 3100.5, or those of one sample with spaces between, not "

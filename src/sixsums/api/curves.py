@@ -65,8 +65,6 @@ def parameters_of(formula: str, schema: Schema, declared: Collection[str]) -> tu
     for name in response.names():
         if name in parameters or schema.position(name) in columns:
             raise function.error(f"{name} is in the response, so it cannot be in the curve too. Rename the parameter.")
-    if not response.names():
-        raise response.error("The response must use a column.")
     return parameters
 
 

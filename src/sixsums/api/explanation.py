@@ -7,10 +7,25 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..caching import cached_property
+from ..errors import UsageError
 from ..files import PathLike, check_target, replacing, suffix_of
 from ..lesson.scene import Scene
+from ..options.given import flags_given
+from ..options.lesson import WorkingOptions
 from ..report.document import Block, Figure
+from .applicability import require_exact_x
 from .suffixes import SUFFIXES
+
+
+def _teachable(scene: Scene) -> Scene:
+    """Return the scene, unless there is no lesson for its fit or its options."""
+    if scene.covariance:
+        require_exact_x(scene.covariance.estimate.design, "The lesson")
+    if scene.is_curve and (
+        refused := [flag for flag in flags_given(scene.options, WorkingOptions) if flag != "--level"]
+    ):
+        raise UsageError(f"The lesson for a curve does not take {refused[0]}.")
+    return scene
 
 
 class Explanation:
@@ -23,7 +38,7 @@ class Explanation:
     def _blocks(self) -> list[Block]:
         from ..lesson.lesson import lesson
 
-        return lesson(self._scene)
+        return lesson(_teachable(self._scene))
 
     def to_text(self, width: int = 80, encoding: str | None = None) -> str:
         """Return it for a terminal, in the signs that an encoding has: by default that of standard output."""
@@ -122,7 +137,7 @@ class Page:
         """The whole page."""
         from ..lesson.page import as_page
 
-        return as_page(self._scene)
+        return as_page(_teachable(self._scene))
 
     def save(self, path: PathLike) -> None:
         """Write it as .html."""

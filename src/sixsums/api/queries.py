@@ -1,15 +1,16 @@
 """Questions put to a fit whose answers are small: predictions at a few values, and the check."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from ..design.design import Design
 from ..design.expression import Name
 from ..design.instruments import without_instruments
-from ..errors import UsageError
+from ..errors import DataError, UsageError
 from ..inference.distributions import defined
 from ..inference.prediction import NO_CELL, NO_EFFECT, Forecasts
+from ..options.declaring import one_or_several
 from ..passes.revisit import Source, gather
 from ..read.frames.memory import MemoryTable
 from ..read.table import Reading
@@ -20,10 +21,17 @@ from .record import Record
 
 def predictions_at(record: Record, values: Any, back_transform: bool = False) -> Predictions:
     design, entries, notes = without_instruments(record.design), [], []
-    for value in points_asked(values):
-        given, table = _assignments(design, value), point_table(design, value)
+    for value in one_or_several(values):
+        given = assignments(design, value)
+        table = point_table(design, given)
         forecasts = Forecasts(design, table.schema, record.predictor, back_transform)
-        batch = table.whole(forecasts.request)
+        try:
+            batch = table.whole(forecasts.request)
+        except DataError:
+            # The reader's own advice names options that are for the data, and that do not reach a point.
+            raise DataError(
+                f"--at cannot read {quoted(str(value))}. Write a number as in 1500.5, and a date as in 2024-03-01."
+            ) from None
         columns, doubts, incomplete = forecasts.of_batch(batch)
         if incomplete:
             raise UsageError(f"The point {quoted(str(value))} has a missing value.")
@@ -36,32 +44,34 @@ def predictions_at(record: Record, values: Any, back_transform: bool = False) ->
         results = {name: defined(column[0]) for name, column in columns.items()}
         entries.append(Prediction(units, **results, extrapolated=is_outside, values=shown))
         notes += forecasts.notes(doubts, 0)
+        notes += [
+            f"{quoted(given[name])} was read as the one number {shown[name]:.15g}. For several points, repeat --at."
+            for name in numeric
+            if isinstance(given[name], str) and "," in given[name]
+        ]
     return Predictions(
         entries, [note.replace(" in 1 row", "") for note in dict.fromkeys(notes)], record.inference.level
     )
 
 
-def points_asked(values: Any) -> list[Any]:
-    """Return the values of --at, whether one was given or several."""
-    is_one = isinstance(values, str | Mapping) or not isinstance(values, Iterable)
-    return [values] if is_one else list(values)
-
-
-def point_table(design: Design, value: Any) -> MemoryTable:
-    """Return one value of --at as a table of one row."""
-    given = _assignments(design, value)
+def point_table(design: Design, given: Mapping[str, Any]) -> MemoryTable:
+    """Return the cells of one point as a table of one row."""
     for name in given:
         design.schema.position(name)
     return MemoryTable({name: [cell] for name, cell in given.items()}, Reading(), "the point")
 
 
-def _assignments(design: Design, value: Any) -> dict[str, Any]:
+def assignments(design: Design, value: Any) -> dict[str, Any]:
+    """Return one value of --at as a cell for each column that it names."""
     names = list(dict.fromkeys(design.predictor_request.numbers + design.predictor_request.labels))
     if isinstance(value, Mapping):
         return dict(value)
     if isinstance(value, str) and "=" in value:
-        pairs = (part.partition("=") for part in re.split(r",(?=[^,]*=)", value))
-        return {name.strip(): cell.strip() for name, _, cell in pairs}
+        pairs = [part.partition("=") for part in re.split(r",(?=[^,]*=)", value)]
+        given = {name.strip(): cell.strip() for name, _, cell in pairs}
+        if len(given) < len(pairs):
+            raise UsageError(f"The point {quoted(value)} names a column twice. For several points, repeat --at.")
+        return given
     if not names:
         raise UsageError("--at needs a model with a predictor.")
     if len(names) != 1:

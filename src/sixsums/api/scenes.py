@@ -11,12 +11,12 @@ from ..inference.new_rows import NewRows, new_weights
 from ..lesson.sample import AskedPoint
 from ..lesson.scene import Scene
 from ..lesson.six_sums import SixSums, typed_value
-from ..options.declaring import check_keywords
+from ..options.declaring import check_keywords, one_or_several
 from ..options.lesson import SceneOptions
 from ..report.answers import Predictions
 from ..report.phrases import number_text
 from .lesson_rows import checked_by_number, matrix_rows
-from .queries import point_table, points_asked
+from .queries import assignments, point_table
 from .sampling import exactly, sample
 
 if TYPE_CHECKING:
@@ -68,8 +68,8 @@ def _without_folders(text: str, paths: list[str]) -> str:
 
 
 def _asked(design: Design, values: Any, predictions: Predictions) -> Iterator[AskedPoint]:
-    for value, prediction in zip(points_asked(values), predictions.predictions, strict=True):
-        table = point_table(design, value)
+    for value, prediction in zip(one_or_several(values), predictions.predictions, strict=True):
+        table = point_table(design, assignments(design, value))
         reader = NewRows(design, table.schema, design.predictor_request)
         rows = reader.usable(table.whole(reader.request))
         weight = float(new_weights(rows)[0])

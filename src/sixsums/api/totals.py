@@ -11,7 +11,7 @@ from ..errors import UsageError
 from ..exact.algebra.rounding import nearest
 from ..exact.sums.by_cell import ByCell
 from ..exact.sums.sums import Sums
-from ..options.declaring import check_keywords, with_keywords
+from ..options.declaring import check_keywords, one_or_several, with_keywords
 from ..options.fitting import FitOptions
 from ..options.given import flags_given
 from ..options.lesson import SceneOptions
@@ -65,7 +65,6 @@ def explain_sums(sums: Any, **options: Unpack[SceneOptions]) -> "Explanation":
     from ..lesson.scene import Scene
     from ..lesson.six_sums import read_sums, typed_value
     from .explanation import Explanation
-    from .queries import points_asked
     from .scenes import scene_of
 
     check_keywords(options, SceneOptions)
@@ -74,6 +73,5 @@ def explain_sums(sums: Any, **options: Unpack[SceneOptions]) -> "Explanation":
         return Explanation(replace(scene_of(_fit_of(line, None), None, options, points=False), line=line), ())
     if needing := [f"--{name}" for name in ("anova", "test", "level") if dict(options).get(name)]:
         raise UsageError(f"For {listed(needing)}, the --sums must include yy, Syy or sy.")
-    values = [] if options.get("at") is None else points_asked(options["at"])
-    asked = [AskedPoint(typed_value(value, "--at")) for value in values]
+    asked = [AskedPoint(typed_value(value, "--at")) for value in one_or_several(options.get("at"))]
     return Explanation(Scene(options, line, asked=asked), ())

@@ -156,13 +156,20 @@ def sides_of(text: str, is_name: Callable[[str], object]) -> tuple[Expression, E
     parts = parts_of(text, is_name)
     if parts.absorbed or parts.instruments:
         raise ModelError("Absorbed effects and instruments, which follow a bar, are for linear models, not for curves.")
-    return _unwrapped(parts.response), parts.predictors
+    return _response(parts.response), parts.predictors
+
+
+def _response(node: Expression) -> Expression:
+    response = _unwrapped(node)
+    if not response.names():
+        raise response.error("The response must use a column.")
+    return response
 
 
 def read_formula(text: str, schema: Schema, reserved: Iterable[str]) -> Formula:
     """Return the formula that a text spells, where "." leaves out the `reserved` columns, such as the weights."""
     parts = parts_of(text, schema.matches)
-    response = _unwrapped(parts.response)
+    response = _response(parts.response)
     elsewhere = [name for node in (response, parts.endogenous, parts.instruments) if node for name in node.names()]
     elsewhere += [name for effect in parts.absorbed for name in effect]
     taken = {position for name in (*elsewhere, *reserved) for position in schema.matches(name)}

@@ -1,14 +1,16 @@
 """Why something is undefined, dropped or not to be trusted."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ..design.expression import label
+from ..design.formula import Category
 from ..estimators.errors_in_x import ErrorsInX
 from ..estimators.estimate import Estimate
 from ..estimators.instruments.two_stage import Instrumented
 from ..exact.algebra.rounding import rounded
 from ..read.table import loosely
+from ..read.values.spelling import TIME_LIKE
 from ..wording import counted, listed, quoted, short_number
 
 NEAR_DEPENDENCE = 1000
@@ -23,6 +25,8 @@ def caveats(e: Estimate, is_sigma_known: bool) -> list[str]:
     found = [*(e.columns.missing_bases() if e.columns.levels else ()), *dropped_terms(e)]
     for category, levels in zip(e.design.categories, e.columns.levels, strict=True):
         found += look_alikes(category.column, levels)
+        if category.inferred and not e.design.schema[category.column].declared:
+            found += _times_as_levels(category, levels)
         if len(levels) == 1:
             found.append(f"{category.column} has only the level {quoted(levels[0])}, so no levels can be compared.")
     return found + _response_caveats(e, is_sigma_known) + _near_dependence(e)
@@ -54,6 +58,16 @@ def look_alikes(column: str, levels: Iterable[str]) -> list[str]:
         if first != level:
             return [f"{column} has both {quoted(first)} and {quoted(level)}, which count as different levels."]
     return []
+
+
+def _times_as_levels(category: Category, levels: Sequence[str]) -> list[str]:
+    """Warn that a column of values such as 00:01 or 2024Q1 has a coefficient for each, and no slope."""
+    return [
+        f"{category.column} was taken as a category, though values such as {quoted(levels[0])} look like {kind}. "
+        f"For a trend, write them like {example}. For an effect of each, write C({category})."
+        for kind, (is_like, example) in TIME_LIKE.items()
+        if len(levels) > 2 and all(map(is_like, levels))
+    ]
 
 
 def _dropped(e: Estimate, column: int) -> str:

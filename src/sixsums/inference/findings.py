@@ -35,8 +35,9 @@ def check_of(covariance: Covariance, d: Diagnostics) -> Check:
         curvature=Statistic(*d.curvature[:3]),
         skewness=d.skewness,
         excess_kurtosis=d.excess_kurtosis,
-        vif=inflation_factors(e),
-        gvif=generalised_inflation(e),
+        # A curve's parameters are no predictors, which could be correlated or left out.
+        vif={} if e.design.is_curve else inflation_factors(e),
+        gvif={} if e.design.is_curve else generalised_inflation(e),
     )
 
 

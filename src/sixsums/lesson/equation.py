@@ -1,10 +1,10 @@
 """A fit in a line of text, and in a sentence."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 
-from ..design.expression import Chain, label
+from ..design.expression import Chain, Expression, label
 from ..estimators.estimate import Estimate
 from ..wording import listed, printable, short_number, square_root, to_decimal
 from .meaning import Logarithms, naming, slope_words
@@ -47,26 +47,40 @@ def coefficient_texts(e: Estimate, least: int = 6) -> list[str]:
     ]
 
 
-def equation(e: Estimate, least: int = 6, times: str = " * ") -> str | None:
-    """Return the fitted equation as text, or None if it has too many terms to read."""
+def equation(e: Estimate, least: int = 6, times: str = " * ", called: Mapping[Expression, str] = {}) -> str | None:
+    """Return the fitted equation as text, or None if it has too many terms to read.
+
+    `called` gives other names to the response and to a predictor.
+    """
     if e.design.is_curve:
         from .curve_equation import curve_equation
 
-        return curve_equation(e, least, times)
+        return curve_equation(e, least, times, called)
     if e.rank > _MOST_TERMS:
         return None
     names = []
     for column in e.kept:
         block = e.columns.items[column].block
         term = e.design.formula.terms[block - 1] if block else ()
-        is_compound = len(term) == 1 and isinstance(term[0], Chain) and term[0].operators != ("^",)
-        name = printable(e.names[column]) if block else ""
-        names.append(f"({name})" if is_compound else name)
+        if len(term) == 1 and isinstance(term[0], Expression):
+            names.append(factor_name(term[0], called))
+        else:
+            names.append(printable(e.names[column]) if block else "")
     terms = list(zip(coefficient_texts(e, least), names, strict=True))
     if e.design.effects:
         effects = listed([":".join(columns) for columns in e.design.effects])
         terms.append((f"effects of {printable(effects)}", ""))
-    return written(printable(label(e.design.regressed)), terms, times)
+    return written(name_of(e.design.regressed, called), terms, times)
+
+
+def name_of(node: Expression, called: Mapping[Expression, str]) -> str:
+    return printable(called.get(node) or label(node))
+
+
+def factor_name(node: Expression, called: Mapping[Expression, str]) -> str:
+    """Return the name of what a coefficient multiplies, in brackets if it needs them."""
+    is_compound = isinstance(node, Chain) and node.operators != ("^",) and node not in called
+    return f"({name_of(node, called)})" if is_compound else name_of(node, called)
 
 
 def line_equation(sums: SixSums, point: tuple[Fraction, Fraction], exactly: bool = False) -> str:

@@ -1,10 +1,7 @@
 """The whole derivation of a scene."""
 
-from ..errors import UsageError
-from ..options.given import flags_given
-from ..options.lesson import WorkingOptions
 from ..report.document import Block, Heading, Paragraph, Verbatim
-from ..wording import printable
+from ..wording import counted, printable
 from .equation import equation
 from .line.author import Author
 from .line.facts import facts_of, form_of
@@ -14,17 +11,6 @@ from .scene import Scene
 from .template.slots import filled
 
 TITLE_OF_A_LINE = "The least-squares line of {y} on {x}"
-
-
-def check_teachable(scene: Scene) -> None:
-    if scene.covariance and scene.covariance.estimate.design.has_errors_in_x:
-        raise UsageError(
-            "The lesson derives ordinary least squares, which takes x as exact. Leave out --deming and --sigma-x."
-        )
-    if scene.is_curve and (
-        refused := [flag for flag in flags_given(scene.options, WorkingOptions) if flag != "--level"]
-    ):
-        raise UsageError(f"The lesson for a curve does not take {refused[0]}.")
 
 
 def steps(scene: Scene, after_the_answer: list[Block]) -> list[Block]:
@@ -49,11 +35,13 @@ def title(scene: Scene) -> str:
 
 def remarks(scene: Scene) -> list[Block]:
     found = [*scene.notes, *(scene.result.warnings if scene.result else ())]
-    if scene.covariance and (left_out := sum(scene.covariance.estimate.sums.rows_left_out())):
-        found.append(f"Rows left out for a missing value, a weight of zero or --where: {left_out:,}.")
+    missing, excluded, weightless = scene.covariance.estimate.sums.rows_left_out() if scene.covariance else (0, 0, 0)
+    # With the rows at hand, a note says which values were missing.
+    is_noted = any(note.startswith("Dropped for a missing value") for note in scene.notes)
+    reasons = {"a missing value": 0 if is_noted else missing, "a weight of zero": weightless, "--where": excluded}
+    found += [f"Left out for {reason}: {counted(count, 'row')}." for reason, count in reasons.items() if count]
     return [Paragraph([printable(text)]) for text in found]
 
 
 def lesson(scene: Scene) -> list[Block]:
-    check_teachable(scene)
     return [Heading(title(scene), 1), *steps(scene, remarks(scene))]

@@ -8,8 +8,8 @@ import numpy as np
 
 from ..exact.algebra.rounding import nearest
 from ..exact.sums.plan import Array
-from ..report.numerals import magnitude, rounded_at
-from ..wording import short_number, square_root
+from ..report.numerals import magnitude
+from ..wording import rounded_to_step, short_number, square_root
 from .template.formula import Formula, choose, lifted, nice, root
 from .template.values import Values
 
@@ -38,7 +38,7 @@ class Axis(NamedTuple):
     @classmethod
     def spanning(cls, name: str, low: Fraction, high: Fraction) -> "Axis":
         width = high - low
-        origin = rounded_at(low, -magnitude(width * 10)) if width * 10**6 < abs(low) else Fraction(0)
+        origin = rounded_to_step(low, width * 10) if width * 10**6 < abs(low) else Fraction(0)
         decade = magnitude(width)
         unit = Fraction(10) ** decade if not -5 < decade < 6 else Fraction(1)
         return cls(name, nearest((low - origin) / unit), nearest((high - origin) / unit), origin, unit)
@@ -125,10 +125,6 @@ class Surface:
 
     def place(self, point: Point) -> tuple[float, float]:
         return self.axes[0].place(point[0]), self.axes[1].place(point[1] + self.pivot * point[0])
-
-    def point(self, place: tuple[float, float]) -> Point:
-        first = self.axes[0].value(place[0])
-        return first, self.axes[1].value(place[1]) - self.pivot * first
 
     def __call__(self, first: Any, second: Any) -> Any:
         (a, b, c), p, q = self.curvature, first - self.best[0], second - self.best[1]

@@ -27,6 +27,12 @@ def slope_words(slope: Formula) -> Template:
     return words("On average, {y} {does}", does=when(slope.equals(0), level, change), **parts)
 
 
+def name_and_unit(text: str) -> tuple[str, str]:
+    """Split a label such as "speed (km/h)". The unit is "" if there is none."""
+    found = _NAME_AND_UNIT.fullmatch(text)
+    return (found[1], found[2]) if found else (text, "")
+
+
 def naming(design: Design | None, x_label: str | None = None, y_label: str | None = None) -> Facts:
     """Return the names and units of a line's two axes. A label such as "speed (km/h)" gives both."""
     nodes = (design.line, design.formula.response) if design else (None, None)
@@ -35,8 +41,8 @@ def naming(design: Design | None, x_label: str | None = None, y_label: str | Non
     for axis, node, chosen in zip("xy", nodes, (x_label, y_label), strict=True):
         name, unit = (label(node), design.unit(node)) if design and node else (axis, "")
         if chosen:
-            found = None if axis == "x" and is_date else _NAME_AND_UNIT.fullmatch(chosen)
-            name, unit = found.groups() if found else (chosen, unit)
+            name, own_unit = (chosen, "") if axis == "x" and is_date else name_and_unit(chosen)
+            unit = own_unit or unit
         texts |= {f"{axis}_name": printable(name), f"{axis}_unit": printable(unit)}
     if is_date and len(texts["x_unit"]) > 3:
         texts["x_unit"] = texts["x_unit"].removesuffix("s")

@@ -1,7 +1,7 @@
 """How an option is declared, and how keywords are checked and shown in `help`."""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any, Literal, NamedTuple, TypeVar, get_args, get_origin
 
@@ -28,6 +28,13 @@ Texts = str | Sequence[str]
 Codes = str | float | Sequence[str | float]
 Pair = str | Sequence[Any]
 MANY = list[str]
+
+
+def one_or_several(value: Any) -> list[Any]:
+    """Return the values of a keyword that may be given once, as a list, or not at all."""
+    if value is None:
+        return []
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str | Mapping) else [value]
 
 
 class Declared(NamedTuple):

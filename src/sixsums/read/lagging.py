@@ -14,7 +14,7 @@ from ..exact.sums.cells import Labels, sort_into_cells
 from ..exact.sums.numbers import Numbers
 from ..exact.sums.plan import Array
 from ..wording import listed, quoted
-from .table import Batch, Kind, Part, Request, Table
+from .table import Batch, Derived, Kind, Part, Request, Table
 
 
 class Lag(NamedTuple):
@@ -24,9 +24,12 @@ class Lag(NamedTuple):
     """A column whose groups the lag stays within, besides those of the fit."""
 
 
-class Lagging(Table):
+class Lagging(Derived):
     def __init__(self, table: Table, lags: Mapping[str, Lag], by: tuple[str, ...]) -> None:
-        self._table, self._lags, self._by = table, lags, by
+        self._lags, self._by = lags, by
+        groups = listed(list(dict.fromkeys(name for lag in lags.values() for name in self._within(lag))))
+        within = f" within each {groups}" if groups else ""
+        super().__init__(table, f"Lags follow the order of the rows{within}, before any is left out.")
         added = []
         for name, lag in lags.items():
             column = table.schema[lag.column]
@@ -35,20 +38,6 @@ class Lagging(Table):
             # Like an index, a lag is no part of the "." of a formula.
             added.append(column._replace(name=name, aliases=(), is_index=True))
         self.schema = replace(table.schema, columns=(*table.schema.columns, *added))
-        self.size, self.is_file, self.has_lines = table.size, table.is_file, table.has_lines
-
-    @property
-    def notes(self) -> Sequence[str]:  # type: ignore[override]
-        groups = listed(list(dict.fromkeys(name for lag in self._lags.values() for name in self._within(lag))))
-        note = f"Lags follow the order of the rows{f' within each {groups}' if groups else ''}, before any is left out."
-        return list(dict.fromkeys([*self._table.notes, note]))
-
-    @property
-    def inputs(self) -> Sequence[str]:
-        return self._table.inputs
-
-    def keep(self) -> None:
-        self._table.keep()
 
     def pieces(self, split: bool) -> Sequence[Table]:
         raise UsageError("Lags reach from one piece of the data into the next, so a cluster cannot share the work.")

@@ -11,12 +11,12 @@ from ..errors import DataError
 from ..exact.sums.numbers import Numbers
 from ..exact.sums.plan import Array
 from ..wording import listed, quoted
-from .table import Batch, Column, Kind, Part, Request, Table
+from .table import Batch, Column, Derived, Kind, Part, Request, Table
 
 
-class Stacked(Table):
+class Stacked(Derived):
     def __init__(self, table: Table, replicates: Sequence[str], response: str) -> None:
-        self._table, self._replicates, self._response = table, tuple(replicates), response
+        self._replicates, self._response = tuple(replicates), response
         self._positions = {table.schema.position(name) for name in replicates}
         columns = [table.schema[name] for name in replicates]
         units = list(dict.fromkeys(column.unit for column in columns if column.unit))
@@ -25,25 +25,13 @@ class Stacked(Table):
         others = tuple(column for k, column in enumerate(table.schema.columns) if k not in self._positions)
         if any(column.name == response for column in others):
             raise DataError(f"The stacked response cannot be called {quoted(response)}, since another column is.")
-        self._note = f"{self._named} were stacked as {quoted(response)}."
+        super().__init__(table, f"{self._named} were stacked as {quoted(response)}.")
         stacked = Column(response, Kind.NUMBER, "".join(units))
         self.schema = replace(table.schema, columns=(*others, stacked), hint=f" {self._note}{table.schema.hint}")
-        self.size, self.is_file, self.has_lines = table.size, table.is_file, table.has_lines
 
     @property
     def _named(self) -> str:
         return listed([quoted(name) for name in self._replicates])
-
-    @property
-    def notes(self) -> Sequence[str]:  # type: ignore[override]
-        return [*self._table.notes, self._note]
-
-    @property
-    def inputs(self) -> Sequence[str]:
-        return self._table.inputs
-
-    def keep(self) -> None:
-        self._table.keep()
 
     def pieces(self, split: bool) -> Sequence[Table]:
         return [Stacked(piece, self._replicates, self._response) for piece in self._table.pieces(split)]

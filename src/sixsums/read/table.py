@@ -218,3 +218,22 @@ class Table(ABC):
     def pieces(self, split: bool) -> Sequence["Table"]:
         """Return tables that together hold these rows, and that other machines can read for themselves."""
         raise DataError(f"The workers of a cluster cannot read {self.schema.source}. Give them files, or a Dask frame.")
+
+
+class Derived(Table):
+    """A table whose rows are made from those of another, which is the one that is stored."""
+
+    def __init__(self, table: Table, note: str) -> None:
+        self._table, self._note = table, note
+        self.size, self.is_file, self.has_lines = table.size, table.is_file, table.has_lines
+
+    @property
+    def notes(self) -> Sequence[str]:  # type: ignore[override]
+        return list(dict.fromkeys([*self._table.notes, self._note]))
+
+    @property
+    def inputs(self) -> Sequence[str]:
+        return self._table.inputs
+
+    def keep(self) -> None:
+        self._table.keep()

@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from ...errors import UsageError
-from ...wording import listed, nice, short_number
+from ...wording import listed, rounded_to_step, short_number
 from ..expression import Chain, Expression, Name, Number, substituted
 from ..parser import parse
 
@@ -82,7 +82,7 @@ def origin_for(low: float, high: float) -> Fraction:
     """
     if low == high or 2 * low - high <= 0 <= 2 * high - low:
         return Fraction(0)
-    return nice(Fraction(low), Fraction(high - low) / 10)
+    return rounded_to_step(Fraction(low), Fraction(high - low) / 10)
 
 
 def derived_of(shape: str, parameters: tuple[str, ...]) -> list[str]:

@@ -62,7 +62,7 @@ def overlaid(charts: Mapping[str, Chart]) -> Chart:
 
 def _headline(scene: Scene, view: View, has_one_equation: bool) -> list[str]:
     is_back_transformed = view.y_back is not None
-    equation = fit_equation(scene, is_back_transformed) if has_one_equation else ""
+    equation = fit_equation(scene, view) if has_one_equation else ""
     return [text for text in (equation, goodness(scene, is_back_transformed)) if text]
 
 
@@ -92,7 +92,7 @@ def _along_x(scene: Scene, view: View) -> Chart:
                 printable(", ".join(curve.cell)),
                 points.where(own) if points and own is not None else None,
                 curve,
-                cell_equation(e, curve.cell) if e and curve.cell and is_whole else "",
+                cell_equation(e, curve.cell, view.called) if e and curve.cell and is_whole else "",
                 span if span[0] < span[1] else whole,
             )
         )

@@ -13,6 +13,7 @@ import matplotlib
 from matplotlib import font_manager
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
+from matplotlib.transforms import ScaledTranslation
 
 from .ticks import WholeValues
 
@@ -151,6 +152,8 @@ def key(ax: Any, entries: list[tuple[Any, str]], **options: Any) -> Any:
 def key_above(ax: Any, entries: list[tuple[Any, str]]) -> float:
     """Put a key over the axes, where long entries hide no points. Returns its height in points."""
     place = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0, "borderpad": 0.3}
+    gap = 4 * scale_of(ax)
+    place["bbox_transform"] = ax.transAxes + ScaledTranslation(0, gap / 72, ax.figure.dpi_scale_trans)
     columns = max(1, int(letters_across(ax) / (max(len(label) for _, label in entries) + 4)))
     legend = key(
         ax,
@@ -165,7 +168,7 @@ def key_above(ax: Any, entries: list[tuple[Any, str]]) -> float:
     )
     for text in legend.get_texts():
         text.set_text(wrapped(text.get_text(), ax, text.get_fontsize()))
-    return float(legend.get_window_extent().height / ax.figure.dpi * 72)
+    return float(legend.get_window_extent().height / ax.figure.dpi * 72) + gap
 
 
 def footnote(ax: Any, text: str) -> None:

@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 from matplotlib import dates
 
-from ...design.expression import Expression, label
+from ...design.expression import Expression, Name, label
 from ...errors import UsageError
 from ...exact.algebra.rounding import nearest
 from ...exact.sums.plan import Array
 from ...inference.undoing import Undoing, back_transformation, undoing
 from ...wording import printable
 from ..curves import Curve
+from ..meaning import name_and_unit
 from ..scene import Scene
 from .choices import Limits, read_limits
 
@@ -89,6 +90,21 @@ class View:
             return scene.name(axis)
         unit = scene.covariance.estimate.design.unit(back.column)
         return printable(f"{label(back.column)} ({unit})" if unit else label(back.column))
+
+    @property
+    def called(self) -> dict[Expression, str]:
+        """The names that the axes' labels give to expressions such as dist*0.3048, where those are what is drawn."""
+        scene = self._scene
+        response = scene.covariance.estimate.design.formula.response if scene.covariance else None
+        axes = (
+            (scene.abscissa, scene.options.get("x_label"), self.x_back),
+            (response, scene.options.get("y_label"), self.y_back),
+        )
+        return {
+            node: name_and_unit(given)[0]
+            for node, given, is_undone in axes
+            if node and given and not is_undone and not isinstance(node, Name)
+        }
 
     def name_in_title(self, axis: str) -> str:
         return self.name(axis) or self._scene.name(axis)

@@ -80,7 +80,6 @@ def _fixed_parts(scene: Scene) -> tuple[dict[str, Any], dict[str, Markup]]:
 
 
 def as_page(scene: Scene) -> str:
-    lesson.check_teachable(scene)
     sample = scene.sample
     check, rows = scene.take_check(sample) if scene.take_check and sample else (None, [])
     remarks = lesson.remarks(scene)

@@ -19,7 +19,7 @@ from ..buffers import as_arrow, as_texts, floats_of, nulls_of, single, true_rows
 from ..table import Column, Kind, Place
 from .calendars import Locate
 from .conventions import Conventions, missing_spellings, without_coded_levels
-from .spelling import NUMBER, SPACERS, SPREADSHEET_ERROR, UNCALCULATED, standard_level
+from .spelling import FORTRAN, NUMBER, SPACERS, SPREADSHEET_ERROR, UNCALCULATED, standard_level
 
 MARKED = r"^[^a-zA-Z]*([0-9][.,]|[.,][0-9])"
 """A number that holds a point or a comma."""
@@ -128,6 +128,8 @@ class Cells:
 
         other = "," if mark == "." else "."
         if len(wrong := true_rows(pc.invert(pc.match_substring_regex(text, f"^(?:{NUMBER[mark]}|(?i:nan))$")))):
+            if re.fullmatch(FORTRAN, text[int(wrong[0])].as_py()):
+                return self._plainly_written(pc.replace_substring_regex(text, f"^{FORTRAN}$", r"\1e\2"), mark)
             name = self.column.name
             advice = f" If {quoted(name)} is a category, write it as C({name if name.isidentifier() else f'`{name}`'})."
             if re.fullmatch(NUMBER[other], text[int(wrong[0])].as_py()):

@@ -35,10 +35,13 @@ DURATION = (
     r":(?P<second>[0-5][0-9])(?:[.,](?P<fraction>[0-9]{1,9}))?"
 )
 is_duration = matcher(DURATION)
+FORTRAN = r"([-+]?[0-9]*\.[0-9]+)[dD]([-+][0-9]+)"
+"""A number with D for its exponent, as in 1.5D+03."""
 # Amounts, shares, detection limits and measurements with a unit are numbers, right or wrong, and never levels.
 _DECORATED = matcher(
     rf"[-+−(]?[{SIGNS}<>≤≥~]\s*[-+(]?[\d.,]+\)?|[-+−]?\d[\d.,{SPACERS}]*[{SIGNS}]|\([\d.,]+\)|[\d.,]+-"
     r"|[-+]?[\d.,]+\s[^\s\d]{1,4}(/\S{1,4})?|[-+]?\d*[.,]\d+[^\s\d]{1,4}"
+    rf"|{FORTRAN}"
 )
 
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]{0,6}\.?"
@@ -61,6 +64,18 @@ DATE = (
     r" ?(?P<half>[AaPp][Mm])? ?(?P<zone>(?:UTC|GMT)?[-+][0-9]{1,2}(?::?[0-9]{2})?|[A-Z]{1,5})?(?:\[[A-Za-z_/]+\])?)?"
 )
 is_date = matcher(DATE)
+# Each could also be the name of a level, and 01:30 or Jan-24 has two readings as a time.
+TIME_LIKE = {
+    "times": (matcher(r"[0-9]{1,3}:[0-5][0-9](?:[.,][0-9]+)?(?: ?[AaPp][Mm])?"), "0:01:30"),
+    "dates": (
+        matcher(
+            rf"{_MONTH}[-/ ]?'?[0-9]{{1,4}}|[0-9]{{1,4}}[-/ ]?{_MONTH}"
+            r"|[12][0-9]{3}[-_ :]?[MmQqWw][0-9]{1,2}|[Qq][1-4][-/ ]?[12][0-9]{3}"
+        ),
+        "2024-03-01",
+    ),
+}
+"""Spellings that are read as text though they may stand for a quantity, each with one that is read as that."""
 
 
 def looks_numeric(cell: str) -> bool:
