@@ -211,6 +211,13 @@ def test_lags_are_the_shifted_columns(write, small_chunks):
     assert "within each firm" in groups.notes[0]
 
 
+@pytest.mark.parametrize("inner", ["diff(x)", "x - z", "x*z", "x/w", "-x", "x^2", "x > 0.5"])
+def test_the_lag_of_arithmetic_is_one_term(inner):
+    bare, wrapped = (sixsums.fit(DATA, f"y ~ lag({each})") for each in (inner, f"I({inner})"))
+    assert len(bare.coef) == 2
+    assert list(bare.coef.values()) == list(wrapped.coef.values())
+
+
 def test_a_fit_with_lags_predicts_and_compares():
     fit = sixsums.fit(DATA, "y ~ lag(y) + diff(x)")
     assert fit.predict(DATA).to_pandas()["fit"].to_numpy() == pytest.approx(fit.fitted.to_numpy(), nan_ok=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from ..read.lagging import Lag, Lagging
 from ..read.table import Table
-from .expression import LAGGED_NAME, Call, Chain, Expression, Name, Number, rewritten
+from .expression import LAGGED_NAME, Call, Chain, Expression, Name, Number, Unary, rewritten
 from .limits import MOST_LAGS
 
 
@@ -48,7 +48,9 @@ def lagged(call: Call) -> Expression:
         return Name(_name_of(own._replace(rows=own.rows + rows)), span=node.span)
 
     if call.function == "lag":
-        return rewritten(inner, earlier)
+        result = rewritten(inner, earlier)
+        # Left bare among the terms of a formula, lag(a) - lag(b) would remove a term, and not subtract.
+        return Call("I", (result,), span=call.span) if isinstance(result, Chain | Unary) else result
     return _Difference(
         "as.numeric", (Chain((inner, rewritten(inner, earlier)), ("-",)),), spelling=str(call), span=call.span
     )
