@@ -38,7 +38,7 @@ def fit_record(design: Design, source: Source, inference: Inference, scheduler: 
     has_bases = not design.spec.by and any(category.base for category in design.categories)
     if has_bases and (missing := record.estimate().columns.missing_bases()):
         raise ModelError(missing[0])
-    return record.with_meats(_meats(record, source, gatherer)) if gatherer else record
+    return record.with_meats(_meats(record, source._replace(just_summed=True), gatherer)) if gatherer else record
 
 
 def reviewed_tally(design: Design, source: Source, scheduler: Any = None) -> tuple[Tally, tuple[str, ...]]:

@@ -1,8 +1,9 @@
 """Newey and West's errors, which allow for correlation between rows that lie near each other in the data."""
 
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 from operator import add
+from typing import Any
 
 import numpy as np
 
@@ -16,24 +17,30 @@ from .base import Inference, Meat
 from .sandwich import Sandwich, ScoreGatherer
 
 
+def lags_for(inference: Inference, n: Any) -> Any:
+    """Return the lags that were asked for, or else those of the rule of Newey and West (1994) for n rows."""
+    # The margin keeps n = 51,200 from rounding down.
+    usual = 4 * (n / 100) ** (2 / 9) + 1e-9
+    return np.asarray(usual if inference.lags is None else np.full_like(usual, inference.lags)).astype(np.int64)
+
+
+def _bartlett_sum(lags: int, scores: Array) -> Array:
+    """Return Σ (1 − |j|/(L + 1)) sₜ sₜ₋ⱼᵀ, which is the mean square of the sums of L + 1 neighbours."""
+    width = lags + 1
+    running = np.cumsum(np.pad(scores, ((0, 0), (width, width - 1))), axis=1)
+    windows = running[:, width:] - running[:, :-width]
+    return np.asarray(windows @ windows.T / width)
+
+
 class _Gatherer(ScoreGatherer):
     def __init__(self, estimate: Estimate, inference: Inference) -> None:
         super().__init__(estimate, inference)
         self._whitening = estimate.whitening()
-        # The rule of Newey and West (1994) for Bartlett's weights. The margin keeps n = 51,200 from rounding down.
-        usual = int(4 * (estimate.n / 100) ** (2 / 9) + 1e-9)
-        self._lags = usual if inference.lags is None else inference.lags
-
-    def _bartlett_sum(self, scores: Array) -> Array:
-        """Return Σ (1 − |j|/(L + 1)) sₜ sₜ₋ⱼᵀ, which is the mean square of the sums of L + 1 neighbours."""
-        width = self._lags + 1
-        running = np.cumsum(np.pad(scores, ((0, 0), (width, width - 1))), axis=1)
-        windows = running[:, width:] - running[:, :-width]
-        return np.asarray(windows @ windows.T / width)
+        self._lags = int(lags_for(inference, estimate.n))
 
     def gathered(self, rows: Rows, multipliers: Array, influence: Influence) -> Lagged:
-        lots = self._whitening.lots(rows)
-        return reduce(add, (Lagged.of(z * multipliers[part], self._bartlett_sum, self._lags) for part, z in lots))
+        lots, summed = self._whitening.lots(rows), partial(_bartlett_sum, self._lags)
+        return reduce(add, (Lagged.of(z * multipliers[part], summed, self._lags) for part, z in lots))
 
     def meat(self, total: Lagged) -> Meat:
         e = self.estimate

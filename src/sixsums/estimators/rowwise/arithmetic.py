@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import reduce
+from operator import add, mul
 from typing import Any, NamedTuple
 
 import flint
@@ -11,8 +13,10 @@ import numpy as np
 from ...exact.sums.numbers import Numbers
 from ...exact.sums.plan import Array, Monomial
 
+_FEW_PRODUCTS = 1 << 14
 
-@dataclass(frozen=True)
+
+@dataclass(slots=True)
 class DoubleDouble:
     """Arrays of high + low, good to about 30 digits. The exact steps are Dekker's and Knuth's."""
 
@@ -27,15 +31,26 @@ class DoubleDouble:
         share = total - self.high
         return _normal(total, (self.high - (total - share)) + (other.high - share) + (self.low + other.low))
 
+    def __sub__(self, other: "DoubleDouble") -> "DoubleDouble":
+        total = self.high - other.high
+        share = total - self.high
+        return _normal(total, (self.high - (total - share)) - (other.high + share) + (self.low - other.low))
+
     def __mul__(self, other: "DoubleDouble") -> "DoubleDouble":
         product, (a, b), (c, d) = self.high * other.high, _halves(self.high), _halves(other.high)
         error = ((a * c - product) + a * d + b * c) + b * d
         return _normal(product, error + (self.high * other.low + self.low * other.high))
 
     def __matmul__(self, other: "DoubleDouble") -> "DoubleDouble":
-        total = self[..., 0, None] * other[0]
-        for k in range(1, len(other.high)):
-            total = total + self[..., k, None] * other[k]
+        if self.high.size * other.high.shape[1] <= _FEW_PRODUCTS:
+            # With few rows the time goes to NumPy's calls, so all the products are taken in one.
+            products = self[..., None] * other
+            terms = (products[..., k, :] for k in range(len(other.high)))
+        else:
+            terms = (self[..., k, None] * other[k] for k in range(len(other.high)))
+        total = next(terms)
+        for term in terms:
+            total = total + term
         return total
 
 
@@ -83,6 +98,10 @@ class Arithmetic(NamedTuple):
     stack: Callable[[Sequence[Any]], Any]
     to_floats: Callable[[Any], Array]
 
+    def __reduce__(self) -> str:
+        """Travel to a worker by name, since an arithmetic is known by its identity."""
+        return "FLOATS" if self is FLOATS else "BALLS" if self is BALLS else "DOUBLE_DOUBLES"
+
     def constant(self, value: Fraction) -> Any:
         """Return a value, or NaN if float64 cannot hold its digits, which sends the rows on to the last arithmetic."""
         if self is BALLS:
@@ -97,16 +116,14 @@ class Arithmetic(NamedTuple):
         result = self.of_array(arrays[0])
         for array in arrays[1:]:
             result = result * self.of_array(array)
-        return result if self is FLOATS and scale == denominator else result * self.constant(scale / denominator)
+        return result if scale == denominator else result * self.constant(scale / denominator)
 
     def polynomial(self, polynomial: Mapping[Monomial, Fraction], atom: Callable[[int], Numbers], rows: int) -> Any:
-        total = self.of_array(np.zeros(rows))
+        terms = []
         for monomial, coefficient in polynomial.items():
-            term = self.constant(coefficient)
-            for position in monomial:
-                term = self.column(atom(position)) * term
-            total = total + term
-        return total
+            factors = [self.column(atom(position)) for position in monomial] or [self.of_array(np.ones(rows))]
+            terms.append(reduce(mul, factors if coefficient == 1 else [*factors, self.constant(coefficient)]))
+        return reduce(add, terms) if terms else self.of_array(np.zeros(rows))
 
 
 FLOATS = Arithmetic(2.0**-53, lambda array: array.astype(np.float64, copy=False), floats_of_balls, np.stack, np.asarray)
