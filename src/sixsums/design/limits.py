@@ -8,7 +8,7 @@ HIGHEST_DEGREE = 20
 MOST_PRODUCTS = 1_000
 """The most distinct products of columns, once the terms are multiplied out."""
 MOST_GROUPS = 1_000_000
-"""The most groups in a fit, and also the most clusters."""
+MOST_CLUSTERS = 1_000_000
 HIGHEST_COUNT = 10**12
 """The most times that one row can be repeated by its count."""
 MOST_CLUSTERINGS = 4

@@ -11,8 +11,8 @@ import numpy as np
 
 from ..caching import cached_property
 from ..errors import DataError
-from ..exact.sums.by_cell import Cell
-from ..exact.sums.cells import Labels, sort_into_cells
+from ..exact.sums.by_cell import NO_CELLS, ByCell, Cell
+from ..exact.sums.cells import Keys, Labels, sort_into_cells
 from ..exact.sums.numbers import Numbers
 from ..exact.sums.plan import Array
 from ..read.table import Batch, Kind
@@ -153,7 +153,7 @@ class Rows:
         return [self.labels[name] for name in self.design.spec.by]
 
     @cached_property
-    def grouping(self) -> tuple[list[Cell], Array]:
+    def grouping(self) -> tuple[Keys, Array]:
         """The groups that these rows are of, and each row's place among them."""
         runs = sort_into_cells(self.groups, len(self))
         if runs.codes is None:
@@ -236,20 +236,21 @@ def _first_to_underflow(rows: Rows, node: Expression) -> list[int]:
     return [bisect_left(range(1, len(rows)), True, key=underflows)] if underflows(len(rows)) else []
 
 
-def usable_rows(rows: Rows) -> tuple[Rows, dict[Cell, list[int]]]:
+def usable_rows(rows: Rows) -> tuple[Rows, ByCell]:
     """Return the rows that enter the fit, and for each group the count of the others by reason."""
     design = rows.design
-    left_out: dict[Cell, list[int]] = {}
+    left_out = NO_CELLS
 
     def narrowed(rows: Rows, keep: Array, reason: int) -> Rows:
+        nonlocal left_out
         dropped = len(rows) - int(np.count_nonzero(keep))
         if not dropped:
             return rows
         # A row with no group is counted under the empty name.
-        groups = [Labels(group.codes[~keep] + 1, ["", *group.names]) for group in rows.groups]
-        runs = sort_into_cells(groups, dropped)
-        for cell, count in zip(runs.cells, np.diff(runs.bounds).tolist(), strict=True):
-            left_out.setdefault(cell, [0, 0, 0])[reason] += count
+        runs = sort_into_cells([group.take(~keep).with_missing_as("") for group in rows.groups], dropped)
+        counts = np.zeros((len(runs.cells), 3), np.int64)
+        counts[:, reason] = np.diff(runs.bounds)
+        left_out = left_out.merged(ByCell(runs.cells, counts), left_out.cells.united(runs.cells), np.add)
         return rows.take(np.flatnonzero(keep))
 
     if design.where is not None:

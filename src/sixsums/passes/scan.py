@@ -13,6 +13,7 @@ import numpy as np
 from ..design.columns import check_width
 from ..design.design import Design
 from ..design.rows import MISSING, Rows, by_group, count_gaps, usable_rows
+from ..exact.sums.by_cell import ByCell
 from ..exact.sums.cells import cell_codes
 from ..exact.sums.plan import Array, NotFiniteError
 from ..exact.sums.summing import sum_columns
@@ -92,7 +93,7 @@ def _sum_around_gaps(rows: Rows) -> Sums:
 
         numbers = {name: column.rearranged(filled) for name, column in rows.numbers.items()}
         if sums := _sum_if_complete(Rows(rows.design, Batch(count, numbers, {}, rows.place), numbers, {})):
-            return sums.leaving_out({(): [len(rows) - count, 0, 0]})
+            return sums.leaving_out(ByCell([()], [len(rows) - count, 0, 0]))
     return _sum_filtered(rows)[1]
 
 

@@ -4,12 +4,16 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from ..design.columns import check_width
 from ..design.design import Design
 from ..design.formula import Category
 from ..design.limits import MOST_GROUPS
 from ..design.rows import EXCLUDED, MISSING, WEIGHTLESS
 from ..errors import DataError
+from ..exact.sums.by_cell import ByCell
+from ..exact.sums.cells import Labels
 from ..exact.sums.running import RunningTotal
 from ..exact.sums.sums import Sums
 from ..read.table import Kind, Table
@@ -65,16 +69,20 @@ def check_size(design: Design, sums: Sums) -> None:
     if len(sums.extents) > MOST_GROUPS:
         raise DataError(f"--by gives more than {MOST_GROUPS:,} groups, which is the limit. Is it a column of IDs?")
     if design.categories:
-        check_width(design, [len(_level_counts(design, sums, k)) for k in range(len(design.categories))])
+        check_width(design, [len(_levels(design, sums, k)[0].names) for k in range(len(design.categories))])
+
+
+def _levels(design: Design, sums: Sums, factor: int) -> tuple[Labels, ByCell]:
+    """Return each cell's level of a factor, and the totals of those cells."""
+    key = min((key for key in sums.totals if factor in key), key=len)
+    if not (totals := sums.totals[key]):
+        return Labels(np.zeros(0, np.int64), []), totals
+    return totals.cells.levels[len(design.spec.by) + key.index(factor)].without_unused(), totals
 
 
 def _level_counts(design: Design, sums: Sums, factor: int) -> dict[str, int]:
-    key = min((key for key in sums.totals if factor in key), key=len)
-    position = len(design.spec.by) + key.index(factor)
-    counts: dict[str, int] = {}
-    for cell, row in sums.totals[key].items():
-        counts[cell[position]] = counts.get(cell[position], 0) + row[0]
-    return counts
+    labels, totals = _levels(design, sums, factor)
+    return dict(zip(labels.names, map(int, np.bincount(labels.codes, totals.counts()).tolist()), strict=True))
 
 
 def review(design: Design, tally: Tally, table: Table) -> list[str]:

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..sums.cells import Runs
+from ..sums.long_integers import as_digits
 from ..sums.places import TENS
-from ..sums.plan import Array, NotFiniteError, Plan, RawSums
+from ..sums.plan import Array, Multiples, NotFiniteError, Plan, RawSums, Values
 from . import fields as f
 from .loader import load
 
@@ -17,6 +18,7 @@ _FIRST_TRY_BYTES = 1 << 19
 _POOLED_BYTES = 1 << 23
 _MOST_BEFORE_CARRY = 1 << 22
 _run_job, _gather_carried = load("job.run_job", "carrying.gather_carried")
+_measure_bits, _add_multiples = load("adding.measure_bits", "adding.add_multiples")
 _scale_all, _write_in_full = load("decimals.scale_all", "decimals.write_in_full")
 _exponent_range, _add_by_code, _write_planes = load(
     "by_code.exponent_range", "by_code.add_by_code", "by_code.write_planes"
@@ -67,6 +69,32 @@ def sum_products(arrays: Sequence[Array], plan: Plan, runs: Runs) -> RawSums:
         job[f.JOB_FIELDS + f.FINEST :: f.COLUMN_FIELDS][: len(arrays)].tolist(),
         np.ndarray((count, 3 * len(arrays)), np.float64, memory, job[f.EXTENTS]).copy(),
     )
+
+
+def add_up(parts: Sequence[Multiples], cells: int, width: int, most: int) -> Values:
+    sources = [np.ascontiguousarray(as_digits(part.values, width)) for part in parts]
+    all_scales = [part.scales or [1] * width for part in parts]
+    longest = max(map(_most_bits, sources, all_scales))
+    length = (longest + (most - 1).bit_length() + 1) // 32 + 1
+    totals = np.zeros((cells, width, length), np.uint32)
+    for source, scales, (_, places, _) in zip(sources, all_scales, parts, strict=True):
+        terms = np.array([(k, *term) for k, scale in enumerate(scales) for term in _signed_digits(scale)], np.int64)
+        targets = totals.ctypes.data, length, 0 if places is None else places.ctypes.data
+        _add_multiples(source.ctypes.data, *source.shape, terms.ctypes.data, len(terms), *targets)
+    return totals
+
+
+def _most_bits(numbers: Array, scales: Sequence[int]) -> int:
+    """Return b such that no number, times the scale of its position, is larger than 2ᵇ in size."""
+    bits = np.zeros(len(scales), np.int64)
+    _measure_bits(numbers.ctypes.data, *numbers.shape, bits.ctypes.data)
+    return max(int(own) + (abs(scale) - 1).bit_length() for own, scale in zip(bits, scales, strict=True))
+
+
+def _signed_digits(number: int) -> list[tuple[int, int]]:
+    """Return a number's 32-bit digits that are not zero, each with the number's sign, and their places."""
+    digits = (abs(number) >> shift & 0xFFFF_FFFF for shift in range(0, number.bit_length(), 32))
+    return [(digit if number > 0 else -digit, place) for place, digit in enumerate(digits) if digit]
 
 
 def with_places(values: Array, places: int) -> Array | None:

@@ -1,28 +1,17 @@
 """Rows sorted into the cells of some categorical columns."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from .by_cell import Cell
+from ...caching import cached_property
+from .names import FEW_NAMES, NameIndex, NumberIndex, joined_names, names_at
+from .names import WholeNames as WholeNames
 from .plan import Array
 
-
-class WholeNames(Sequence[str]):
-    """The names of levels that are whole numbers. They are spelled only when read, since IDs come by the million."""
-
-    def __init__(self, numbers: Array) -> None:
-        self.numbers = numbers
-
-    def __len__(self) -> int:
-        return len(self.numbers)
-
-    def __getitem__(self, code: Any) -> Any:
-        return WholeNames(self.numbers[code]) if isinstance(code, slice) else str(self.numbers.item(code))
-
-    def __iter__(self) -> Iterator[str]:
-        return map(str, self.numbers.tolist())
+Cell: TypeAlias = tuple[str, ...]
+"""A level for each of some factors."""
 
 
 class Labels(NamedTuple):
@@ -36,9 +25,27 @@ class Labels(NamedTuple):
         return Labels(self.codes[rows], self.names)
 
     def names_of(self, codes: Array) -> Iterator[str]:
-        if isinstance(self.names, WholeNames):
-            return iter(WholeNames(self.names.numbers[codes]))
-        return map(self.names.__getitem__, codes.tolist())
+        return iter(names_at(self.names, codes))
+
+    def without_unused(self) -> "Labels":
+        """Return the labels with only the names that some row has."""
+        is_used = np.zeros(len(self.names) + 1, bool)
+        is_used[self.codes] = True
+        used = np.flatnonzero(is_used[:-1])
+        if len(used) == len(self.names):
+            return self
+        codes = np.full(len(is_used), -1)
+        codes[used] = np.arange(len(used))
+        return Labels(codes[self.codes], names_at(self.names, used))
+
+    def with_missing_as(self, name: str) -> "Labels":
+        """Return the labels with a name for the missing values."""
+        if not (self.codes < 0).any():
+            return self
+        codes, names = self.without_unused()
+        if not names or (code := int(NameIndex(names).find([name])[0])) < 0:
+            code, names = len(names), joined_names(names, [name])
+        return Labels(np.where(codes < 0, code, codes.astype(np.int64)), names)
 
     def renamed(self, names: Sequence[str | None]) -> "Labels":
         """Return the labels under new names, which may repeat, or be None for a missing value."""
@@ -49,10 +56,134 @@ class Labels(NamedTuple):
         return Labels(np.array([*(codes.get(name, -1) for name in names), -1], np.int32)[self.codes], distinct)
 
 
+class Union(NamedTuple):
+    """The cells of two parts: those of the first, and then those that only the second has."""
+
+    cells: "Keys"
+    places: Array | None
+    """Where the second's cells are among them, or None if they are all of them, in order."""
+
+
+class Keys(Sequence[Cell]):
+    """Some cells, as a column of labels for each factor. The tuples are made only when they are read."""
+
+    def __init__(self, levels: Sequence[Labels], size: int) -> None:
+        self.levels, self.size = levels, size
+        self._searches = 0
+
+    @staticmethod
+    def of(cells: list[Cell]) -> "Keys":
+        if cells == [()]:
+            return ONE_CELL
+        levels = []
+        for names in zip(*cells, strict=True):
+            codes = {name: code for code, name in enumerate(dict.fromkeys(names))}
+            levels.append(Labels(np.fromiter(map(codes.__getitem__, names), np.int64, len(names)), list(codes)))
+        return Keys(levels, len(cells))
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __getitem__(self, place: Any) -> Any:
+        if isinstance(place, slice):
+            return self.take(place)
+        return tuple(names[codes[place]] for codes, names in self.levels) if self.levels else list(self)[place]
+
+    def __iter__(self) -> Iterator[Cell]:
+        if not self.levels:
+            return iter([()] * self.size)
+        return zip(*(labels.names_of(labels.codes) for labels in self.levels), strict=True)
+
+    def __contains__(self, cell: Any) -> bool:
+        return self.place(cell) >= 0
+
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        return "ONE_CELL" if self is ONE_CELL else (Keys, (self.levels, self.size))
+
+    def take(self, places: Array | slice) -> "Keys":
+        size = len(range(self.size)[places] if isinstance(places, slice) else places)
+        return Keys([labels.take(places) for labels in self.levels], size)
+
+    def first(self, count: int) -> "Keys":
+        """Return each cell's levels of the first factors, which may repeat."""
+        return Keys(self.levels[:count], self.size)
+
+    def place(self, cell: Cell) -> int:
+        """Return the place of a cell, or −1."""
+        # A search costs as much as spelling a hundred cells, so a loop over the cells is better served by a dict.
+        self._searches += 1
+        if self.size <= FEW_NAMES + 100 * self._searches:
+            return self._spelled.get(cell, -1)
+        return int(self.places_of(Keys.of([cell]))[0]) if len(cell) == len(self.levels) else -1
+
+    def places_of(self, others: "Keys") -> Array:
+        """Return the place of each of some other cells, or −1."""
+        return self.places_of_rows(others.levels) if self.levels else np.full(others.size, 0 if self.size else -1)
+
+    def places_of_rows(self, levels: Sequence[Labels]) -> Array:
+        """Return the place of each row's cell, or −1 if there is none or a level is missing. There must be a factor."""
+        if not self.size or not levels:
+            return np.full(len(levels[0].codes) if levels else 0, -1)
+        return self._places_of_codes([self._own_codes(k, labels) for k, labels in enumerate(levels)])
+
+    def united(self, other: "Keys") -> Union:
+        if self is other or not self.size or not (other.size and self.levels):
+            return Union(self if self.size else other, None)
+        codes = [self._own_codes(k, labels) for k, labels in enumerate(other.levels)]
+        places = self._places_of_codes(codes)
+        new = np.flatnonzero(places < 0)
+        if not len(new):
+            return Union(self, None if np.array_equal(places, np.arange(self.size)) else places)
+        places[new] = self.size + np.arange(len(new))
+        levels = []
+        for own, theirs, known in zip(self.levels, other.levels, codes, strict=True):
+            added = known[new]
+            is_unknown = added < 0
+            unknown = theirs.take(new[is_unknown]).without_unused()
+            added[is_unknown] = len(own.names) + unknown.codes.astype(np.int64)
+            levels.append(Labels(np.concatenate([own.codes, added]), joined_names(own.names, unknown.names)))
+        return Union(Keys(levels, self.size + len(new)), places)
+
+    def _own_codes(self, factor: int, labels: Labels) -> Array:
+        """Return the codes that some labels have here, or −1."""
+        if labels.names is self.levels[factor].names or not labels.names:
+            return labels.codes.astype(np.int64, copy=False)
+        return np.append(self._names[factor].find(labels.names), -1).take(labels.codes)
+
+    def _places_of_codes(self, codes: Sequence[Array]) -> Array:
+        places = np.zeros((), np.int64)
+        for own, labels, index in zip(codes, self.levels, self._prefixes, strict=True):
+            # A place of −1 makes a negative number, which is not found.
+            places = index.find(np.where(own < 0, -1, places * len(labels.names) + own))
+        return places
+
+    @cached_property
+    def _names(self) -> list[NameIndex]:
+        return [NameIndex(labels.names) for labels in self.levels]
+
+    @cached_property
+    def _prefixes(self) -> list[NumberIndex]:
+        """For each factor, an index of the cells by their levels so far: the place found before it, and its code."""
+        indexes: list[NumberIndex] = []
+        numbers = self.levels[0].codes.astype(np.int64, copy=False)
+        for labels in self.levels[1:]:
+            indexes.append(NumberIndex(numbers))
+            numbers = indexes[-1].find(numbers) * len(labels.names) + labels.codes
+        return [*indexes, NumberIndex(numbers)]
+
+    @cached_property
+    def _spelled(self) -> dict[Cell, int]:
+        return dict(zip(self, range(self.size), strict=True))
+
+
+ONE_CELL = Keys((), 1)
+"""The cell of ungrouped rows."""
+
+
 class Runs(NamedTuple):
     """Sorted by their codes, the rows from `bounds[k]` to `bounds[k + 1]` are those of `cells[k]`."""
 
-    cells: list[Cell]
+    cells: Keys
     bounds: Array
     """Contiguous int64."""
     codes: Array | None = None
@@ -94,7 +225,7 @@ def united_numbers(parts: Sequence[Array]) -> tuple[Array, list[Array]]:
 
 def sort_into_cells(factors: Sequence[Labels], rows: int) -> Runs:
     if not factors:
-        return Runs([()], np.array([0, rows], np.int64))
+        return Runs(ONE_CELL, np.array([0, rows], np.int64))
     codes = np.require(cell_codes(factors)[0], np.int64, "C")
     counts = np.bincount(codes)
     starts, used = np.cumsum(counts) - counts, np.flatnonzero(counts)
@@ -103,5 +234,6 @@ def sort_into_cells(factors: Sequence[Labels], rows: int) -> Runs:
         members = np.empty(len(counts), np.intp)
         members[codes] = np.arange(rows)
         levels = [factor.codes[members[used]] for factor in factors]
-    names = (factor.names_of(own) for factor, own in zip(factors, levels, strict=True))
-    return Runs(list(zip(*names, strict=True)), np.append(starts[used], rows), codes, starts)
+    keys = [Labels(own, factor.names) for factor, own in zip(factors, levels, strict=True)]
+    keys = [labels.without_unused() if len(labels.names) > FEW_NAMES else labels for labels in keys]
+    return Runs(Keys(keys, len(used)), np.append(starts[used], rows), codes, starts)

@@ -9,7 +9,7 @@ from typing import Protocol
 from ..locks import ForkSafeLock
 from . import plain
 from .cells import Runs
-from .plan import Array, Plan, RawSums
+from .plan import Array, Multiples, Plan, RawSums, Values
 
 # Work is counted in rows times sums. Plain integers do about 15 million of those a second.
 _ALWAYS_PLAIN = 250
@@ -20,6 +20,9 @@ _WORTH_LOADING, _WORTH_COMPILING = 200_000, 4_000_000
 class Engine(Protocol):
     def sum_products(self, arrays: Sequence[Array], plan: Plan, runs: Runs) -> RawSums:
         """Sum the plan's pairs over each run of rows. No run is empty."""
+
+    def add_up(self, parts: Sequence[Multiples], cells: int, width: int, most: int) -> Values:
+        """Return the sum of some parts, in `cells` rows of `width` totals. At most `most` rows go into any one."""
 
     def with_places(self, values: Array, places: int) -> Array | None:
         """Return the digits of the values at this many decimal places, or None if any value does not fit them."""

@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from itertools import pairwise
-from operator import lshift, mul
+from itertools import cycle, pairwise
+from operator import add, lshift, mul
 
 import numpy as np
 
 from ..kernel.fields import PLANE_DIGIT_BITS
 from .cells import Runs
+from .long_integers import as_list
 from .places import TENS, in_full, scaled
-from .plan import Array, NotFiniteError, Plan, RawSums
+from .plan import Array, Multiples, NotFiniteError, Plan, RawSums, Values
 
 
 def _integers(array: Array) -> tuple[list[int], int]:
@@ -47,6 +48,18 @@ def sum_products(arrays: Sequence[Array], plan: Plan, runs: Runs) -> RawSums:
         sides = ((nodes[left][run], nodes[right][run]) for left, right in plan.pairs)
         totals += run.stop - run.start, *(sum(map(mul, left, right)) if right else sum(left) for left, right in sides)
     return RawSums(totals, exponents, [value for extent in extents for value in extent])
+
+
+def add_up(parts: Sequence[Multiples], cells: int, width: int, most: int) -> Values:
+    totals = [0] * (cells * width)
+    for values, places, scales in parts:
+        flat = list(map(mul, as_list(values), cycle(scales))) if scales else as_list(values)
+        if places is None:
+            totals[: len(flat)] = map(add, totals, flat)
+            continue
+        for start, target in zip(range(0, len(flat), width), (places * width).tolist(), strict=True):
+            totals[target : target + width] = map(add, totals[target : target + width], flat[start : start + width])
+    return totals
 
 
 def with_places(values: Array, places: int) -> Array | None:

@@ -12,6 +12,8 @@ from ...caching import cached_property
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 Monomial: TypeAlias = tuple[int, ...]
 """A product of columns, by their sorted positions: (0, 0, 1) is x²y, and () is 1."""
+Values: TypeAlias = list[Any] | Array
+"""A row of numbers for each of some cells: end to end in a list, or an array by cell. Totals are long integers."""
 
 
 class NotFiniteError(ArithmeticError):
@@ -19,15 +21,25 @@ class NotFiniteError(ArithmeticError):
 
 
 class RawSums(NamedTuple):
-    totals: list[int] | Array
-    """For each run of rows, the sum of each monomial: a flat list of Python's integers, or long integers by run.
+    totals: Values
+    """For each run of rows, the sum of each monomial.
 
     Array k is counted in units of 2 ** exponents[k].
     """
     exponents: list[int]
     """The binary exponent of each array's unit, which is never above zero."""
-    extents: list[float] | Array
+    extents: Values
     """For each run of rows, and each array: minus the least value, the greatest value, and whether all are whole."""
+
+
+class Multiples(NamedTuple):
+    """Some cells' totals, as they go into a sum."""
+
+    values: Values
+    places: Array | None = None
+    """The cell of the sum that each cell goes to, as int64, or None if they go to the first ones in order."""
+    scales: Sequence[int] | None = None
+    """A factor for each of a cell's totals."""
 
 
 class Plan:

@@ -8,9 +8,9 @@ import numpy as np
 
 from . import decimals, engines, long_integers
 from .by_cell import NO_CELLS, ByCell
-from .cells import Labels, Runs, sort_into_cells
+from .cells import ONE_CELL, Keys, Labels, Runs, sort_into_cells
 from .numbers import Numbers
-from .plan import Array, Monomial, Plan, RawSums
+from .plan import Array, Monomial, Plan, RawSums, Values
 from .sums import Factors, Sums
 
 _MANY_ROWS = 8192
@@ -70,9 +70,8 @@ def sum_runs(
     bounds = np.ascontiguousarray(bounds, np.int64)
     if len(bounds) < 2 or bounds[0] != 0 or bounds[-1] != len(columns[0].values) or (bounds[1:] <= bounds[:-1]).any():
         raise ValueError("The bounds of runs must rise from 0 to the number of rows.")
-    raw, denominators = _raw_sums(columns, Runs([], bounds), monomials, with_extents=False)
-    totals = long_integers.from_integers(raw.totals) if isinstance(raw.totals, list) else raw.totals
-    return totals.reshape(len(bounds) - 1, len(monomials), -1), denominators
+    raw, denominators = _raw_sums(columns, Runs(Keys((), len(bounds) - 1), bounds), monomials, with_extents=False)
+    return long_integers.as_digits(raw.totals, len(monomials)), denominators
 
 
 def _sum_runs(
@@ -83,12 +82,11 @@ def _sum_runs(
     with_extents: bool,
 ) -> Sums:
     raw, denominators = _raw_sums(columns, runs, monomials[key], with_extents)
-    flat = raw.totals if isinstance(raw.totals, list) else long_integers.to_integers(raw.totals)
-    totals = {other: ByCell(runs.cells, flat) if other == key else NO_CELLS for other in monomials}
+    own = ByCell(runs.cells, long_integers.as_list(raw.totals) if runs.cells is ONE_CELL else raw.totals)
+    totals = {other: own if other == key else NO_CELLS for other in monomials}
     if not with_extents:
         return Sums(monomials, denominators, totals)
-    found = raw.extents if isinstance(raw.extents, list) else raw.extents.ravel().tolist()
-    return Sums(monomials, denominators, totals, ByCell(runs.cells, _extents(columns, found, len(raw.exponents))))
+    return Sums(monomials, denominators, totals, ByCell(runs.cells, _extents(columns, raw.extents, runs.cells)))
 
 
 def _raw_sums(
@@ -118,24 +116,16 @@ def _raw_sums(
     return raw, tuple(denominators)
 
 
-def _extents(columns: Sequence[Numbers], found: list[float], arrays: int) -> list[float]:
+def _extents(columns: Sequence[Numbers], found: Values, cells: Keys) -> Values:
     """Return the columns' extents as `Sums` keeps them, from those of the arrays, whose first are the columns."""
-    step, stride = 3 * arrays, 3 * len(columns)
-    extents = [0.0] * (len(found) // step * stride)
+    # Each entry is a float, or an array with one for each cell.
+    entries = long_integers.as_list(found) if cells is ONE_CELL else np.reshape(found, (len(cells), -1)).T
+    extents = []
     for index, column in enumerate(columns):
-        at, divisor, (noise, limit) = 3 * index, column.divisor, column.rounding
-        lows, highs, wholes = found[at::step], found[at + 1 :: step], found[at + 2 :: step]
-        extents[at::stride] = lows if divisor == 1 else [low / divisor for low in lows]
-        extents[at + 1 :: stride] = highs if divisor == 1 else [high / divisor for high in highs]
-        extents[at + 2 :: stride] = (
-            [
-                0.0 if whole and size <= limit else noise
-                for size, whole in zip(map(max, lows, highs), wholes, strict=True)
-            ]
-            if any(wholes)
-            else [noise] * len(wholes)
-        )
-    return extents
+        (low, high, is_whole), (noise, limit) = entries[3 * index : 3 * index + 3], column.rounding
+        is_exact = is_whole * (low <= limit) * (high <= limit)
+        extents += [low / column.divisor, high / column.divisor, noise * (1 - is_exact)]
+    return extents if cells is ONE_CELL else np.array(extents).T
 
 
 @lru_cache(maxsize=64)

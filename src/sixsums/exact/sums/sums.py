@@ -4,14 +4,14 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
-from operator import add
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from ...caching import cached_property
 from .by_cell import NO_CELLS, ByCell, Cell
-from .plan import Monomial
+from .cells import ONE_CELL, Keys, Union
+from .plan import Array, Monomial
 
 Factors: TypeAlias = tuple[int, ...]
 """Some of the categorical columns, by position."""
@@ -51,12 +51,11 @@ class Sums:
         return self.totals[()][()][0]
 
     def __add__(self, other: "Sums") -> "Sums":
-        common = tuple(map(math.lcm, self.denominators, other.denominators))
-        totals = {
-            factors: self._counted_in(common, factors).merged(other._counted_in(common, factors), add)
-            for factors in self.monomials
-        }
-        extents, left_out = self.extents.merged(other.extents, max), self.left_out.merged(other.left_out, add)
+        common, totals, groups = self._plus(other, 1)
+        if self.extents.cells is not self.totals[()].cells or other.extents.cells is not other.totals[()].cells:
+            groups = self.extents.cells.united(other.extents.cells)
+        extents = self.extents.merged(other.extents, groups, np.maximum)
+        left_out = self.left_out.merged(other.left_out, self.left_out.cells.united(other.left_out.cells), np.add)
         effects = dict(self.effects)
         for group, sums in other.effects.items():
             effects[group] = effects[group] + sums if group in effects else sums
@@ -64,30 +63,42 @@ class Sums:
 
     def __sub__(self, other: "Sums") -> "Sums":
         """Return the sums without some of their own rows, keeping the extents as bounds."""
-        negated = {factors: cells.times([-1]) for factors, cells in other.totals.items()}
-        return self + Sums(self.monomials, other.denominators, negated)
+        common, totals, _ = self._plus(other, -1)
+        return Sums(self.monomials, common, totals, self.extents, self.left_out, self.effects)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Sums) or self.monomials != other.monomials:
             return False
         if self.effects and other.effects and self.effects != other.effects:
             return False
-        common = tuple(map(math.lcm, self.denominators, other.denominators))
-        return all(self._counted_in(common, key) == other._counted_in(common, key) for key in self.monomials)
+        return all(
+            len(difference) == len(self.totals[factors]) == len(other.totals[factors]) and difference.is_zero()
+            for factors, difference in self._plus(other, -1)[1].items()
+        )
 
-    def _counted_in(self, denominators: tuple[int, ...], factors: Factors) -> ByCell:
-        if denominators == self.denominators or not self.totals[factors]:
-            return self.totals[factors]
+    def _plus(self, other: "Sums", sign: int) -> tuple[tuple[int, ...], dict[Factors, ByCell], Union]:
+        """Return common denominators, the totals of self + sign · other in their units, and the groups of both."""
+        common, totals, unions = tuple(map(math.lcm, self.denominators, other.denominators)), {}, {}
+        for factors, own in self.totals.items():
+            theirs = other.totals[factors]
+            union = unions[factors] = own.cells.united(theirs.cells)
+            scales = self._scales(common, factors, 1), other._scales(common, factors, sign)
+            totals[factors] = own.plus(theirs, union, *scales)
+        return common, totals, unions[()]
+
+    def _scales(self, denominators: tuple[int, ...], factors: Factors, sign: int) -> list[int] | None:
+        """Return what counts each total in finer units, with a sign, or None if nothing would change."""
+        if (denominators == self.denominators and sign == 1) or not self.totals[factors]:
+            return None
         ratios = [new // old for new, old in zip(denominators, self.denominators, strict=True)]
-        scales = [math.prod(map(ratios.__getitem__, monomial)) for monomial in self.monomials[factors]]
-        return self.totals[factors].times(scales)
+        return [sign * math.prod(map(ratios.__getitem__, monomial)) for monomial in self.monomials[factors]]
 
-    def leaving_out(self, left_out: Mapping[Cell, list[int]]) -> "Sums":
-        return Sums(self.monomials, self.denominators, self.totals, self.extents, ByCell.of(left_out))
+    def leaving_out(self, left_out: ByCell) -> "Sums":
+        return Sums(self.monomials, self.denominators, self.totals, self.extents, left_out)
 
     def rows_left_out(self) -> list[int]:
         """Return the number of rows left out for each reason, over all groups."""
-        return [sum(self.left_out.column(reason)) for reason in range(3)] if self.left_out.cells else [0, 0, 0]
+        return self.left_out.array().sum(axis=0).tolist() if self.left_out else [0, 0, 0]
 
     def denominator(self, monomial: Monomial) -> int:
         return math.prod(map(self.denominators.__getitem__, monomial))
@@ -95,7 +106,7 @@ class Sums:
     def total(self, monomial: Monomial) -> Fraction:
         """Return the sum of a monomial over all rows."""
         index = self.monomials[()].index(monomial)
-        return Fraction(sum(self.totals[()].column(index)), self.denominator(monomial))
+        return Fraction(self.totals[()].pooled()[index], self.denominator(monomial))
 
     def extent(self, column: int) -> tuple[float, float, float]:
         """Return the least value, the greatest value and the noise of a column, in ungrouped sums."""
@@ -104,38 +115,43 @@ class Sums:
 
     def range_of(self, column: int) -> tuple[float, float]:
         """Return the least and the greatest value of a column, over all groups."""
-        return -max(self.extents.column(3 * column)), max(self.extents.column(3 * column + 1))
+        return -self.extents.greatest(3 * column), self.extents.greatest(3 * column + 1)
 
     def of_group(self, group: Cell) -> "Sums":
         """Return the sums of one group, as if its rows had been summed alone."""
-        totals = {factors: ByCell.of(cells.get(group, {})) for factors, cells in self._within_groups.items()}
-        totals[()] = ByCell([()], self.totals[()][group])
+        totals, place = {}, self.totals[()].cells.place(group)
+        if place < 0:
+            raise KeyError(group)
+        for factors, (order, bounds) in self._within_groups.items():
+            part = self.totals[factors].take(order[bounds[place] : bounds[place + 1]])
+            totals[factors] = ByCell(Keys(part.cells.levels[-len(factors) :], len(part)), part.flat)
+        totals[()] = ByCell(ONE_CELL, self.totals[()].row(place))
         left_out = ByCell([()], self.left_out[group]) if group in self.left_out else NO_CELLS
         effects: dict[Cell, Any] = {(): self.effects[group]} if self.effects else {}
         return Sums(self.monomials, self.denominators, totals, ByCell([()], self.extents[group]), left_out, effects)
 
     def pooled(self) -> "Sums":
         """Return the sums of all the groups together, without their factors."""
-        totals = self.totals[()]
-        whole = ByCell([()], [sum(totals.column(k)) for k in range(totals.width)])
+        whole = ByCell(ONE_CELL, self.totals[()].pooled())
         return Sums(self.monomials, self.denominators, {(): whole}, self._widest_extents())
 
     def _widest_extents(self) -> ByCell:
-        return ByCell([()], [max(self.extents.column(k)) for k in range(self.extents.width)])
+        return ByCell([()], list(map(self.extents.greatest, range(self.extents.width))))
 
     def stacked(self, most: int) -> Iterator["Sums"]:
         """Yield batches of groups without factors, each as one group with arrays for totals and the widest extents."""
-        table = np.array(self.totals[()].flat, object).reshape(self.cells, -1)
         widest = self._widest_extents()
-        for start in range(0, len(table), most):
-            yield Sums(
-                self.monomials, self.denominators, {(): ByCell([()], list(table[start : start + most].T))}, widest
-            )
+        for start in range(0, self.cells, most):
+            part = self.totals[()].take(slice(start, start + most))
+            table = np.array(part.flat, object).reshape(len(part), -1)
+            yield Sums(self.monomials, self.denominators, {(): ByCell(ONE_CELL, list(table.T))}, widest)
 
     @cached_property
-    def _within_groups(self) -> dict[Factors, dict[Cell, dict[Cell, list[int]]]]:
-        found: dict[Factors, dict[Cell, dict[Cell, list[int]]]] = {factors: {} for factors in self.totals}
-        for factors, cells in self.totals.items():
-            for cell, row in cells.rows.items() if factors else ():
-                found[factors].setdefault(cell[: -len(factors)], {})[cell[-len(factors) :]] = row
+    def _within_groups(self) -> dict[Factors, tuple[Array, Array]]:
+        """For each set of factors, its cells in the order of their groups, and where each group's start."""
+        groups, found = self.totals[()].cells, {}
+        for factors in filter(None, self.totals):
+            places = groups.places_of(self.totals[factors].cells.first(len(groups.levels)))
+            order = np.argsort(places, kind="stable")
+            found[factors] = order, np.searchsorted(places[order], np.arange(len(groups) + 1))
         return found
