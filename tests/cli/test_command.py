@@ -201,3 +201,9 @@ def test_the_help_is_grouped_by_task(run):
         assert len(set(headings)) == len(headings) > 6
         assert "Reading an untidy file:" in headings
         assert "<bool>" not in text
+
+
+def test_what_only_a_figure_takes_is_not_passed_over_without_one(run):
+    assert "Add --plot" in run("fit", CARS, "--residuals").err
+    titled = run("fit", CARS, "--title", "Cars")
+    assert (titled.code, titled.err) == (0, "warning: --title is for the figure, and there is no --plot.\n")

@@ -27,11 +27,10 @@ def predictions_at(record: Record, values: Any, back_transform: bool = False) ->
         forecasts = Forecasts(design, table.schema, record.predictor, back_transform)
         try:
             batch = table.whole(forecasts.request)
-        except DataError:
+        except DataError as error:
             # The reader's own advice names options that are for the data, and that do not reach a point.
-            raise DataError(
-                f"--at cannot read {quoted(str(value))}. Write a number as in 1500.5, and a date as in 2024-03-01."
-            ) from None
+            fault = re.split(r"\. (?=[A-Z])", error.for_command)[0].removeprefix("the point, row 1, ")
+            raise DataError(f"--at, {fault}. Write a number as in 1500.5, and a date as in 2024-03-01.") from None
         columns, doubts, incomplete = forecasts.of_batch(batch)
         if incomplete:
             raise UsageError(f"The point {quoted(str(value))} has a missing value.")

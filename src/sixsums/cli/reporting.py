@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, TypedDict
 
 from .. import Fit, GroupedFits, UsageError, check_output
 from ..options.declaring import Option
-from ..options.figures import FigureOptions, PaperOptions
+from ..options.figures import FigureOptions, LabelOptions
 from ..options.given import flags_given
 from ..options.questions import CoefficientQuestions, Questions
 from .console import for_output, tell
@@ -36,9 +36,11 @@ def check_outputs(options: dict[str, Any], data: str | None, is_grouped: bool) -
         check_output(options[name], _KINDS[name], [data] if data else [])
     questions = _questions(options)
     if "plot" not in options:
-        for flag in flags_given(options, PaperOptions):
-            if flag not in flags_given(questions, Questions):
+        for flag in flags_given(options, FigureOptions):
+            if flag not in (*flags_given(questions, Questions), *flags_given(options, LabelOptions)):
                 raise UsageError(f"{flag} is for the figure. Add --plot FILE.")
+        if "title" in options:
+            tell("warning", ["--title is for the figure, and there is no --plot."])
     for flag in flags_given(questions, Questions):
         if flag in flags_given(questions, CoefficientQuestions):
             continue
