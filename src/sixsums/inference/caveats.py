@@ -22,6 +22,11 @@ _ROUNDING = 1e-14
 def caveats(e: Estimate, is_sigma_known: bool) -> list[str]:
     if isinstance(e, Instrumented) and not e.stages.is_identified:
         return [e.stages.why_unidentified]
+    return level_caveats(e) + _response_caveats(e, is_sigma_known) + _near_dependence(e)
+
+
+def level_caveats(e: Estimate) -> list[str]:
+    """Say what is amiss with the levels of the categories, and which terms were dropped."""
     found = [*(e.columns.missing_bases() if e.columns.levels else ()), *dropped_terms(e)]
     for category, levels in zip(e.design.categories, e.columns.levels, strict=True):
         found += look_alikes(category.column, levels)
@@ -29,7 +34,7 @@ def caveats(e: Estimate, is_sigma_known: bool) -> list[str]:
             found += _times_as_levels(category, levels)
         if len(levels) == 1:
             found.append(f"{category.column} has only the level {quoted(levels[0])}, so no levels can be compared.")
-    return found + _response_caveats(e, is_sigma_known) + _near_dependence(e)
+    return found
 
 
 def dropped_terms(e: Estimate) -> list[str]:

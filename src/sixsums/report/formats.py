@@ -65,6 +65,9 @@ def formatted_fit(result: Result, format: str, notes: Sequence[str]) -> str:
     rows, names = list(map(dict, result.terms)), [f"cov_{row['term']}" for row in result.terms]
     for row, covariances in zip(rows, result.answers.get("vcov", ()), strict=False):
         row.update(zip(names, covariances, strict=True))
+    for row in rows:
+        row.update({"strength": result.model["penalty"]["strength"]} if "penalty" in result.model else {})
+        row.update({"cv_rmse": result.model["cv_rmse"]} if "cv_rmse" in result.model else {})
     rows += [dict(row) for key in _ESTIMATES for row in result.answers.get(key, ())]
     rows += [
         {"term" if key == "hypothesis" else key: test[key] for key in test} for test in result.answers.get("tests", ())

@@ -34,6 +34,11 @@ class Column(NamedTuple):
     r2_within: float | None
     centred: bool
     level: float
+    penalty: str | None = None
+    lasso_share: float | None = None
+    strength: float | None = None
+    folds: int | None = None
+    cv_rmse: float | None = None
 
 
 class SideBySide(NamedTuple):
@@ -72,12 +77,15 @@ def _stars(p: float | None) -> str:
     return max((stars for stars, bound in _STARS.items() if p is not None and p < bound), key=len, default="")
 
 
-def _term_cells(row: Mapping[str, Any] | None, table: SideBySide) -> tuple[_Cell, _Cell]:
+def _term_cells(column: Column, term: str, table: SideBySide) -> tuple[_Cell, _Cell]:
+    row = column.terms.get(term)
     if row is None:
         return _Cell(""), _Cell("")
     if row["estimate"] is None:
         return _Cell(UNDEFINED), _Cell("")
     estimate, error = _rounded(row["estimate"], row["std_error"], table.digits)
+    if column.penalty:
+        return _Cell(estimate if row["estimate"] else "0", True), _Cell("")
     mark = _MARK if row.get("note") else _stars(row["p"]) if table.stars else ""
     return _Cell(estimate, True, mark), _Cell(f"({error})", row["std_error"] is not None)
 
@@ -90,22 +98,42 @@ def _sections(table: SideBySide) -> tuple[list[list[_Cell]], list[list[_Cell]], 
         return [_Cell(name), *map(_Cell, texts)]
 
     for term in table.terms:
-        estimates, errors = zip(*(_term_cells(column.terms.get(term), table) for column in columns), strict=True)
-        body += [[_Cell(term), *estimates], [_Cell(""), *errors]]
+        estimates, errors = zip(*(_term_cells(column, term, table) for column in columns), strict=True)
+        body.append([_Cell(term), *estimates])
+        if _has_errors(table):
+            body.append([_Cell(""), *errors])
     foot = [
         row(f"{effect} effects", ["yes" if effect in column.absorbed else "no" for column in columns])
         for effect in _effects(table)
     ]
     foot.append(row("Errors", [column.errors for column in columns]))
+    if any(column.penalty for column in columns):
+        foot.append(row("Penalty", [_penalty_text(column) for column in columns]))
+        foot.append([_Cell("Strength"), *(_number_cell(c.strength, 4) if c.penalty else _Cell("") for c in columns)])
     if any(column.weights for column in columns):
         foot.append(row("Weights", [column.weights for column in columns]))
     foot.append(row("n", [f"{column.n:,}" for column in columns]))
     foot.append([_Cell("R²"), *(_r2_cell(column.r2) for column in columns)])
     if _effects(table):
         foot.append([_Cell("Within R²"), *(_r2_cell(c.r2_within) if c.absorbed else _Cell("") for c in columns)])
+    if any(column.folds for column in columns):
+        errors_of_folds = (_number_cell(c.cv_rmse, table.digits + 1) if c.folds else _Cell("") for c in columns)
+        foot += [[_Cell("Cross-validated RMSE"), *errors_of_folds], row("Folds", [f"{c.folds or ''}" for c in columns])]
     for term in _instrumented(table):
         foot.append([_Cell(f"First-stage F, {term}"), *(_strength_cell(column, term) for column in columns)])
     return [row("", [c.name for c in columns]), row("Response", [c.response for c in columns])], body, foot
+
+
+def _has_errors(table: SideBySide) -> bool:
+    return not all(column.penalty for column in table.columns)
+
+
+def _penalty_text(column: Column) -> str:
+    return f"{short_number(100 * part)}% lasso" if 0 < (part := column.lasso_share or 0) < 1 else column.penalty or ""
+
+
+def _number_cell(value: float | None, digits: int) -> _Cell:
+    return _Cell(UNDEFINED) if value is None else _Cell(_rounded(value, None, digits)[0], True)
 
 
 def _effects(table: SideBySide) -> list[str]:
@@ -130,7 +158,9 @@ def _strength_cell(column: Column, term: str) -> _Cell:
 
 
 def _notes(table: SideBySide) -> list[str]:
-    notes = ["Standard errors are in parentheses."]
+    notes = ["Standard errors are in parentheses."] if _has_errors(table) else []
+    if any(column.penalty for column in table.columns):
+        notes.append("Penalised fits have no standard errors or p-values.")
     if table.stars:
         notes.append(", ".join(f"{stars} p < {bound}" for stars, bound in _STARS.items()) + ".")
     if uncentred := [column.name for column in table.columns if not column.centred]:
@@ -190,6 +220,9 @@ def _as_rows(table: SideBySide) -> list[list[Any]]:
             rows.append([term, "note", *(row.get("note") for row in found)])
     for field in ("response", "errors", "weights", "n", "r2", "centred"):
         rows.append(["", field, *(getattr(column, field) for column in table.columns)])
+    for field in ("penalty", "lasso_share", "strength", "folds", "cv_rmse"):
+        if any(getattr(column, field) is not None for column in table.columns):
+            rows.append(["", field, *(getattr(column, field) for column in table.columns)])
     for effect in _effects(table):
         rows.append([effect, "absorbed", *(effect in column.absorbed for column in table.columns)])
     if _effects(table):

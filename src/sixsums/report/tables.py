@@ -25,9 +25,10 @@ def group_blocks(result: GroupedResult, notes: Sequence[str], most: int | None =
         for field, values in fields.items():
             if field in ("estimate", "exact", "f") or field.startswith("cov_"):
                 shown.append((table.name(term, field), values))
-            elif field == "std_error" or (field == "p" and "f" in fields):
+            elif (field == "std_error" and "strength" not in table.statistics) or (field == "p" and "f" in fields):
                 shown.append(("p" if field == "p" else "std. error", values))
-    shown += [(table.name(None, name), table.statistics[name]) for name in ("r2", "sigma")]
+    names = ("r2", "strength" if "strength" in table.statistics else "sigma", "cv_rmse")
+    shown += [(table.name(None, name), table.statistics[name]) for name in names if name in table.statistics]
     header, columns = [*table.levels, *(name for name, _ in shown)], [values[:most].tolist() for _, values in shown]
 
     blocks: list[Block] = [Heading(result.title, 1)]

@@ -56,11 +56,11 @@ def _paint(terms: Sequence[str], fits: Sequence[Column], options: SheetOptions, 
         entries.append((marks, printable(fit.name)))
     is_doubtful = [any(fit.terms.get(term, {}).get("note") for fit in fits) for term in terms]
     names = [f"{term} (!)" if doubtful else term for term, doubtful in zip(terms, is_doubtful, strict=True)]
-    levels = listed(list(dict.fromkeys(f"{100 * fit.level:g}%" for fit in fits)), joiner="or")
+    levels = listed(list(dict.fromkeys(f"{100 * fit.level:g}%" for fit in fits if not fit.penalty)), joiner="or")
     x_label = options.get("x_label")
     dress(
         ax,
-        f"estimate, with its {levels} interval" if x_label is None else printable(x_label),
+        (f"estimate, with its {levels} interval" if levels else "estimate") if x_label is None else printable(x_label),
         printable(options.get("y_label") or ""),
         printable(options.get("title") or ""),
         grid=False,
