@@ -10,25 +10,24 @@ from operator import add
 
 import numpy as np
 
-from ..caching import cached_property
 from ..design.limits import MOST_CLUSTER_SCORES
 from ..design.rows import Rows
 from ..errors import DataError
+from ..estimators.estimate import Estimate
 from ..estimators.rowwise.arithmetic import floats_of_balls
 from ..estimators.rowwise.influence import Influence
-from ..estimators.rowwise.whitening import Whitening
 from ..exact.algebra.blas import single_threaded
 from ..exact.algebra.large import precision, product
 from ..exact.sums.cells import Labels, WholeNames, cell_codes, united_numbers
 from ..exact.sums.plan import Array
 from ..moments.moments import Moments
-from .base import Meat
+from .base import Inference, Meat
 from .clustered import Clustered, adjustment, single_cluster
 from .sandwich import ScoreGatherer
 
 
 @dataclass(frozen=True)
-class _Scores:
+class CellScores:
     """Sums of scores, with a column for each cell of some labels."""
 
     labels: dict[str, Labels]
@@ -38,32 +37,32 @@ class _Scores:
     def cells(self) -> int:
         return int(self.sums.shape[1])
 
-    def within(self, names: list[str]) -> "_Scores":
+    def within(self, names: list[str]) -> "CellScores":
         """Return the sums within the cells of these columns."""
         codes, size = cell_codes([self.labels[name] for name in names])
         members = np.full(size, -1)
         members[codes] = np.arange(len(codes))
         used = members >= 0
         sums = np.array([np.bincount(codes, row, size)[used] for row in self.sums])
-        return _Scores({name: self.labels[name].take(members[used]) for name in names}, sums)
+        return CellScores({name: self.labels[name].take(members[used]) for name in names}, sums)
 
 
 @dataclass(frozen=True)
-class _Pile:
+class Pile:
     """Scores that may share cells. Summing them only when the pile has grown fourfold takes linear time."""
 
-    parts: tuple[_Scores, ...]
+    parts: tuple[CellScores, ...]
     cells = 0
 
-    def __add__(self, later: "_Pile") -> "_Pile":
-        pile = _Pile(self.parts + later.parts)
+    def __add__(self, later: "Pile") -> "Pile":
+        pile = Pile(self.parts + later.parts)
         first, *others = (part.sums.size for part in pile.parts)
         is_high = sum(others) > min(max(3 * first, 1 << 20), MOST_CLUSTER_SCORES // 2)
-        return _Pile((pile.summed(),)) if is_high else pile
+        return Pile((pile.summed(),)) if is_high else pile
 
-    def summed(self) -> _Scores:
+    def summed(self) -> CellScores:
         labels = {name: _joined([part.labels[name] for part in self.parts]) for name in self.parts[0].labels}
-        total = _Scores(labels, np.hstack([part.sums for part in self.parts])).within(list(labels))
+        total = CellScores(labels, np.hstack([part.sums for part in self.parts])).within(list(labels))
         if total.sums.size > MOST_CLUSTER_SCORES:
             raise DataError(
                 f"The combined clusters times the coefficients exceed the limit of {MOST_CLUSTER_SCORES:,}."
@@ -86,20 +85,20 @@ def _joined(parts: list[Labels]) -> Labels:
 
 
 class MultiwayGatherer(ScoreGatherer):
-    @cached_property
-    def _whitening(self) -> Whitening:
-        return self.estimate.whitening()
+    def __init__(self, estimate: Estimate, inference: Inference) -> None:
+        super().__init__(estimate, inference)
+        self._whitening = estimate.whitening()
+        self._names = list(dict.fromkeys(name for way in estimate.design.clusterings for name in way))
 
-    def gathered(self, rows: Rows, multipliers: Array, influence: Influence) -> _Pile:
-        names = [name for way in self.estimate.design.clusterings for name in way]
+    def gathered(self, rows: Rows, multipliers: Array, influence: Influence) -> Pile:
         multipliers = multipliers * influence.counts
         lots = (
-            _Scores({name: rows.labels[name].take(part) for name in names}, columns * multipliers[part])
+            CellScores({name: rows.labels[name].take(part) for name in self._names}, columns * multipliers[part])
             for part, columns in self._whitening.lots(rows)
         )
-        return reduce(add, (_Pile((lot.within(list(lot.labels)),)) for lot in lots))
+        return reduce(add, (Pile((lot.within(list(lot.labels)),)) for lot in lots))
 
-    def meat(self, total: _Pile) -> Meat:
+    def meat(self, total: Pile) -> Meat:
         e, ways, finest = self.estimate, self.estimate.design.clusterings, total.summed()
         products, counts = np.zeros((e.rank, e.rank)), []
         for chosen in (chosen for size in range(1, len(ways) + 1) for chosen in combinations(ways, size)):

@@ -1,6 +1,6 @@
 """A design's effects, taken out of the moments of some columns and out of their rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
@@ -13,14 +13,14 @@ from ...exact.sums.digits import Digits
 from ...exact.sums.plan import Array
 from ...moments.effects.elimination import eliminated
 from ...moments.effects.keys import Index, loosely_keyed
-from ...moments.effects.refinement import RESOLUTION, Refined, refined
+from ...moments.effects.refinement import RESOLUTION, Refined, check_range, refined
 from ...moments.effects.singletons import singletons_of
 from ...moments.effects.solver import Solver
 from ...moments.effects.system import System
 from ...moments.effects.within import Within, WithinNoise
 from ...moments.noise import StorageNoise
 from ...moments.products import Products
-from ..rowwise.arithmetic import FLOATS, Arithmetic
+from ..rowwise.arithmetic import DOUBLE_DOUBLES, FLOATS, Arithmetic
 
 if TYPE_CHECKING:
     from .combinations import Combinations
@@ -33,9 +33,11 @@ class Absorption:
     def __init__(self, design: Design, pooled: Products) -> None:
         self.design, self.pooled = design, pooled
         self.system = System(pooled.sums.effects[()], pooled)
-        within = eliminated(self.system)
-        self.is_exact = within is not None
-        if within is None:
+        self._eliminated = eliminated(self.system)
+        self.is_exact = self._eliminated is not None
+        if self._eliminated is not None:
+            within = self._eliminated.moments
+        else:
             within = self._refined.moments.copy()
             for column in np.flatnonzero(within.diagonal() <= _FLOOR * self.system.gram.diagonal()):
                 within[column, :] = within[:, column] = Fraction(0)
@@ -67,17 +69,23 @@ class Absorption:
         return refined(self.system, self.solver)
 
     @cached_property
-    def _rounded_effects(self) -> list[Array]:
-        return [effect.floats() for effect in self._refined.effects]
+    def rounded_effects(self) -> Array:
+        """The effect of each level on each column."""
+        check_range(self.system)
+        direct = None if self._eliminated is None else self._eliminated.effects(self.system)
+        return np.stack([effect.floats() for effect in self._refined.effects], axis=1) if direct is None else direct
+
+    @cached_property
+    def _long_effects(self) -> list[Any]:
+        highs = [effect.floats() for effect in self._refined.effects]
+        return [
+            DOUBLE_DOUBLES.of_array(high) + DOUBLE_DOUBLES.of_array((exact - Digits.of_floats(high)).floats())
+            for exact, high in zip(self._refined.effects, highs, strict=True)
+        ]
 
     def effects_in(self, arithmetic: Arithmetic) -> list[Any]:
         """Return, for each column, the effect of each level on it."""
-        if arithmetic is FLOATS:
-            return self._rounded_effects
-        return [
-            arithmetic.of_array(high) + arithmetic.of_array((exact - Digits.of_floats(high)).floats())
-            for exact, high in zip(self._refined.effects, self._rounded_effects, strict=True)
-        ]
+        return list(self.rounded_effects.T) if arithmetic is FLOATS else self._long_effects
 
     @cached_property
     def _indexes(self) -> list[Index]:
@@ -96,13 +104,24 @@ class Absorption:
         kept.remembered(self, lambda: ([own[is_known] for own in levels], np.ones(len(kept), bool)))
         return kept
 
-    def _looked_up(self, rows: Rows) -> tuple[list[Array], Array]:
-        levels, is_known = [], np.ones(len(rows), bool)
+    def lookups(self, rows: Rows) -> list[tuple[Array, Array]]:
+        """Return, for each effect, a code for each row and the level of each code, which is −1 if the fit lacks it."""
+        found: list[tuple[Array, Array]] = rows.remembered((self, "codes"), lambda: list(self._lookups(rows)))
+        return found
+
+    def _lookups(self, rows: Rows) -> Iterator[tuple[Array, Array]]:
         for columns, index, span in zip(self.design.effects, self._indexes, self.system.spans, strict=True):
             codes, keys = loosely_keyed(rows, columns)
             places = index.find(keys)
-            is_present = (places >= 0) & ~self.left_out.is_emptied[span][places]
-            own = np.where(is_present, places + span.start, -1).take(codes)
+            is_lacking = (places < 0) | self.left_out.is_emptied[span][places]
+            places += span.start
+            places[is_lacking] = -1
+            yield codes, places
+
+    def _looked_up(self, rows: Rows) -> tuple[list[Array], Array]:
+        levels, is_known = [], np.ones(len(rows), bool)
+        for (codes, of_codes), span in zip(self.lookups(rows), self.system.spans, strict=True):
+            own = of_codes.take(codes)
             is_known &= own >= 0
             levels.append(np.maximum(own, span.start, out=own))
         return levels, is_known

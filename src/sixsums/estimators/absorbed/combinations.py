@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ...caching import cached_property
 from ...design.columns import DesignColumn
 from ...design.rows import Rows
 from ...exact.algebra.rounding import nearest
@@ -26,14 +27,16 @@ _MOST_CANCELLED = 1e4
 class Combinations:
     def __init__(self, absorption: Absorption, matrix: Matrix, of_effects: Matrix | None = None) -> None:
         """`of_effects` gives the combinations whose effects are subtracted, if they are other than the `matrix`."""
-        self._absorption, self._matrix = absorption, matrix
-        is_plain = of_effects is None and all(map(self._cancels_little, matrix))
-        self._arithmetic = FLOATS if is_plain else DOUBLE_DOUBLES
-        effects = absorption.effects_in(self._arithmetic)
-        self._effects = [
-            self._combined([-value for value in row], effects.__getitem__, absorption.system.size)
-            for row in of_effects or matrix
-        ]
+        self._absorption, self._matrix, self._of_effects = absorption, matrix, of_effects or matrix
+        self.are_plain = of_effects is None and all(map(self._cancels_little, matrix))
+        """Whether float64 serves."""
+        self._arithmetic = FLOATS if self.are_plain else DOUBLE_DOUBLES
+        self._of_columns = absorption.effects_in(self._arithmetic)
+
+    @cached_property
+    def _effects(self) -> list[Any]:
+        size = self._absorption.system.size
+        return [self._combined([-own for own in row], self._of_columns.__getitem__, size) for row in self._of_effects]
 
     def _cancels_little(self, row: Sequence[Fraction]) -> bool:
         pooled = self._absorption.pooled
@@ -63,6 +66,25 @@ class Combinations:
             signs[np.all(inside, axis=0)] = sign
         return values * self._arithmetic.of_array(signs)
 
+    def _remembered_column(self, rows: Rows, column: DesignColumn) -> Any:
+        return rows.remembered((column, self._arithmetic), partial(self._column, rows, column))
+
+    def products_within(
+        self, others: "Combinations", rows: Rows, weights: Array | None, cells: Array, size: int
+    ) -> tuple[Array, int]:
+        """Sum weight · this one combination · each of the `others` within cells, through the kernel.
+
+        Return a row for each cell, which starts with the number of one of its rows, or 0; and how many rows were
+        left out since the fit lacks their level. All the combinations must be plain.
+        """
+        from ...exact.kernel.panels import cluster_scores
+
+        absorption = self._absorption
+        matrix = np.array([list(map(FLOATS.constant, row)) for row in (*self._matrix, *others._matrix)])
+        columns = [self._remembered_column(rows, column) for column in absorption.pooled.columns]
+        lookups = absorption.lookups(rows)
+        return cluster_scores(columns, lookups, absorption.rounded_effects, matrix, weights, cells, size)
+
     def __call__(self, rows: Rows) -> Array:
         """Return a row for each combination, with NaN where the fit lacks a level."""
         step = max(CELLS_AT_ONCE // len(self._absorption.pooled.columns), 1)
@@ -70,7 +92,7 @@ class Combinations:
             return np.hstack([self(rows.stretch(start, start + step)) for start in range(0, len(rows), step)])
         levels, is_known = self._absorption.levels_of(rows)
         columns = {
-            k: rows.remembered((column, self._arithmetic), partial(self._column, rows, column))
+            k: self._remembered_column(rows, column)
             for k, column in enumerate(self._absorption.pooled.columns)
             if any(row[k] for row in self._matrix)
         }

@@ -25,10 +25,10 @@ class WithinWhitening(Whitening):
     def _prepare(self, e: Estimate) -> None:
         assert isinstance(e, Absorbed)
         turn = np.array([list(map(_fraction, row)) for row in self._turn], object)
-        self._combinations = e.absorption.combinations((turn.T @ np.array(e.score_combinations(), object)).tolist())
+        self.combinations = e.absorption.combinations((turn.T @ np.array(e.score_combinations(), object)).tolist())
 
     def _of(self, rows: Rows) -> Array:
-        return self._combinations(rows)
+        return self.combinations(rows)
 
 
 def _fraction(ball: flint.arb) -> Fraction:
@@ -44,7 +44,7 @@ class WithinResiduals(Residuals):
 
     def __init__(self, e: Absorbed, leverage: bool) -> None:
         self.estimate, self._leverage, self.rss = e, leverage, nearest(Fraction(*e.rss))
-        self._residuals = e.absorption.combinations([e.residual_combination()])
+        self.combination = e.absorption.combinations([e.residual_combination()])
 
     @cached_property
     def _fits(self) -> Combinations:
@@ -77,7 +77,7 @@ class WithinResiduals(Residuals):
         design = self.estimate.design
         given = np.ones(1) if design.weight is None else rows.evaluate(design.weight)
         weights, counts = (np.ones(1), given) if design.weighting == "counts" else (given, np.ones(1))
-        residual = self._residuals(rows)[0]
+        residual = self.combination(rows)[0]
         if not self.rss:
             residual *= 0
         if not self._leverage:

@@ -28,6 +28,7 @@ _ENTRIES = {
     "by_code.add_by_code": 6,
     "by_code.write_planes": 4,
     "carrying.gather_carried": 6,
+    "cluster_scores.add_scores": 12,
 }
 
 

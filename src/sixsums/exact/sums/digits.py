@@ -80,11 +80,26 @@ class Digits:
             return parts[0]
         denominator = math.lcm(*(part.denominator for part in parts))
         parts = [part._over(denominator) for part in parts]
-        planes = {
-            place: np.concatenate([part.planes.get(place, np.broadcast_to(0.0, len(part))) for part in parts])
-            for place in {place for part in parts for place in part.planes}
-        }
+        places = {place for part in parts for place in part.planes}
+        planes = dict(zip(places, np.empty((len(places), sum(map(len, parts)))), strict=True))
+        for place, plane in planes.items():
+            np.concatenate([part.planes.get(place, np.broadcast_to(0.0, len(part))) for part in parts], out=plane)
         return cls(planes, max(part.bound for part in parts), denominator)
+
+    @classmethod
+    def overlaid(cls, parts: Sequence["Digits"], positions: Sequence[Array], size: int) -> "Digits":
+        """Return the sum of several arrays, each put at its own distinct positions among `size`."""
+        denominator = math.lcm(*(part.denominator for part in parts))
+        parts = [part._over(denominator) for part in parts]
+        if sum(part.bound for part in parts) > _EXACT:
+            parts = [part.carried() for part in parts]
+        places = {place for part in parts for place in part.planes}
+        # One large block is far quicker to get from the system than several small ones.
+        planes = dict(zip(places, np.zeros((len(places), size)), strict=True))
+        for part, own in zip(parts, positions, strict=True):
+            for place, plane in part.planes.items():
+                np.add.at(planes[place], own, plane)
+        return cls(planes, sum(part.bound for part in parts), denominator)
 
     def __len__(self) -> int:
         return len(next(iter(self.planes.values())))
@@ -96,16 +111,6 @@ class Digits:
 
     def take(self, rows: Array | slice) -> "Digits":
         return self._each(itemgetter(rows) if isinstance(rows, slice) else lambda plane: plane.take(rows))
-
-    def placed(self, positions: Array, size: int) -> "Digits":
-        """Return a longer array with these numbers at distinct positions, and zeros elsewhere."""
-
-        def spread(plane: Array) -> Array:
-            longer = np.zeros(size)
-            longer[positions] = plane
-            return longer
-
-        return self._each(spread)
 
     def summed_by(self, codes: Array, size: int, most: int | None = None) -> "Digits":
         """Return the sum for each code. `most` bounds how often a code occurs."""
@@ -171,9 +176,11 @@ class Digits:
         total = np.zeros(len(self))
         length = self.denominator.bit_length()
         with np.errstate(over="ignore", invalid="ignore"):
-            for place, plane in sorted((self.carried() if len(self.planes) > 1 else self).planes.items()):
+            # From the top down the total is exact until it passes 53 bits, and then the rest is too small to cancel it.
+            for place, plane in sorted(self.planes.items(), reverse=True):
                 total += _shifted(plane, BITS * place - length + 1)
-            return total * ((1 << length - 1) / self.denominator)
+            total *= (1 << length - 1) / self.denominator
+        return total
 
     def wholes(self) -> tuple[list[int], int]:
         """Return Python's integers, and the least denominator that they can share."""

@@ -21,7 +21,10 @@ class _Side:
     """Some columns, with the places that their digits can have once they are carried."""
 
     def __init__(self, columns: Sequence[Digits]) -> None:
-        self.places = [range(min(own.planes), max(own.planes) + own.bound.bit_length() // BITS + 2) for own in columns]
+        # The top plane needs a bit for the carries that reach it, and one for the sign.
+        self.places = [
+            range(min(own.planes), max(own.planes) + (own.bound.bit_length() + 1) // BITS + 1) for own in columns
+        ]
         self.units = [Fraction(2) ** (BITS * min(own.planes)) / own.denominator for own in columns]
         # No carry is left after a column's last place, so all the columns are carried as one.
         self._planes = [

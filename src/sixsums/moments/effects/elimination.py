@@ -3,10 +3,13 @@
 import math
 from fractions import Fraction
 from itertools import combinations
+from typing import NamedTuple
 
 import flint
 import numpy as np
 
+from ...exact.algebra.blas import single_threaded
+from ...exact.algebra.rounding import nearest
 from ...exact.sums.digits import Digits
 from ...exact.sums.dot_products import dot_products
 from ...exact.sums.plan import Array
@@ -19,10 +22,46 @@ _MOST_CROSSED = 1 << 27
 _MOST_WEIGHTS = 10_000
 _MOST_BITS, _MOST_BITS_IN_ALL = 20_000, 200_000
 """The limits on the length of the common denominator, and on that times the small levels."""
+_LARGEST_SLOPES = 16
+"""How many times a column's sum of squares its small effects may have, for float64 to find the large one from them."""
 
 
-def eliminated(system: System) -> Array | None:
-    """Return the moments without the effects, in fractions; or None if their denominators would be too long."""
+class Eliminated(NamedTuple):
+    moments: Array
+    """The moments without the effects, in fractions."""
+    slopes: Array
+    """The effect of each small level on each column, in fractions."""
+    crossed: list[Digits] | None
+    """For each small effect, the table of its weights within the large one's levels; unless that is mostly empty."""
+
+    def effects(self, system: System) -> Array | None:
+        """Return the effect of each level on each column in float64, or None if that would lose digits."""
+        if self.crossed is None:
+            return None
+        span, weights = system.spans[system.largest], system.weights.floats()
+        small, effects = np.r_[0 : span.start, span.stop : system.size], np.empty((system.size, len(system.columns)))
+        effects[small] = np.frompyfunc(nearest, 1, 1)(self.slopes)
+        with np.errstate(over="ignore"):
+            squares = weights[small] @ effects[small] ** 2
+        if (squares > [_LARGEST_SLOPES * nearest(own) for own in system.gram.diagonal()]).any():
+            return None
+        large = effects[span]
+        for k, column in enumerate(system.columns):
+            large[:, k] = column.take(span).floats()
+        for effect, table in zip(system.others, self.crossed, strict=True):
+            with single_threaded():
+                large -= _floats(table).reshape(-1, len(large)).T @ effects[system.spans[effect]]
+        large /= weights[span, None]
+        return effects
+
+
+def _floats(values: Digits) -> Array:
+    is_plain = list(values.planes) == [0] and values.denominator == 1
+    return values.planes[0] if is_plain else values.floats()
+
+
+def eliminated(system: System) -> Eliminated | None:
+    """Take the effects out; or return None if the denominators would be too long."""
     span = system.spans[system.largest]
     small = system.small_levels
     if small > MOST_SMALL_LEVELS or small * system.sizes[system.largest] > _MOST_CROSSED:
@@ -31,10 +70,12 @@ def eliminated(system: System) -> Array | None:
     if shares is None:
         return None
     runs, unit = shares
-    columns = [row for effect in system.others for row in _crossed(system, effect, system.largest)]
+    crossed = [_crossed(system, effect, system.largest) for effect in system.others]
+    columns = [row for table in crossed for row in _rows(table, system.sizes[system.largest])]
     columns += [column.take(span) for column in system.columns]
     within = _with_indicators(system) - dot_products(columns, columns, runs) * unit
-    return _partialled(within, small) if small else within
+    is_full = sum(map(len, crossed)) <= 4 * len(system.cells)
+    return Eliminated(*_partialled(within, small), crossed if is_full else None)
 
 
 def _reciprocals(weights: Digits, most_bits: int) -> tuple[list[tuple[Array, int]], Fraction] | None:
@@ -74,11 +115,12 @@ def _over_one_denominator(
     return [(own, common // whole) for own, whole in zip(members, wholes, strict=True)], Fraction(denominator, common)
 
 
-def _crossed(system: System, first: int, second: int) -> list[Digits]:
-    """Return, for each level of one effect, its weight within each level of another."""
-    height, width, cells = system.sizes[first], system.sizes[second], system.cells
-    table = cells.exact_weights.summed_by(cells.codes[first] * width + cells.codes[second], height * width)
-    return [table.take(slice(row * width, (row + 1) * width)) for row in range(height)]
+def _crossed(system: System, first: int, second: int) -> Digits:
+    return system.cells.crossed(first, second, system.sizes[first], system.sizes[second])
+
+
+def _rows(table: Digits, width: int) -> list[Digits]:
+    return [table.take(slice(start, start + width)) for start in range(0, len(table), width)]
 
 
 def _with_indicators(system: System) -> Array:
@@ -89,23 +131,28 @@ def _with_indicators(system: System) -> Array:
     starts = np.cumsum([0, *(system.sizes[effect] for effect in system.others)])
     corner = np.diag(system.weights.take(levels).fractions())
     for (i, first), (j, second) in combinations(enumerate(system.others), 2):
-        table = np.array([row.fractions() for row in _crossed(system, first, second)])
+        table = _crossed(system, first, second).fractions().reshape(system.sizes[first], -1)
         rows, columns = slice(starts[i], starts[i + 1]), slice(starts[j], starts[j + 1])
         corner[rows, columns], corner[columns, rows] = table, table.T
     border = np.array([column.take(levels).fractions() for column in system.columns])
     return np.block([[corner, border.T], [border, system.gram]])
 
 
-def _partialled(moments: Array, count: int) -> Array:
-    """Return the moments of the later columns' residuals on the first few, which may depend on each other."""
-    reduced, rank = _matrix(moments[:count]).rref()
+def _partialled(moments: Array, count: int) -> tuple[Array, Array]:
+    """Return the moments of the later columns' residuals on the first few, which may be dependent; and the slopes."""
+    slopes = np.full((count, len(moments) - count), Fraction(0), object)
+    reduced, rank = _matrix(moments[:count]).rref() if count else (None, 0)
+    if not rank:
+        return moments[count:, count:], slopes
     # The rows of a Gram matrix depend on each other as its columns do, so every pivot is among the first columns.
     pivots = [next(column for column in range(count) if reduced[row, column]) for row in range(rank)]
-    if not rank:
-        return moments[count:, count:]
-    slopes = flint.fmpq_mat([row[count:] for row in reduced.tolist()[:rank]])
-    rest = _matrix(moments[count:, count:]) - _matrix(moments[count:, pivots]) * slopes
-    return np.array([[Fraction(int(value.p), int(value.q)) for value in row] for row in rest.tolist()], object)
+    found = flint.fmpq_mat([row[count:] for row in reduced.tolist()[:rank]])
+    slopes[pivots] = _fractions(found)
+    return _fractions(_matrix(moments[count:, count:]) - _matrix(moments[count:, pivots]) * found), slopes
+
+
+def _fractions(matrix: flint.fmpq_mat) -> Array:
+    return np.array([[Fraction(int(value.p), int(value.q)) for value in row] for row in matrix.tolist()], object)
 
 
 def _matrix(fractions: Array) -> flint.fmpq_mat:

@@ -112,15 +112,26 @@ class Index:
         self._keys = keys
         self._of_names: dict[str, int] | None = None
         if self._is_whole:
-            self._order = np.argsort(values_of(keys), kind="stable")
-            self._sorted = values_of(keys)[self._order]
+            numbers = values_of(keys)
+            self._low, self._high = int(numbers.min()), int(numbers.max())
+            self._is_dense = self._high - self._low <= 4 * len(numbers)
+            if self._is_dense:
+                self._places = np.full(self._high - self._low + 1, -1)
+                self._places[numbers - self._low] = np.arange(len(numbers))
+            else:
+                self._places = np.argsort(numbers, kind="stable")
+                self._sorted = numbers[self._places]
 
     def find(self, keys: Any) -> Array:
         """Return the position of each key, or −1."""
         if self._is_whole and pa.types.is_integer(keys.type):
             wanted = values_of(keys)
+            if self._is_dense:
+                found = self._places.take(wanted - self._low, mode="clip")
+                found[(wanted < self._low) | (wanted > self._high)] = -1
+                return found
             places = np.minimum(np.searchsorted(self._sorted, wanted), len(self._sorted) - 1)
-            return np.where(self._sorted[places] == wanted, self._order[places], -1)
+            return np.where(self._sorted[places] == wanted, self._places[places], -1)
         if self._of_names is None:
             self._of_names = {name: k for k, name in enumerate(_as_text(self._keys).to_pylist())}
         return np.array([self._of_names.get(name, -1) for name in _as_text(keys).to_pylist()], np.intp)

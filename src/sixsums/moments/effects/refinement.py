@@ -35,7 +35,7 @@ class Refined(NamedTuple):
 
 
 def refined(system: System, solver: Solver) -> Refined:
-    _check_range(system)
+    check_range(system)
     effects, residuals, left = _about_the_means(system)
     margin = np.diag(system.gram.diagonal() * RESOLUTION)
     for _ in range(_MOST_ROUNDS):
@@ -59,7 +59,7 @@ def refined(system: System, solver: Solver) -> Refined:
     )
 
 
-def _check_range(system: System) -> None:
+def check_range(system: System) -> None:
     weight = system.pooled.total_weight
     for size in (weight**2, *(system.gram.diagonal() / weight)):
         if size and not Fraction(1, _LARGEST) < size < _LARGEST:

@@ -20,7 +20,9 @@ class Singletons(NamedTuple):
 
 def singletons_of(system: System, are_counts: bool) -> Singletons:
     """Find the singletons. If the weights `are_counts`, a row with a count above 1 is not alone."""
-    counts = system.weights.floats() if are_counts or system.cells.weights is None else _by_level(system, None)
+    counts = (
+        system.weights.floats() if are_counts or system.cells.weights is None else _by_level(system, system.cells.rows)
+    )
     counts = np.rint(counts).astype(np.int64)
     if counts.min() > 1:
         return Singletons(np.zeros(system.size, bool))
@@ -32,7 +34,7 @@ def singletons_of(system: System, are_counts: bool) -> Singletons:
     left, found = np.array(numerators, object), []
     for levels, cells in rounds:
         found.append(left[places[levels]])
-        for own in (of_effect[cells] for of_effect in system.levels):
+        for own in system.levels_at(cells):
             np.subtract.at(left, places[own[is_emptied[own]]], found[-1][is_emptied[own]])
     products, cells = np.concatenate(found), np.concatenate([cells for _, cells in rounds])
     total = Fraction(products.sum(), denominator)
@@ -45,9 +47,8 @@ def singletons_of(system: System, are_counts: bool) -> Singletons:
     return Singletons(is_emptied, len(cells), (weights.total(), total, squares), float(np.log(weights.floats()).sum()))
 
 
-def _by_level(system: System, values: Array | None) -> Array:
-    """Return the sum of a value of each cell, or else of its rows, within each level."""
-    values = system.cells.rows if values is None else values
+def _by_level(system: System, values: Array) -> Array:
+    """Return the sum of a value of each cell within each level."""
     parts = zip(system.cells.codes, system.sizes, strict=True)
     return np.concatenate([np.bincount(codes, values, size) for codes, size in parts])
 
@@ -55,15 +56,31 @@ def _by_level(system: System, values: Array | None) -> Array:
 def _peeled(system: System, counts: Array) -> list[tuple[Array, Array]]:
     """Take the singletons out of the levels' counts, and return those of each round, as their levels and cells.
 
-    The positions of a level's cells are kept as a sum, which names its last cell. So a round costs only its own rows.
+    The first round searches for its cells. Then the positions of a level's cells are kept as a sum, which names its
+    last cell, so that a round costs only its own rows.
     """
-    positions = _by_level(system, np.arange(len(system.cells), dtype=float)).astype(np.int64)
-    rounds, alone = [], np.flatnonzero(counts == 1)
-    while len(alone):
-        cells, firsts = np.unique(positions[alone], return_index=True)
-        rounds.append((alone[firsts], cells))
-        touched = np.concatenate([levels[cells] for levels in system.levels])
+    levels, cells = _first_round(system, counts)
+    rounds, positions = [], None
+    while len(cells):
+        cells, firsts = np.unique(cells, return_index=True)
+        rounds.append((levels[firsts], cells))
+        touched = np.concatenate(system.levels_at(cells))
         np.subtract.at(counts, touched, 1)
-        np.subtract.at(positions, touched, np.tile(cells, len(system.levels)))
-        alone = touched[counts[touched] == 1]
+        levels = touched[counts[touched] == 1]
+        if not len(levels):
+            break
+        if positions is None:
+            positions = _by_level(system, np.arange(len(system.cells), dtype=float)).astype(np.int64)
+        np.subtract.at(positions, touched, np.tile(cells, len(system.spans)))
+        cells = positions[levels]
     return rounds
+
+
+def _first_round(system: System, counts: Array) -> tuple[Array, Array]:
+    """Return the levels that have one row, and the cell of each."""
+    levels, cells = [], []
+    for codes, span in zip(system.cells.codes, system.spans, strict=True):
+        if (is_alone := counts[span] == 1).any():
+            cells.append(np.flatnonzero(is_alone[codes]))
+            levels.append(codes[cells[-1]] + span.start)
+    return np.concatenate(levels), np.concatenate(cells)

@@ -147,6 +147,6 @@ def _table(weights: Array, rows: Array, columns: Array, height: int, width: int)
     if height * width > 2 * len(weights):
         return coo_array((weights, (rows.astype(np.int32), columns.astype(np.int32))), (height, width)).tocsr()
     # Counting into a full table saves the sort.
-    totals = np.bincount(rows * width + columns, weights, height * width)
+    totals = np.bincount(rows.astype(np.intp) * width + columns, weights, height * width)
     places, starts = np.tile(np.arange(width, dtype=np.int32), height), np.arange(height + 1) * width
     return csr_array((totals, places, starts), (height, width))

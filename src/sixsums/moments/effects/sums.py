@@ -28,6 +28,8 @@ Values: TypeAlias = Numbers | Digits | None
 
 _LOOSE_CELLS = 1 << 22
 """Up to this many cells may repeat, since finding the repeats takes a sort."""
+_CELLS_AT_ONCE = 1 << 14
+"""So many at a time need no fresh memory."""
 
 
 class Effect(NamedTuple):
@@ -53,6 +55,17 @@ class Cells:
     @property
     def exact_weights(self) -> Digits:
         return Digits.of_integers(self.rows) if self.weights is None else self.weights
+
+    def crossed(self, first: int, second: int, height: int, width: int) -> Digits:
+        """Return the weight of each level of one effect within each level of another, row after row."""
+        if self.weights is not None:
+            places = self.codes[first].astype(np.intp) * width + self.codes[second]
+            return self.weights.summed_by(places, height * width)
+        table = np.zeros(height * width)
+        for some in (slice(start, start + _CELLS_AT_ONCE) for start in range(0, len(self), _CELLS_AT_ONCE)):
+            places = self.codes[first][some] * np.intp(width) + self.codes[second][some]
+            np.add.at(table, places, self.rows[some].astype(float))
+        return Digits({0: table}, int(table.max()))
 
     def distinct(self, sizes: Sequence[int]) -> "Cells":
         """Return the cells without repeats, ordered by their codes."""
@@ -83,15 +96,18 @@ class EffectSums:
         effects, codes = [], []
         for k, (left, right) in enumerate(zip(self.effects, other.effects, strict=True)):
             keys, places = united([left.keys, right.keys])
-            sums: dict[Summand, Digits] = {}
-            for part, own in zip((left, right), places, strict=True):
-                is_in_place = np.array_equal(own, np.arange(len(keys)))
-                for summand, values in part.sums.items():
-                    placed = values if is_in_place else values.placed(own, len(keys))
-                    sums[summand] = sums[summand] + placed if summand in sums else placed
-            _check_size(len(keys), len(sums))
+            summands = dict.fromkeys([*left.sums, *right.sums])
+            _check_size(len(keys), len(summands))
+            sums = {}
+            for summand in summands:
+                held = [
+                    (part.sums[summand], own)
+                    for part, own in zip((left, right), places, strict=True)
+                    if summand in part.sums
+                ]
+                sums[summand] = Digits.overlaid([own for own, _ in held], [own for _, own in held], len(keys))
             effects.append(Effect(keys, sums))
-            codes.append(np.concatenate([places[0][self.cells.codes[k]], places[1][other.cells.codes[k]]]))
+            codes.append(_recoded([self.cells.codes[k], other.cells.codes[k]], places))
         parts = self.cells, other.cells
         weights = None if self.cells.weights is None else Digits.joined([part.exact_weights for part in parts])
         cells = Cells(codes, np.concatenate([part.rows for part in parts]), weights, max(p.settled for p in parts))
@@ -103,6 +119,17 @@ class EffectSums:
         from .stored import stored
 
         return isinstance(other, EffectSums) and stored(self) == stored(other)
+
+
+def _recoded(parts: Sequence[Array], places: Sequence[Array]) -> Array:
+    """Return the codes of several parts end to end, each through its own table of places."""
+    found, done = np.empty(sum(map(len, parts)), np.int32), 0
+    for codes, table in zip(parts, (own.astype(np.int32) for own in places), strict=True):
+        is_in_place = np.array_equal(table, np.arange(len(table)))
+        for some in (codes[start : start + _CELLS_AT_ONCE] for start in range(0, len(codes), _CELLS_AT_ONCE)):
+            found[done : done + len(some)] = some if is_in_place else table.take(some)
+            done += len(some)
+    return found
 
 
 def _check_size(levels: int, summands: int) -> None:
@@ -130,7 +157,8 @@ def effect_sums(rows: Rows) -> EffectSums:
             own[summand] = _within(level, members, values)
     effects = [Effect(level.keys, own) for level, own in zip(levels, sums, strict=True)]
     if len(levels) > 1:
-        return EffectSums(effects, Cells([level.codes for level in levels], np.ones(len(rows), np.uint8), weights))
+        codes = [level.codes.astype(np.int32) for level in levels]
+        return EffectSums(effects, Cells(codes, np.ones(len(rows), np.uint8), weights))
     counts = levels[0].counts
     return EffectSums(effects, Cells([np.arange(len(counts))], counts, None if weights is None else sums[0][WEIGHT]))
 

@@ -40,10 +40,13 @@ class System:
         ]
         return reduce(add, parts) if parts else Digits.of_floats(np.zeros(len(effect.keys)))
 
+    def levels_at(self, cells: Array | slice) -> list[Array]:
+        """Return, for each effect, the level of some cells."""
+        return [own[cells] + np.intp(span.start) for own, span in zip(self.cells.codes, self.spans, strict=True)]
+
     @cached_property
     def levels(self) -> list[Array]:
-        """For each effect, the level of each cell."""
-        return [own + span.start if span.start else own for own, span in zip(self.cells.codes, self.spans, strict=True)]
+        return self.levels_at(slice(None))
 
     @cached_property
     def gram(self) -> Array:
