@@ -3,6 +3,7 @@
 An integer is a few 40-bit digits in 64-bit words, so 2²² values can be added before any carry.
 """
 
+from .fetching import AHEAD, prefetch
 from .fields import LEVEL_DIGIT_BITS as BITS
 from .machine import floats_at, integers_at
 
@@ -25,6 +26,7 @@ def exponent_range(values: int, rows: int, ends: int) -> int:
 def add_by_code(values: int, codes: int, rows: int, floor: int, table: int, width: int) -> int:
     """Add each value, in units of 2^floor, to the row of the table that its code names."""
     for row in range(rows):
+        prefetch(table + 8 * (integers_at(codes)[min(row + AHEAD, rows - 1)] * width + 1))
         bits = integers_at(values)[row]
         field = (bits & _MAGNITUDE) >> 52
         size = (bits & _FRACTION) | (min(field, 1) << 52)

@@ -3,6 +3,7 @@
 The rows go a block at a time, so that each step is a short loop whose look-ups do not wait for each other.
 """
 
+from .fetching import prefetch
 from .machine import compiled, floats_at, integers_at
 from .panels import BLOCK
 
@@ -13,6 +14,7 @@ def _take_out(codes: int, levels_of_codes: int, rows: int, effects: int, width: 
     levels, values = integers_at(found), floats_at(within)
     for row in range(rows):
         levels[row] = integers_at(levels_of_codes)[integers_at(codes)[row]]
+        prefetch(effects + 8 * width * levels[row])
     for column in range(width):
         for row in range(rows):
             values[column * BLOCK + row] -= floats_at(effects)[max(levels[row], 0) * width + column]
@@ -59,6 +61,7 @@ def add_scores(
                 floats_at(within)[column * BLOCK + row] = values[row]
         for row in range(size):
             cells[row] = integers_at(clusters)[start + row] * height
+            prefetch(sums + 8 * cells[row])
         for effect in range(count):
             codes, levels_of_codes = integers_at(lookups)[2 * effect], integers_at(lookups)[2 * effect + 1]
             _take_out(codes + 8 * start, levels_of_codes, size, effects, width, levels, within)

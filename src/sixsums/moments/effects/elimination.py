@@ -116,7 +116,8 @@ def _over_one_denominator(
 
 
 def _crossed(system: System, first: int, second: int) -> Digits:
-    return system.cells.crossed(first, second, system.sizes[first], system.sizes[second])
+    most = 0 if system.cells.weights is not None else int(_floats(system.weights.take(system.spans[second])).max())
+    return system.cells.crossed(first, second, system.sizes[first], system.sizes[second], most)
 
 
 def _rows(table: Digits, width: int) -> list[Digits]:

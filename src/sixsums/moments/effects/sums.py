@@ -56,16 +56,20 @@ class Cells:
     def exact_weights(self) -> Digits:
         return Digits.of_integers(self.rows) if self.weights is None else self.weights
 
-    def crossed(self, first: int, second: int, height: int, width: int) -> Digits:
-        """Return the weight of each level of one effect within each level of another, row after row."""
+    def crossed(self, first: int, second: int, height: int, width: int, most: int) -> Digits:
+        """Return the weight of each level of one effect within each level of another, row after row.
+
+        Without weights, `most` bounds the rows of any pair of levels.
+        """
         if self.weights is not None:
             places = self.codes[first].astype(np.intp) * width + self.codes[second]
             return self.weights.summed_by(places, height * width)
-        table = np.zeros(height * width)
+        # In short integers, much more of the table stays in the cache.
+        table = np.zeros(height * width, np.min_scalar_type(most))
         for some in (slice(start, start + _CELLS_AT_ONCE) for start in range(0, len(self), _CELLS_AT_ONCE)):
             places = self.codes[first][some] * np.intp(width) + self.codes[second][some]
-            np.add.at(table, places, self.rows[some].astype(float))
-        return Digits({0: table}, int(table.max()))
+            np.add.at(table, places, self.rows[some].astype(table.dtype, copy=False))
+        return Digits.of_integers(table)
 
     def distinct(self, sizes: Sequence[int]) -> "Cells":
         """Return the cells without repeats, ordered by their codes."""
