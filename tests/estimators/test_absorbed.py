@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import sixsums
+from sixsums.covariance import nested
 from sixsums.estimators.absorbed import combinations
 from sixsums.exact.sums import engines
 from sixsums.exact.sums.digits import Digits
@@ -70,6 +71,13 @@ def test_digits_are_exact(monkeypatch, engine):
     assert list((a * b - a + b).fractions()) == list(p * q - p + q)
     assert list((a * b).summed_by(codes, 4).fractions()) == [sum((p * q)[codes == k]) for k in range(4)]
     assert dot_products([a, b], [b]).tolist() == [[p @ q], [q @ q]]
+    assert list(Digits.overlaid([a, b], [np.arange(33), 33 - np.arange(33)], 34).fractions()) == list(
+        np.r_[p, 0] + np.r_[0, q[::-1]]
+    )
+    close((a + b - a).floats()[np.abs(floats) < 1e200], integers[np.abs(floats) < 1e200], 1e-15)
+    for bits in (18, 19, 20, 38, 39, 40, 52):
+        full = Digits({-1: np.array([2.0**bits - 1]), 0: np.array([2.0**bits - 1])}, 2**bits - 1)
+        assert dot_products([full], [-full]).tolist() == [[-(full.total() ** 2)]]
 
 
 @pytest.mark.parametrize("spread", [0, 300])
@@ -290,3 +298,74 @@ def test_fixest(reference, run, name):
         key, _, field = path.partition(".")
         found = {row["term"]: row[field] for row in result[key]} if field else result[key]
         assert found == pytest.approx(expected, rel=1e-10, abs=0)
+
+
+@pytest.fixture
+def swept(monkeypatch):
+    """Use the kernel whatever the size, and return a list that gains the number of rows of each sweep for scores."""
+    from sixsums.exact.kernel import engine, panels
+
+    sweeps, sweep = [], panels.cluster_scores
+    monkeypatch.setattr(engines, "engine", lambda work: engine)
+    monkeypatch.setattr(panels, "cluster_scores", lambda *given: sweeps.append(len(given[0][0])) or sweep(*given))
+    return sweeps
+
+
+@pytest.mark.parametrize("options", [{}, {"weights": "w"}, {"counts": "k"}, {"floats": "decimal", "where": "z > 3"}])
+@pytest.mark.parametrize("cluster", ["person", "firm:year", ["firm", "person"]])
+def test_the_kernel_gives_the_clustered_errors_of_the_columns(swept, monkeypatch, options, cluster):
+    monkeypatch.setattr(nested, "CELLS_AT_ONCE", 2400)
+    data = panel(700, firms=30).round(4)
+    data["person"] *= 3
+    data["x"] = 1e-20 * (data.x + 100)
+    lone = data[:2].assign(person=[1, 500], firm="lone", k=1, z=9)
+    options = {**options, "cluster": cluster, "se": "HC0"}
+    absorbed = sixsums.fit(pd.concat([lone, data]), "y ~ x + z + g | year + person", **options)
+    assert len(swept) == 2
+    assert absorbed.to_dict()["singletons"] == 2
+    plain = sixsums.fit(data, "y ~ C(year) + C(person) + x + z + g", **options)
+    if isinstance(cluster, str):
+        assert_same_terms(absorbed, plain)
+    else:
+        # With two ways, the repair of negative variances depends on which columns there are.
+        monkeypatch.setattr(nested._Gatherer, "_by_kernel", lambda *_: None)
+        assert_same_terms(absorbed, sixsums.fit(data, "y ~ x + z + g | year + person", **options))
+
+
+@pytest.mark.parametrize("column", ["x", "y"])
+def test_the_kernel_is_not_trusted_with_columns_that_cancel(swept, column):
+    data = panel()
+    data[column] += 1e11 * np.cos(data.person)
+    assert_same_terms(*both(data, "x + z", ["person", "year"], cluster="firm", se="HC0"))
+
+
+def test_a_base_level_far_from_the_others_costs_no_digits():
+    data = panel()
+    data["w"] = np.where(data.year == 2023, 1e-24, 1)
+    data["y"] += np.where(data.year == 2023, 1e12, 0)
+    absorbed, plain = both(data, "x", ["person", "year"], weights="w", cluster="firm", se="HC0")
+    assert_same_terms(absorbed, plain)
+
+
+def test_an_effect_that_is_nested_in_the_first_rows_only_takes_its_degrees_of_freedom(swept, monkeypatch):
+    data = pd.concat([panel()[:1].assign(person=99), panel()], ignore_index=True).eval("team = person // 3")
+    split = data.assign(team=np.r_[data.team[:-1], 50])
+    expected = [sixsums.fit(each, "y ~ x | person", cluster="team") for each in (data[1:], split[1:])]
+    monkeypatch.setattr(nested, "_FIRST_ROWS", 100)
+    for each, fit in zip((data, split), expected, strict=True):
+        assert_same_terms(sixsums.fit(each, "y ~ x | person", cluster="team"), fit)
+
+
+@pytest.mark.parametrize("step", [2, 10**15])
+def test_numbered_levels_are_found_whether_close_or_far_apart(step):
+    data = panel().eval(f"person = (person - 5) * {step}")
+    fit = sixsums.fit(data, "y ~ x | person")
+    wanted = [-6 * step, -5 * step, 1, 34 * step, 35 * step]
+    assert np.isnan(fit.predict({"x": [0] * 5, "person": wanted})["fit"]).tolist() == [True, False, True, False, True]
+
+
+def test_a_pair_of_levels_may_have_more_rows_than_a_byte_counts():
+    data = panel(3000, people=5)
+    data["year"] %= 2
+    absorbed, plain = both(data, "x", ["person", "year"])
+    assert absorbed.exact["x"] == plain.exact["x"]

@@ -19,7 +19,7 @@ from ..exact.algebra.large import precision, product
 from ..exact.sums.plan import Array
 from ..moments.bordered import bordered_wald
 from ..wording import listed
-from .base import Covariance, Inference, Meat
+from .base import MOST_STACKED, Covariance, Inference, Meat
 
 NEGLIGIBLE = 1e-9
 """A robust error that is zero comes out as the rounding of the residuals, below this share of the classical one."""
@@ -72,6 +72,9 @@ class Sandwich(Covariance):
 
     def shape(self, accuracy: int) -> tuple[Array, int]:
         assert self.meat.moments
+        if self.estimate.rank <= MOST_STACKED:
+            # Enough for errors and F to be rounded once, as those in a table of groups are.
+            accuracy = max(accuracy, 512)
         if accuracy not in self._shapes:
             bread, bits = self.estimate.bread(accuracy)
             with precision(bits):

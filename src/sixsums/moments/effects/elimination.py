@@ -142,7 +142,7 @@ def _with_indicators(system: System) -> Array:
 def _partialled(moments: Array, count: int) -> tuple[Array, Array]:
     """Return the moments of the later columns' residuals on the first few, which may be dependent; and the slopes."""
     slopes = np.full((count, len(moments) - count), Fraction(0), object)
-    reduced, rank = _matrix(moments[:count]).rref() if count else (None, 0)
+    reduced, rank = _matrix(moments[:count]).rref()
     if not rank:
         return moments[count:, count:], slopes
     # The rows of a Gram matrix depend on each other as its columns do, so every pivot is among the first columns.

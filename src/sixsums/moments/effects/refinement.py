@@ -47,8 +47,10 @@ def refined(system: System, solver: Solver) -> Refined:
         if not np.isfinite(gain).all():
             break
         moments = left - _fractions((gain + gain.T) / 2) + margin
-        effects = [effect + Digits.of_floats(_shortened(step)) for effect, step in zip(effects, by_column, strict=True)]
-        if _is_settled(moments, solver.accuracy * np.abs(gain.diagonal())):
+        is_settled = _is_settled(moments, solver.accuracy * np.abs(gain.diagonal()))
+        taken = by_column if is_settled else map(_shortened, by_column)
+        effects = [effect + Digits.of_floats(step) for effect, step in zip(effects, taken, strict=True)]
+        if is_settled:
             return Refined(moments, effects)
         residuals = [column - system.times(effect) for column, effect in zip(system.columns, effects, strict=True)]
         left = system.gram - dot_products(effects, system.columns)
