@@ -139,3 +139,34 @@ def test_parts_add_up_to_the_whole_and_subtract_from_it(engine):
     assert merged.of_group(group).total((0, 1)) == summed(codes == codes[450]).total((0, 1))
     assert merged.total((1,)) == sum(map(Fraction, y))
     assert merged.totals[()].counts().tolist() == [row[0] for row in merged.totals[()].values()]
+
+
+def test_a_total_whose_digits_are_all_ones_is_long_enough(engine):
+    for power in range(64, 100):
+        digits, _ = sum_runs([Numbers(np.array([1.0, -(2.0**power)]))], np.arange(3), ((), (0,)))
+        assert long_integers.to_integers(digits) == [1, 1, 1, -(2**power)]
+
+
+@pytest.mark.parametrize("size", [5, 3000, 70_000])
+@pytest.mark.parametrize("arrangement", ["shuffled", "sorted", "sorted but for the end"])
+def test_the_kernel_sorts_rows_into_cells(size, arrangement, monkeypatch):
+    monkeypatch.setattr(engines, "engine", lambda work: kernel)
+    random = np.random.default_rng(size)
+    codes = random.integers(size, size=5000, dtype=np.int32 if size == 3000 else np.int64)
+    if arrangement != "shuffled":
+        codes[: None if arrangement == "sorted" else -9].sort()
+    groups, values = Labels(codes, WholeNames(np.arange(size))), random.integers(1000, size=(5000, 2))
+    columns = [Numbers(values[:, 0]), Numbers(values[:, 1].astype(np.float32))]
+    totals = sum_columns(columns, [groups], [], {(): ((), (0, 1))}).totals[()]
+    used = np.unique(codes)
+    assert list(totals) == [(str(code),) for code in used]
+    assert totals.column(0) == np.bincount(codes)[used].tolist()
+    assert totals.column(1) == np.bincount(codes, values.prod(axis=1))[used].tolist()
+    assert np.array_equal(sort_into_cells([groups], 5000).order(), np.argsort(codes, kind="stable"))
+
+
+@pytest.mark.parametrize("codes", [[-1], [0, 1, -1], [1, 0, 2], [0, 2]])
+def test_a_code_without_a_name_is_refused(engine, codes):
+    for kind in (np.int32, np.int64):
+        with pytest.raises(ValueError, match="has no name"):
+            sort_into_cells([Labels(np.array(codes, kind), ["a", "b"])], len(codes))

@@ -9,7 +9,6 @@ from .fields import (
     ADDRESS,
     COLUMN_FIELDS,
     FINEST,
-    FLOAT32,
     FLOAT64,
     GUESS,
     INT64,
@@ -21,7 +20,7 @@ from .fields import (
     STRIDE,
 )
 from .limbs import BITS, COUNT, EXPONENT, HIGH, LIMB_BYTES, LIMBS, LOW, NODE_FIELDS, WHOLE, WIDE
-from .machine import Pointer, bit_length, compiled, floats_at, integers_at, singles_at
+from .machine import Pointer, bit_length, compiled, floats_at, integers_at
 from .vectors import BLOCK, LANES, LIMB_BITS, LINE_LIMBS, LINE_SLOTS, STEP, line_block
 
 
@@ -171,19 +170,3 @@ def add_line_blocks(work: Workspace, start: int, blocks: int, extents: Pointer) 
             extents[3 * column + LOW] = min(extents[3 * column + LOW], extremes[lane])
             extents[3 * column + HIGH] = max(extents[3 * column + HIGH], extremes[lane + LANES])
     return done
-
-
-@compiled
-def sort_column(column: Pointer, codes: Pointer, rows: int, cursors: Pointer, target: int) -> None:
-    """Copy each row to the next place of its code, and point the column at the copy."""
-    address, stride, is_single = column[ADDRESS], column[STRIDE], column[KIND] == FLOAT32
-    for row in range(rows):
-        code = codes[row]
-        place = cursors[code]
-        cursors[code] = place + 1
-        if is_single:
-            floats_at(target)[place] = singles_at(address + row * stride)[0]
-        else:
-            integers_at(target)[place] = integers_at(address + row * stride)[0]
-    column[ADDRESS], column[STRIDE] = target, 8
-    column[KIND] = INT64 if column[KIND] == INT64 else FLOAT64

@@ -17,7 +17,8 @@ _LINE_PAIRS = [(1, 0), (2, 0), (1, 1), (1, 2), (2, 2)]
 _FIRST_TRY_BYTES = 1 << 19
 _POOLED_BYTES = 1 << 23
 _MOST_BEFORE_CARRY = 1 << 22
-_run_job, _gather_carried = load("job.run_job", "carrying.gather_carried")
+_run_job, _write_totals = load("job.run_job", "job.write_totals")
+_count_codes, _gather_carried = load("sorting.count_codes", "carrying.gather_carried")
 _measure_bits, _add_multiples = load("adding.measure_bits", "adding.add_multiples")
 _scale_all, _write_in_full = load("decimals.scale_all", "decimals.write_in_full")
 _exponent_range, _add_by_code, _write_planes = load(
@@ -50,10 +51,9 @@ def sum_products(arrays: Sequence[Array], plan: Plan, runs: Runs) -> RawSums:
         pairs.buffer_info()[0],
     ]
     described += plan.pairs == _LINE_PAIRS and len(arrays) == 2, count, runs.bounds.ctypes.data
-    described += (
-        (0, 0, 0) if runs.codes is None else (runs.codes.ctypes.data, len(runs.starts), runs.starts.ctypes.data)
-    )
-    described += [0] * (f.JOB_FIELDS - f.MEMORY)
+    if runs.codes is not None and not runs.are_sorted:
+        described += runs.codes.ctypes.data, runs.codes.itemsize, len(runs.starts), runs.starts.ctypes.data
+    described += [0] * (f.JOB_FIELDS - len(described))
     for values in arrays:
         described += values.ctypes.data, values.strides[0], _KINDS[values.dtype], 0, 0
     outcome = _FIRST_TRY_BYTES
@@ -63,12 +63,16 @@ def sum_products(arrays: Sequence[Array], plan: Plan, runs: Runs) -> RawSums:
         outcome = _run_job(job.buffer_info()[0])
         if outcome == f.NOT_FINITE:
             raise NotFiniteError
-    # Copies, since a view would keep all the working memory.
-    return RawSums(
-        np.ndarray((count, len(plan.pairs) + 1, job[f.TOTAL_DIGITS]), np.uint32, memory, job[f.TOTALS]).copy(),
-        job[f.JOB_FIELDS + f.FINEST :: f.COLUMN_FIELDS][: len(arrays)].tolist(),
-        np.ndarray((count, 3 * len(arrays)), np.float64, memory, job[f.EXTENTS]).copy(),
-    )
+    totals = np.empty((count, len(plan.pairs) + 1, job[f.TOTAL_DIGITS]), np.uint32)
+    _write_totals(job.buffer_info()[0], totals.ctypes.data)
+    extents = np.ndarray((count, 3 * len(arrays)), np.float64, memory, job[f.EXTENTS] - job[f.MEMORY])
+    return RawSums(totals, job[f.JOB_FIELDS + f.FINEST :: f.COLUMN_FIELDS][: len(arrays)].tolist(), extents)
+
+
+def count_codes(codes: Array, size: int) -> tuple[Array, bool] | None:
+    counts = np.zeros(size, np.int64)
+    outcome = _count_codes(codes.ctypes.data, codes.itemsize, len(codes), counts.ctypes.data, size)
+    return None if outcome < 0 else (counts, bool(outcome))
 
 
 def add_up(parts: Sequence[Multiples], cells: int, width: int, most: int) -> Values:

@@ -13,16 +13,18 @@
     RUN_COUNT,
     BOUNDS,
     CODES,  # 0 if the rows need no sorting.
+    CODE_BYTES,
     CODE_COUNT,
     STARTS,
     MEMORY,
     MEMORY_BYTES,
-    # The results: two places in the memory, and the 32-bit digits in a total.
+    # The results: the addresses of the extents, of the closed totals and of each total's unit; and a total's digits.
     EXTENTS,
-    TOTALS,
+    CLOSED,
+    UNITS,
     TOTAL_DIGITS,
     JOB_FIELDS,
-) = range(19)
+) = range(21)
 
 # A column's fields. FINEST is the lowest exponent used so far; GUESS, the unit that `line_block` tries.
 ADDRESS, STRIDE, KIND, FINEST, GUESS, COLUMN_FIELDS = range(6)

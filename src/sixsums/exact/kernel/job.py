@@ -2,15 +2,12 @@
 
 import numpy as np
 
-from . import blocks, ledger
+from . import blocks, ledger, sorting
 from . import fields as f
 from .blocks import Workspace, record
 from .limbs import COUNT, HIGH, LIMB_BYTES, LIMBS, LOW, NODE_FIELDS, SHIFTS, WHOLE
 from .machine import Pointer, compiled, digits_at, floats_at, integers_at
 from .vectors import BLOCK, LINE_BLOCKS, MOST_LIMBS
-
-# For each total: where its digits start and end, and the exponent of the first.
-_FIRST, _LAST, _SHIFT, _SPAN_FIELDS = range(4)
 
 
 @compiled
@@ -56,9 +53,9 @@ def _sum_run(work: Workspace, start: int, stop: int, extents: int, is_line: bool
 
 
 @compiled
-def _count_in_units(work: Workspace, spans: int, runs: int) -> int:
-    """Make each total's exponent relative to the units of its columns, and return the most digits needed."""
-    units, width = integers_at(work.pool), 2
+def _find_units(work: Workspace, places: Pointer) -> int:
+    """Write the place of each total's unit, the product of its columns' units, and return the most digits needed."""
+    units, length = integers_at(work.pool), 2
     units[0] = 0
     for index in range(work.node_count - 1):
         if index < work.column_count:
@@ -66,29 +63,26 @@ def _count_in_units(work: Workspace, spans: int, runs: int) -> int:
         else:
             sides = record(work.products, 2, index - work.column_count)
             units[index + 1] = units[sides[f.LEFT]] + units[sides[f.RIGHT]]
-    for run in range(runs):
-        for index in range(work.pair_count):
-            sides = record(work.pairs, f.PAIR_FIELDS, index)
-            span = record(spans, _SPAN_FIELDS, run * work.pair_count + sides[f.SLOT])
-            span[_SHIFT] -= units[sides[f.LEFT]] + units[sides[f.RIGHT]]
-            width = max(width, span[_LAST] - span[_FIRST] + (span[_SHIFT] >> 5) + 1)
-    return width
+    for index in range(work.pair_count):
+        sides = record(work.pairs, f.PAIR_FIELDS, index)
+        place = places[sides[f.SLOT]] = units[sides[f.LEFT]] + units[sides[f.RIGHT]] - work.floor
+        top = record(work.accounts, work.account_width, sides[f.SLOT])[ledger.TOP]
+        length = max(length, ((top - place) >> 5) + 1)
+    return length
 
 
-@compiled
-def _write_totals(
-    spans: int, bounds: Pointer, runs: int, pairs: int, digits: Pointer, width: int, totals: Pointer
-) -> None:
-    """Write every total in `width` digits, with each run's number of rows before its totals."""
-    for run in range(runs):
-        row = run * (pairs + 1) * width
-        for place in range(width):
-            totals[row + place] = (bounds[run + 1] - bounds[run]) >> 32 * place if place < 2 else 0
-        for slot in range(pairs):
-            span = record(spans, _SPAN_FIELDS, run * pairs + slot)
-            for place in range(width):
-                digit = ledger.shifted_digit(digits, span[_FIRST], span[_LAST], span[_SHIFT], place)
-                totals[row + (slot + 1) * width + place] = digit
+def write_totals(address: int, totals: int) -> int:
+    """Write a finished job's totals as long integers, with each run's number of rows before its own."""
+    job = integers_at(address)
+    bounds, units, length, start = integers_at(job[f.BOUNDS]), integers_at(job[f.UNITS]), job[f.TOTAL_DIGITS], 0
+    for run in range(job[f.RUN_COUNT]):
+        for place in range(length):
+            digits_at(totals)[place] = (bounds[run + 1] - bounds[run]) >> 32 * place if place < 2 else 0
+        totals += 4 * length
+        for slot in range(job[f.PAIR_COUNT]):
+            start = ledger.write_closed(digits_at(job[f.CLOSED]), start, units[slot], digits_at(totals), length)
+            totals += 4 * length
+    return 0
 
 
 def run_job(address: int) -> int:
@@ -102,13 +96,13 @@ def run_job(address: int) -> int:
     node_table = pool + MOST_LIMBS * (job[f.DEPTHS] + job[f.DEPTH]) * LIMB_BYTES
     accounts = node_table + 8 * (nodes + 1) * NODE_FIELDS
     extents = accounts + 8 * pairs * account_width
-    spans = extents + 24 * columns * runs
-    cursors = spans + 8 * _SPAN_FIELDS * pairs * runs
-    copies = cursors + 8 * job[f.CODE_COUNT]
+    units = extents + 24 * columns * runs
+    cursors = units + 8 * pairs
+    copies = (cursors + 8 * job[f.CODE_COUNT] + 63) & -64
     digits = copies + (8 * rows * columns if job[f.CODES] else 0)
     room = (job[f.MEMORY] + job[f.MEMORY_BYTES] - digits) >> 2
-    # Most totals take under 16 digits, once as they are closed and once more as they are handed over.
-    wanted = digits - job[f.MEMORY] + 128 * (pairs + 1) * runs + 4 * account_width + 64
+    # Most totals take under 16 digits when they are closed.
+    wanted = digits - job[f.MEMORY] + 64 * pairs * runs + 4 * account_width + 64
     if job[f.MEMORY_BYTES] + 64 < wanted:
         return int(wanted)
 
@@ -129,11 +123,11 @@ def run_job(address: int) -> int:
         pool,
     )
     _prepare(work)
-    for index in range(columns if job[f.CODES] else 0):
-        for code in range(job[f.CODE_COUNT]):
+    if job[f.CODES]:
+        codes, size, count = job[f.CODES], job[f.CODE_BYTES], job[f.CODE_COUNT]
+        for code in range(count):
             integers_at(cursors)[code] = integers_at(job[f.STARTS])[code]
-        column = record(table, f.COLUMN_FIELDS, index)
-        blocks.sort_column(column, integers_at(job[f.CODES]), rows, integers_at(cursors), copies + 8 * rows * index)
+        sorting.sort_columns(table, columns, codes, size, rows, integers_at(cursors), count, copies, scratch)
 
     used = 0
     for run in range(runs):
@@ -141,18 +135,9 @@ def run_job(address: int) -> int:
             return f.NOT_FINITE
         for slot in range(pairs):
             if used + account_width > room:
-                return int(2 * job[f.MEMORY_BYTES] + 8 * used * runs // (run + 1))
-            account, span = record(accounts, account_width, slot), record(spans, _SPAN_FIELDS, run * pairs + slot)
-            span[_FIRST], span[_SHIFT] = used, 32 * account[ledger.FIRST] + floor
-            used = span[_LAST] = ledger.close(account, digits_at(digits), used)
+                return int(wanted + 8 * (used + account_width) * runs // (run + 1))
+            used = ledger.close(record(accounts, account_width, slot), digits_at(digits), used)
 
-    width = _count_in_units(work, spans, runs)
-    if used + width * (pairs + 1) * runs > room:
-        return int(wanted + 4 * (used + width * (pairs + 1) * runs))
-    _write_totals(spans, bounds, runs, pairs, digits_at(digits), width, digits_at(digits + 4 * used))
-    job[f.EXTENTS], job[f.TOTALS], job[f.TOTAL_DIGITS] = (
-        extents - job[f.MEMORY],
-        digits + 4 * used - job[f.MEMORY],
-        width,
-    )
+    job[f.EXTENTS], job[f.CLOSED], job[f.UNITS] = extents, digits, units
+    job[f.TOTAL_DIGITS] = _find_units(work, integers_at(units))
     return f.DONE

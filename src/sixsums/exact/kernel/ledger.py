@@ -6,10 +6,11 @@ An account's first two words hold the range of digits in use. `floor` is the exp
 import numpy as np
 
 from .limbs import COUNT, EXPONENT, LIMB_BYTES, LIMBS, SHIFTS
-from .machine import Pointer, compiled, floats_at, integers_at
+from .machine import Pointer, bit_length, compiled, floats_at, integers_at
 from .vectors import LIMB_BITS, LIMB_STRIDE, TILE, TWIN_LIMBS, TWIN_SLOTS, dot_tile
 
-FIRST, LAST, DIGITS = range(3)
+FIRST, LAST, TOP, DIGITS = range(4)
+CLOSED_DIGITS = 2
 UNUSED = 1 << 40
 _DIGIT = (1 << 32) - 1
 
@@ -90,24 +91,42 @@ def add_wide(account: Pointer, floor: int, node: Pointer, rows: int) -> None:
 
 @compiled
 def close(account: Pointer, digits: Pointer, start: int) -> int:
-    """Write the total in two's complement from digits[start], empty the account, and return the end."""
-    carry = 0
-    for digit in range(account[FIRST], account[LAST]):
-        carry += account[DIGITS + digit]
-        account[DIGITS + digit] = 0
-        digits[start] = carry & _DIGIT
+    """Write the total from digits[start], empty the account, and return the end.
+
+    A closed total is the place of its first digit, the number of its digits, and those in two's complement.
+    """
+    first, count = account[FIRST], account[LAST] - account[FIRST]
+    digits[start], digits[start + 1] = first, count + 1
+    start, carry = start + CLOSED_DIGITS, 0
+    for place in range(count):
+        carry += account[DIGITS + first + place]
+        account[DIGITS + first + place] = 0
+        digits[start + place] = carry & _DIGIT
         carry >>= 32
-        start += 1
-    digits[start] = carry & _DIGIT
+    digits[start + count] = carry & _DIGIT
+    # No bit from TOP on differs from the sign, in any total that the account has had.
+    sign = _DIGIT if carry < 0 else 0
+    account[TOP] = max(account[TOP], 32 * first if sign else 0)
+    for place in range(count, max((account[TOP] >> 5) - first, 0) - 1, -1):
+        if digits[start + place] != sign:
+            account[TOP] = max(account[TOP], 32 * (first + place) + bit_length(np.int64(digits[start + place]) ^ sign))
+            break
     account[FIRST], account[LAST] = UNUSED, 0
-    return start + 1
+    return int(start + count + 1)
 
 
 @compiled
-def shifted_digit(digits: Pointer, first: int, last: int, shift: int, place: int) -> int:
-    """Return one digit of the number in digits[first:last] times 2^shift, which is known to be whole."""
-    sign, window = _DIGIT * (np.int64(digits[last - 1]) >> 31), 0
-    for step in range(2):
-        index = first + place - (shift >> 5) - step
-        window = window << 32 | (0 if index < first else int(np.int64(digits[index]) if index < last else sign))
-    return (window >> (32 - (shift & 31))) & _DIGIT
+def write_closed(digits: Pointer, start: int, unit: int, target: Pointer, length: int) -> int:
+    """Write a closed total in `length` digits, and return its end. It is a whole multiple of the bit at `unit`."""
+    first, count = int(np.int64(digits[start])), int(np.int64(digits[start + 1]))
+    start += CLOSED_DIGITS
+    lowest, shift = (unit >> 5) - first, unit & 31
+    sign = _DIGIT * (int(np.int64(digits[start + count - 1])) >> 31)
+    lower = 0
+    for place in range(-1, length):
+        index = lowest + place + 1
+        digit = int(np.int64(digits[start + min(max(index, 0), count - 1)]))
+        upper = 0 if index < 0 else digit if index < count else sign
+        target[max(place, 0)] = (upper << 32 | lower) >> shift
+        lower = upper
+    return int(start + count)

@@ -20,6 +20,8 @@ from platformdirs import user_cache_path
 # Each takes this many 64-bit integers, and returns one.
 _ENTRIES = {
     "job.run_job": 1,
+    "job.write_totals": 2,
+    "sorting.count_codes": 5,
     "adding.measure_bits": 5,
     "adding.add_multiples": 9,
     "decimals.scale_all": 4,

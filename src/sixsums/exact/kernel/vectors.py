@@ -110,6 +110,11 @@ class _Code:
         self.builder.position_at_end(done)
 
 
+@instruction(types.void, types.int64)
+def prefetch(builder: Any, address: Any) -> None:
+    _Code(builder).prefetch(address)
+
+
 def _limb_pairs(height: int, width: int, square: bool) -> list[tuple[int, int]]:
     return [(i, j) for i in range(height) for j in range(i if square else 0, width)]
 

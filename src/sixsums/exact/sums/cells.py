@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from ...caching import cached_property
+from . import engines, plain
 from .names import FEW_NAMES, NameIndex, NumberIndex, joined_names, names_at
 from .names import WholeNames as WholeNames
 from .plan import Array
@@ -190,12 +191,20 @@ class Runs(NamedTuple):
     """The code of each row's cell, or None if all rows are in one cell."""
     starts: Array = np.zeros(1, np.int64)
     """For each code, where its rows start."""
+    are_sorted: bool = False
+    """Whether the rows are known to be in the order of their codes already."""
 
     def order(self) -> Array | slice:
         if self.codes is None:
             return slice(None)
-        # NumPy sorts short integers by radix, in linear time.
-        return np.argsort(self.codes.astype(np.min_scalar_type(len(self.starts))), kind="stable")
+        if self.are_sorted:
+            return np.arange(len(self.codes))
+        if len(self.starts) < 1 << 16:
+            # NumPy sorts short integers by radix, in linear time.
+            return np.argsort(self.codes.astype(np.min_scalar_type(len(self.starts))), kind="stable")
+        # Sorting values, with the row in their low bits, is several times as quick as a stable argsort.
+        bits = len(self.codes).bit_length()
+        return np.sort(self.codes.astype(np.int64) << bits | np.arange(len(self.codes))) & ((1 << bits) - 1)
 
 
 def cell_codes(factors: Sequence[Labels]) -> tuple[Array, int]:
@@ -226,8 +235,11 @@ def united_numbers(parts: Sequence[Array]) -> tuple[Array, list[Array]]:
 def sort_into_cells(factors: Sequence[Labels], rows: int) -> Runs:
     if not factors:
         return Runs(ONE_CELL, np.array([0, rows], np.int64))
-    codes = np.require(cell_codes(factors)[0], np.int64, "C")
-    counts = np.bincount(codes)
+    codes, size = cell_codes(factors)
+    codes = np.require(codes, np.int32 if codes.dtype == np.int32 else np.int64, ["C", "A"])
+    if not (counted := (engines.engine(rows) if size else plain).count_codes(codes, size)):
+        raise ValueError("A row's level has no name, so the row has no cell.")
+    counts, are_sorted = counted
     starts, used = np.cumsum(counts) - counts, np.flatnonzero(counts)
     levels = [used]
     if len(factors) > 1:
@@ -236,4 +248,4 @@ def sort_into_cells(factors: Sequence[Labels], rows: int) -> Runs:
         levels = [factor.codes[members[used]] for factor in factors]
     keys = [Labels(own, factor.names) for factor, own in zip(factors, levels, strict=True)]
     keys = [labels.without_unused() if len(labels.names) > FEW_NAMES else labels for labels in keys]
-    return Runs(Keys(keys, len(used)), np.append(starts[used], rows), codes, starts)
+    return Runs(Keys(keys, len(used)), np.append(starts[used], rows), codes, starts, are_sorted)

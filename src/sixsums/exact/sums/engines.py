@@ -4,12 +4,14 @@ import os
 import textwrap
 import warnings
 from collections.abc import Sequence
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from ..locks import ForkSafeLock
 from . import plain
-from .cells import Runs
 from .plan import Array, Multiples, Plan, RawSums, Values
+
+if TYPE_CHECKING:
+    from .cells import Runs
 
 # Work is counted in rows times sums. Plain integers do about 15 million of those a second.
 _ALWAYS_PLAIN = 250
@@ -18,8 +20,14 @@ _WORTH_LOADING, _WORTH_COMPILING = 200_000, 4_000_000
 
 
 class Engine(Protocol):
-    def sum_products(self, arrays: Sequence[Array], plan: Plan, runs: Runs) -> RawSums:
+    def sum_products(self, arrays: Sequence[Array], plan: Plan, runs: "Runs") -> RawSums:
         """Sum the plan's pairs over each run of rows. No run is empty."""
+
+    def count_codes(self, codes: Array, size: int) -> tuple[Array, bool] | None:
+        """Return how often each code occurs and whether they were seen to be in order, or None if one is out of range.
+
+        The codes are contiguous integers of 4 or 8 bytes, and `size`, which they are below, is at least 1.
+        """
 
     def add_up(self, parts: Sequence[Multiples], cells: int, width: int, most: int) -> Values:
         """Return the sum of some parts, in `cells` rows of `width` totals. At most `most` rows go into any one."""

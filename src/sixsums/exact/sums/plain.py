@@ -4,14 +4,17 @@ import math
 from collections.abc import Sequence
 from itertools import cycle, pairwise
 from operator import add, lshift, mul
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..kernel.fields import PLANE_DIGIT_BITS
-from .cells import Runs
 from .long_integers import as_list
 from .places import TENS, in_full, scaled
 from .plan import Array, Multiples, NotFiniteError, Plan, RawSums, Values
+
+if TYPE_CHECKING:
+    from .cells import Runs
 
 
 def _integers(array: Array) -> tuple[list[int], int]:
@@ -26,7 +29,7 @@ def _integers(array: Array) -> tuple[list[int], int]:
     return [integer >> common for integer in integers] if common else integers, lowest - 53 + common
 
 
-def sum_products(arrays: Sequence[Array], plan: Plan, runs: Runs) -> RawSums:
+def sum_products(arrays: Sequence[Array], plan: Plan, runs: "Runs") -> RawSums:
     spans, order = [slice(start, stop) for start, stop in pairwise(runs.bounds.tolist())], runs.order()
     nodes: list[list[int]] = [[]]
     exponents = []
@@ -48,6 +51,14 @@ def sum_products(arrays: Sequence[Array], plan: Plan, runs: Runs) -> RawSums:
         sides = ((nodes[left][run], nodes[right][run]) for left, right in plan.pairs)
         totals += run.stop - run.start, *(sum(map(mul, left, right)) if right else sum(left) for left, right in sides)
     return RawSums(totals, exponents, [value for extent in extents for value in extent])
+
+
+def count_codes(codes: Array, size: int) -> tuple[Array, bool] | None:
+    try:
+        counts = np.bincount(codes, minlength=size)
+    except ValueError:
+        return None
+    return (counts, False) if len(counts) == size else None
 
 
 def add_up(parts: Sequence[Multiples], cells: int, width: int, most: int) -> Values:

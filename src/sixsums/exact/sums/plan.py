@@ -29,7 +29,10 @@ class RawSums(NamedTuple):
     exponents: list[int]
     """The binary exponent of each array's unit, which is never above zero."""
     extents: Values
-    """For each run of rows, and each array: minus the least value, the greatest value, and whether all are whole."""
+    """For each run of rows, and each array: minus the least value, the greatest value, and whether all are whole.
+
+    These may be a view that keeps all the engine's working memory.
+    """
 
 
 class Multiples(NamedTuple):
