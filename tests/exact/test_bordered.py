@@ -21,7 +21,7 @@ def rows(count=400, centre=1e6):
 def test_the_elimination_changes_no_result(monkeypatch, terms, options):
     fit = sixsums.fit(rows(), f"y ~ {terms}", **options)
     found = fit.to_dict(exact=True)
-    assert isinstance(fit._record.estimate()._solution.inverse, bordered.BorderedInverse)
+    assert isinstance(fit._record.estimate().solution.inverse, bordered.BorderedInverse)
     monkeypatch.setattr(bordered, "_FEWEST", 10**6)
     expected = sixsums.fit(rows(), f"y ~ {terms}", **options).to_dict(exact=True)
     tolerance = 1e-11 if options else 0

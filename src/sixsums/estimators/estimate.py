@@ -53,6 +53,11 @@ class Estimate(Regression, ABC):
 
         return Whitening(self)
 
+    @property
+    def risk(self) -> Ratio:
+        """For a batch, a ratio that is below a half only where no column is within its noise of the others."""
+        return 0, 1
+
     def counted(self, rows: Rows) -> Rows:
         """Return those of some summed rows that count as observations."""
         return rows

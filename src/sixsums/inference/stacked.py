@@ -1,54 +1,71 @@
-"""The summaries of many groups at once, with arrays in place of one fit's numbers."""
+"""The summaries of many fits at once, with arrays in place of one fit's numbers."""
 
-from typing import TypeAlias
+import math
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from ..covariance.base import Inference, Meat
 from ..covariance.classical import Classical
 from ..design.design import Design
-from ..estimators import estimator_for
-from ..exact.algebra.inverse import SMALL
+from ..estimators.batch_groups import solve_groups
+from ..estimators.estimate import Estimate
 from ..exact.algebra.rounding import rounded
 from ..exact.sums.plan import Array
 from ..exact.sums.sums import Sums
-from .statistics import classical_f, goodness, tested
+from .distributions import f_tail
+from .statistics import goodness, rounded_f, tested
 
-# Few enough for their integers to stay in the cache.
-_GROUPS_AT_ONCE = 2048
-
-Results: TypeAlias = dict[tuple[str | None, str], Array]
+Results: TypeAlias = dict[tuple[str | None, str], Any]
 """By term and field, with None in place of a term for the statistics of the whole fit."""
 
 
 def summarise_groups(design: Design, sums: Sums, inference: Inference) -> tuple[Array, Results]:
-    """Return which groups have nothing undefined or doubtful, and the results of those, in the order of the sums."""
-    size = len(design.formula.terms) + design.formula.intercept
-    if design.categories or size > SMALL or not design.formula.terms or inference.se or design.has_errors_in_x:
+    """Return which groups have nothing dropped or doubtful, and the results of those, in the order of the sums."""
+    if inference.se:
         return np.zeros(len(sums.extents), bool), {}
-    if design.effects or design.formula.instruments:
-        return np.zeros(len(sums.extents), bool), {}
-    groups = sums.totals[()].cells
-    parts = [
-        _summarise_batch(design.stacked(groups[k * _GROUPS_AT_ONCE : (k + 1) * _GROUPS_AT_ONCE]), batch, inference)
-        for k, batch in enumerate(sums.stacked(_GROUPS_AT_ONCE))
-    ]
-    found = {name: np.concatenate([part[name] for _, part in parts]) for name in parts[0][1]}
-    return np.concatenate([is_plain for is_plain, _ in parts]), found
+    is_solved, found = solve_groups(design, sums, partial(ask_for_summary, inference=inference))
+    return is_solved, with_tests(design, found, inference) if found else {}
 
 
-def _summarise_batch(design: Design, batch: Sums, inference: Inference) -> tuple[Array, Results]:
-    e = estimator_for(design)(design, batch)
-    covariance = Classical(e, inference, Meat())
+def ask_for_coefficients(e: Estimate) -> Results:
+    return {(name, "estimate"): rounded(e.coefficient(k)) for k, name in enumerate(e.names)}
+
+
+def ask_for_summary(e: Estimate, inference: Inference) -> Results:
+    """Return the values of a summary that are rounded once, with classical errors."""
+    statistics = {"n": rounded((e.n, 1)), **goodness(e)}
+    if e.df_model and not e.design.is_curve:
+        statistics["f"] = rounded_f(e, inference.absolute_sigma)
+    errors = zip(e.names, Classical(e, inference, Meat()).std_errors(), strict=True)
+    found: Results = {(None, field): value for field, value in statistics.items()}
+    return found | ask_for_coefficients(e) | {(name, "std_error"): error for name, error in errors}
+
+
+def with_tests(design: Design, found: Mapping[tuple[str | None, str], Array], inference: Inference) -> Results:
+    """Return the answers to `ask_for_summary` with their tests and intervals, and NaN for what is undefined."""
+    names = [name for name, field in found if field == "estimate"]
+    rank = sum(~np.isnan(found[name, "estimate"]) for name in names)
+    df = math.inf if inference.absolute_sigma else found[None, "n"] - rank
+    results: Results = {key: values for key, values in found.items() if key[0] is None}
     with np.errstate(all="ignore"):
-        is_plain = e.is_clear & (e.df_resid > 0)
-        statistics = {"n": e.n.astype(float), **goodness(e)}
-        if not design.is_curve:
-            statistics["f"], statistics["f_p"] = classical_f(e, inference.absolute_sigma)
-        found: Results = {(None, field): values for field, values in statistics.items()}
-        for k, (name, error) in enumerate(zip(e.names, covariance.std_errors(), strict=True)):
-            estimate = rounded(e.coefficient(k))
-            is_plain &= (error > 1e-300) & (np.abs(estimate) > 1e-300)
-            row = tested(estimate, error, estimate / error, covariance.df, inference.level)
-            found |= {(name, field): values for field, values in row.items()}
-    return is_plain & np.isfinite(list(found.values())).all(axis=0), found
+        if (None, "f") in found:
+            results[None, "f_p"] = _overall_p(found, rank - design.formula.intercept, df)
+        for name in names:
+            estimate, error = found[name, "estimate"], found[name, "std_error"]
+            row = tested(estimate, error, estimate / error, df, inference.level)
+            results.update(((name, field), values) for field, values in _defined(row))
+    return results
+
+
+def _overall_p(found: Mapping[tuple[str | None, str], Array], df_model: Any, df: Any) -> Array:
+    # A perfect fit has no F, though its p-value is zero.
+    is_perfect = np.isnan(found[None, "f"]) & (found[None, "r2"] == 1) & (df > 0) & (df_model > 0)
+    return np.where(is_perfect, 0.0, f_tail(found[None, "f"], df_model, df))
+
+
+def _defined(row: Mapping[str, Array]) -> Iterator[tuple[str, Array]]:
+    for field, values in row.items():
+        yield field, np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values

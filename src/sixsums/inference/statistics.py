@@ -1,4 +1,4 @@
-"""The formulas behind a summary. Each takes the numbers of one fit, or arrays with an entry for each group."""
+"""The formulas behind a summary. Each takes the numbers of one fit, or those of a batch."""
 
 import math
 from typing import Any
@@ -19,11 +19,16 @@ def goodness(e: Estimate) -> dict[str, Any]:
     return {"rss": rounded(e.rss), "sigma": rounded_root(e.variance), "r2": rounded(e.r2), "adj_r2": rounded(e.adj_r2)}
 
 
-def classical_f(e: Estimate, is_sigma_known: bool) -> tuple[Any, Any]:
-    """Return F for all the terms together, and its p-value. If σ is known, F is (TSS − RSS) / (p − 1)."""
+def rounded_f(e: Estimate, is_sigma_known: bool) -> Any:
+    """Return F for all the terms together. If σ is known, that is (TSS − RSS) / (p − 1)."""
     residual, total = e.unexplained
-    f = rounded(((total - residual) * e.tss[0], total * e.tss[1] * e.df_model) if is_sigma_known else e.f)
-    return f, f_tail(f, e.df_model, math.inf if is_sigma_known else as_floats(e.df_resid))
+    return rounded(((total - residual) * e.tss[0], total * e.tss[1] * e.df_model) if is_sigma_known else e.f)
+
+
+def classical_f(e: Estimate, is_sigma_known: bool) -> tuple[float, float]:
+    """Return F for all the terms of one fit together, and its p-value."""
+    f = rounded_f(e, is_sigma_known)
+    return f, f_tail(f, e.df_model, math.inf if is_sigma_known else float(e.df_resid))
 
 
 def tested(estimate: Any, error: Any, t: Any, df: Any, level: float) -> dict[str, Any]:

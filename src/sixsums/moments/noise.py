@@ -1,8 +1,8 @@
 """How far the rounding of stored data can move a combination of design columns. See docs/method.md."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from ..design.design import Design
 from ..design.evaluate import Scope
 from ..design.expression import Call, Expression, Name
 from ..design.uses import LOGARITHMS
-from ..exact.algebra.rounding import ratio, ratios
+from ..exact.algebra.rounding import ratio
 from ..exact.sums.numbers import Numbers
 from ..exact.sums.plan import Monomial
 from .products import Products
@@ -80,7 +80,7 @@ class StorageNoise:
         return energy
 
     @cached_property
-    def shares(self) -> list[Any]:
+    def shares(self) -> list[float]:
         design = self._design
         if not design.has_plain_terms:
             return self._shares()
@@ -90,17 +90,21 @@ class StorageNoise:
             design.noise_shares[key] = self._shares()
         return design.noise_shares[key]
 
-    def _shares(self) -> list[Any]:
-        # By Cauchy and Schwarz, ‖Σ cᵢvᵢ‖² ≤ m Σ cᵢ²‖vᵢ‖² for m vectors.
+    def _shares(self) -> list[float]:
         moments = self._moments
-        shares: list[Any] = [0.0] * len(moments.columns)
+        shares = [0.0] * len(moments.columns)
+        for i, factor, moved in self.movements():
+            terms = moments.blocks[moments.columns[i].block].terms
+            if len(terms) == 1 and moved.keys() == terms.keys():
+                relative = (sum(moved.values()) // sum(terms.values())) ** 2.0
+            else:
+                relative = ratio(moments.entry(i, moved, i, moved), moments.gram[i][i] or 1)
+            shares[i] += factor * relative
+        return shares
+
+    def movements(self) -> Iterator[tuple[int, float, Mapping[Monomial, int]]]:
+        """Yield a column i, a factor k and a movement v, such that energy(c) ≤ Σ k cᵢ² ‖v‖² for every c."""
+        # By Cauchy and Schwarz, ‖Σ cᵢvᵢ‖² ≤ m Σ cᵢ²‖vᵢ‖² for m vectors.
         for size, movements in self._sources:
             for i, moved in movements.items():
-                terms = moments.blocks[moments.columns[i].block].terms
-                if len(terms) == 1 and moved.keys() == terms.keys():
-                    relative: Any = (sum(moved.values()) // sum(terms.values())) ** 2.0
-                else:
-                    length = moments.gram[i][i] + (moments.gram[i][i] == 0)
-                    relative = (ratio if isinstance(length, int) else ratios)(moments.entry(i, moved, i, moved), length)
-                shares[i] = shares[i] + size**2 * len(movements) * relative
-        return shares
+                yield i, size**2 * len(movements), moved

@@ -2,24 +2,27 @@
 
 import copy
 from fractions import Fraction
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 
 from ..caching import cached_property
-from ..exact.algebra.inverse import SmallInverse, adjugate, rounded_diagonal
-from ..exact.algebra.rounding import ratio, ratios, rounded_root
-from ..exact.algebra.solve import Noise, NoNoise, Solution, Values, block, solve
+from ..exact.algebra.inverse import rounded_diagonal
+from ..exact.algebra.rounding import ratio, rounded_root
+from ..exact.algebra.solve import Noise, NoNoise, Solution, Values, solve
 from ..exact.sums.plan import Array
 from .dependence import Dependence
 from .moments import Moments, Ratio
+
+if TYPE_CHECKING:
+    from ..exact.batch.sweep import BatchSolution
 
 
 class Regression:
     """The solution of XᵀWX b = XᵀWy. A column that depends on earlier ones, up to the noise, is left out.
 
-    The formulas use only products and differences, so they serve one fit or a batch with an entry for each group. A
-    batch keeps every column, and `is_clear` says in which of its groups that is right.
+    The formulas use only products and differences, so they serve one fit, or a batch whose numbers are symbols or
+    arrays. A batch keeps every column, and its `pivots` say in which of its fits that is impossible.
     """
 
     def __init__(
@@ -28,14 +31,17 @@ class Regression:
         """`centred` says that the first column is the constant, and `keep_all` that only exact dependence counts."""
         self.moments, self.centred, self._noise = moments, centred, noise or NoNoise(len(moments.gram))
         gram = self._gram = moments.gram
-        if isinstance(gram[-1][-1], np.ndarray):
-            kept = list(range(len(gram) - 1))
-            self._solution = Solution(gram, kept, SmallInverse(*adjugate(block(gram, kept))), {})
-        else:
-            self._solution = solve(gram, NoNoise(len(gram)) if keep_all else self._noise)
-        self.kept, self.rank = self._solution.kept, len(self._solution.kept)
+        solution: Solution = self._solved(NoNoise(len(gram)) if keep_all else self._noise)
+        self.solution, self.kept, self.rank = solution, solution.kept, len(solution.kept)
         self._square = moments.divisors[-1] ** 2 * moments.divisor
         self._spread = self._spread_of(-1)
+
+    def _solved(self, noise: Noise) -> Any:
+        if isinstance(self._gram[-1][-1], int):
+            return solve(self._gram, noise)
+        from ..exact.batch.sweep import BatchSolution
+
+        return BatchSolution(self._gram)
 
     def _spread_of(self, column: int) -> Ratio:
         gram = self._gram
@@ -44,30 +50,24 @@ class Regression:
         return gram[column][column], 1
 
     @property
-    def is_clear(self) -> Array:
-        """For each group of a batch, whether no column can be within its noise of the others."""
-        shares, diagonal = self._noise.shares, self._solution.inverse.diagonal
-        risks = (
-            shares[k] * ratios(self._gram[k][k] * diagonal[k][0], diagonal[k][2])
-            for k in self.kept
-            if np.any(shares[k])
-        )
-        return np.asarray(sum(risks) < 0.5)
+    def pivots(self) -> list[Any]:
+        """For each column of a batch, a number that is zero in the fits where it depends on the columns before it."""
+        return list(cast("BatchSolution", self.solution).pivots)
 
     @cached_property
     def dependences(self) -> dict[int, Dependence]:
         """For each column that was left out, how it follows from the others."""
-        found = self._solution.dependent.items()
+        found = self.solution.dependent.items()
         return {column: Dependence(self.moments, column, each, self._noise, self.centred) for column, each in found}
 
     @cached_property
     def _values(self) -> Values:
-        return self._solution.values()
+        return self.solution.values()
 
     def bounded(self) -> list[Self]:
         """Return copies with a lower and an upper bound in place of the exact values; none if those are at hand."""
         copies = []
-        for bound in () if "_values" in vars(self) else self._solution.bounds() or ():
+        for bound in () if "_values" in vars(self) else self.solution.bounds() or ():
             copies.append(copy.copy(self))
             copies[-1]._values = bound
         return copies
@@ -105,12 +105,18 @@ class Regression:
     def root_of_bread(self, k: int, factor: Ratio) -> Any:
         """Return √(factor · (XᵀWX)⁻¹ₖₖ), rounded once."""
         above, below = factor[0] * self._unit(k), factor[1]
-        return rounded_diagonal(self._solution.inverse, k, lambda a, b: rounded_root((a * above, b * below)))
+        return rounded_diagonal(self.solution.inverse, k, lambda a, b: rounded_root((a * above, b * below)))
+
+    def bread_entry(self, i: int, j: int) -> Ratio:
+        """Return an entry of (XᵀWX)⁻¹, by the places of its kept columns."""
+        numerators, denominator = self.solution.inverse.solve([int(k == j) for k in range(self.rank)])
+        left, right = (self.moments.divisors[self.kept[k]] for k in (i, j))
+        return numerators[i] * (left * right * self.moments.divisor), denominator
 
     def inflation(self, k: int) -> float:
         """Return the variance inflation factor: 1 / (1 − R²) of the k-th kept column on the others."""
         above, below = self._spread_of(self.kept[k])
-        return float(rounded_diagonal(self._solution.inverse, k, lambda a, b: ratio(a * above, b * below)))
+        return float(rounded_diagonal(self.solution.inverse, k, lambda a, b: ratio(a * above, b * below)))
 
     @cached_property
     def kept_moments(self) -> Moments:
@@ -119,7 +125,7 @@ class Regression:
     def bread_times(self, vector: list[Fraction]) -> list[Fraction]:
         """Return (XᵀWX)⁻¹ · vector, exactly."""
         right, below = self.kept_moments.in_whole_numbers(vector, 1)
-        numerators, denominator = self._solution.inverse.solve(right)
+        numerators, denominator = self.solution.inverse.solve(right)
         scale = Fraction(self.moments.divisor, denominator * below)
         return [value * divisor * scale for value, divisor in zip(numerators, self.kept_moments.divisors, strict=True)]
 
@@ -133,7 +139,7 @@ class Regression:
         from ..exact.algebra.bordered import BorderedInverse
         from ..exact.algebra.large import precision
 
-        if not isinstance(inverse := self._solution.inverse, BorderedInverse):
+        if not isinstance(inverse := self.solution.inverse, BorderedInverse):
             return None
         divisors = [self.moments.divisors[column] for column in self.kept]
         diagonal, bits = inverse.sandwich_diagonal(meat.gram, divisors, meat.divisors, accuracy)

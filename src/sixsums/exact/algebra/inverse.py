@@ -28,23 +28,24 @@ def dot(left: Sequence[Any], right: Sequence[Any]) -> Any:
     return sum(products, next(products, 0))
 
 
-def adjugate(gram: Sequence[Sequence[Any]]) -> tuple[list[list[Any]], Any]:
-    """Return the adjugate and the determinant, by Bareiss's elimination, in which every division is exact.
+def bareiss(gram: Sequence[Sequence[Any]], count: int) -> tuple[list[list[Any]], list[Any], Any]:
+    """Sweep the first few columns by Bareiss's elimination, in which every division is exact.
 
-    Entries may be arrays of integers, to do many matrices at once. The determinant is 0 if any pivot is.
+    Returns the swept matrix, the pivots, and the matrix's denominator. The swept block is minus the inverse; beside it
+    are the other columns' coefficients, and the rest is the Gram matrix of their residuals. Entries may be arrays or
+    symbols, to do many matrices at once. After a pivot of zero the result means nothing.
     """
-    # Sweeping keeps the matrix symmetric, and ends with minus the adjugate.
-    matrix, previous, regular = [list(row) for row in gram], 1, True
-    for k, pivot_row in enumerate(matrix):
-        singular = pivot_row[k] == 0
-        pivot, regular = pivot_row[k] + singular, regular ^ (regular & singular)
+    matrix, pivots, previous = [list(row) for row in gram], [], 1
+    for k, pivot_row in enumerate(matrix[:count]):
+        pivots.append(pivot_row[k])
+        pivot = pivot_row[k] + (pivot_row[k] == 0)
         for i, row in enumerate(matrix):
             for j in range(i + 1):
                 if k not in (i, j):
                     entry = pivot * row[j] - pivot_row[i] * pivot_row[j]
                     row[j] = matrix[j][i] = entry // previous if k else entry
         pivot_row[k], previous = -previous, pivot
-    return [[-entry for entry in row] for row in matrix], previous * regular
+    return matrix, pivots, previous
 
 
 class SmallInverse:
@@ -62,8 +63,8 @@ class SmallInverse:
 def invert(gram: Matrix) -> Inverse | None:
     """Return the inverse of a Gram matrix, or None if the matrix is singular."""
     if len(gram) <= SMALL:
-        matrix, determinant = adjugate(gram)
-        return SmallInverse(matrix, determinant) if determinant else None
+        swept, pivots, determinant = bareiss(gram, len(gram))
+        return SmallInverse([[-entry for entry in row] for row in swept], determinant) if all(pivots) else None
     from .bordered import bordered_inverse
     from .large import LargeInverse, is_regular
 

@@ -1,15 +1,26 @@
 """An exact result on its way out: rounded once to the nearest float64, or written in full."""
 
 import math
+from enum import Enum
 from fractions import Fraction
 from operator import floordiv, lshift
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..sums.plan import Array
 
 _SQUARE_BITS = 116
+
+Wanted = Enum("Wanted", ["ROUNDED", "ROOT", "ENCLOSED"])
+
+
+class Pending(NamedTuple):
+    """A result of a batch of fits, as a ratio that the batched solver is still to work out."""
+
+    wanted: Wanted
+    numerator: Any
+    denominator: Any
 
 
 def ratio(numerator: int, denominator: int) -> float:
@@ -79,17 +90,22 @@ def roots(numerators: Array, denominators: Array) -> Array:
 
 
 def rounded(value: tuple[Any, Any]) -> Any:
-    """Round a numerator over a denominator, or arrays of them; NaN where the denominator is zero."""
+    """Round a numerator over a denominator, or for a batch ask for that; NaN where the denominator is zero."""
     if type(value[0]) is not int or type(value[1]) is not int:
-        return ratios(*value)
+        return Pending(Wanted.ROUNDED, *value)
     return ratio(*value) if value[1] else math.nan
 
 
 def rounded_root(square: tuple[Any, Any]) -> Any:
-    """Round the root of a numerator over a denominator, or of arrays of them; NaN where the denominator is zero."""
+    """Round the root of such a ratio, or for a batch ask for that; NaN where the denominator is zero."""
     if type(square[0]) is not int or type(square[1]) is not int:
-        return roots(*square)
+        return Pending(Wanted.ROOT, *square)
     return root(max(square[0], 0), square[1]) if square[1] else math.nan
+
+
+def enclosed(value: tuple[Any, Any]) -> Pending:
+    """Ask for a ratio of each fit in a batch as a ball: a high part, a low part, and a radius under 2⁻⁷⁰ of it."""
+    return Pending(Wanted.ENCLOSED, *value)
 
 
 def logarithm(numerator: int, denominator: int) -> float:

@@ -24,6 +24,8 @@ _ENTRIES = {
     "sorting.count_codes": 5,
     "adding.measure_bits": 5,
     "adding.add_multiples": 9,
+    "ball_tape.run_tape": 1,
+    "whole_tape.run_tape": 1,
     "decimals.scale_all": 4,
     "decimals.write_in_full": 4,
     "by_code.exponent_range": 3,

@@ -60,6 +60,10 @@ bit_length = instruction(types.int64, types.int64)(
 )
 fma = instruction(types.float64, *[types.float64] * 3)(lambda builder, a, b, c: builder.fma(a, b, c))
 """a · b + c, rounded once."""
+sqrt = instruction(types.float64, types.float64)(
+    lambda builder, value: builder.call(builder.module.declare_intrinsic("llvm.sqrt", [F64]), [value])
+)
+"""NumPy's would call the C library."""
 high_word = instruction(types.uint64, types.uint64, types.uint64)(
     lambda builder, a, b: builder.trunc(
         builder.lshr(builder.mul(builder.zext(a, I128), builder.zext(b, I128)), I128(64)), I64
