@@ -239,6 +239,7 @@ def test_dots_in_a_comparison_are_the_sides_of_the_larger_model():
 @pytest.mark.parametrize(
     ("formula", "kind", "message"),
     [
+        ("y ~ (x + z)^0", ModelError, "at least 1"),
         ("y ~ x*offset(z)", ModelError, "added by itself"),
         ("y ~ log(scale(x))", ModelError, "known only from the sums"),
         ("y ~ I(2*bs(x))", ModelError, "cannot be used within arithmetic"),

@@ -226,6 +226,7 @@ def test_starts_and_bounds_choose_among_minima():
         (DECAY, "y ~ a*exp(-k*tmie) + c", {}, ModelError, 'no column "tmie". Did you mean "time"'),
         (DECAY, "y ~ a*exp(-k*t) + c", {}, ModelError, "uses no column"),
         (DECAY, "y ~ a*time/(K + zeit)", {}, ModelError, "cannot tell a, K and zeit apart"),
+        (DECAY, "y ~ a*e^(-k*time)", {}, ModelError, "write exp"),
         (DECAY, "y ~ a*exp(b - k*time) + c", {}, ModelError, "cannot tell a and b apart"),
         (0 * X + 2, FORMULA, {}, ModelError, "say nothing of k"),
         (2 * X, "y ~ V*time/(K + time)", {}, ModelError, "at infinity.*V = .* and K = "),

@@ -185,3 +185,9 @@ def test_two_typed_values_are_seen_in_the_sums_alone():
     assert pickle.loads(pickle.dumps(fit)).means("g").to_dicts() == fit.means("g, x=0.4").to_dicts()
     with refused(ModelError, r"write C\(x\) in the formula"):
         fit.pairs("x")
+
+
+def test_a_number_is_held_at_one_value():
+    fit = sixsums.fit({"g": list("aabb"), "x": [1, 2, 3, 5], "y": [1, 3, 2, 7]}, "y ~ g + x")
+    with pytest.raises(sixsums.UsageError, match="at two values"):
+        fit.means("g, x=1, x=2")

@@ -359,13 +359,13 @@ def test_no_batch_waits_for_the_cycle_collector(work):
 
 @pytest.mark.parametrize(
     ("point", "words"),
-    [("abc", "as in 1500.5"), ("speed=1,500", "as in 1500.5"), ("speed=1, speed=2", "names a column twice")],
+    [("abc", "as in 1500.5"), ("1,500", "as in 1500.5"), ("inf", "infinite"), ("speed=1, speed=2", "a column twice")],
 )
 def test_a_point_that_cannot_be_read_gets_advice_for_a_point(run, point, words):
     outcome = run("fit", CARS, "--at", point)
     assert outcome.code
     assert words in outcome.err
-    assert not {"--missing", "--decimal"} & set(outcome.err.split())
+    assert not any(flag in outcome.err for flag in ("--missing", "--decimal", "--where"))
 
 
 def test_a_comma_in_a_point_is_noted():

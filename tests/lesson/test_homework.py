@@ -201,3 +201,9 @@ def test_rows_that_were_left_out_are_mentioned_once(write, tmp_path):
     for each in (fit, sixsums.load(tmp_path / "model.json")):
         text = str(each.explain())
         assert (text.count("missing value"), text.count("--where: 1 row")) == (1, 1)
+
+
+def test_a_category_of_two_levels_is_tested_as_its_coefficient():
+    fit = sixsums.fit(CARS.with_name("assay.csv"), "area ~ conc + instrument")
+    spelled_out = str(fit.explain(test="instrument[B] = 0"))
+    assert str(fit.explain(test="instrument")) == spelled_out.replace("Test instrument[B] = 0", "Test instrument")

@@ -1,7 +1,9 @@
 """Questions put to a fit whose answers are small: predictions at a few values, and the check."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from itertools import takewhile
 from typing import Any
 
 from ..design.design import Design
@@ -25,13 +27,10 @@ def predictions_at(record: Record, values: Any, back_transform: bool = False) ->
         given = assignments(design, value)
         table = point_table(design, given)
         forecasts = Forecasts(design, table.schema, record.predictor, back_transform)
-        try:
+        with _advising_on_a_point("Write a number as in 1500.5, and a date as in 2024-03-01."):
             batch = table.whole(forecasts.request)
-        except DataError as error:
-            # The reader's own advice names options that are for the data, and that do not reach a point.
-            fault = re.split(r"\. (?=[A-Z])", error.for_command)[0].removeprefix("the point, row 1, ")
-            raise DataError(f"--at, {fault}. Write a number as in 1500.5, and a date as in 2024-03-01.") from None
-        columns, doubts, incomplete = forecasts.of_batch(batch)
+        with _advising_on_a_point():
+            columns, doubts, incomplete = forecasts.of_batch(batch)
         if incomplete:
             raise UsageError(f"The point {quoted(str(value))} has a missing value.")
         numeric = [name for name in given if name in batch.numbers and not design.is_date(Name(name))]
@@ -51,6 +50,16 @@ def predictions_at(record: Record, values: Any, back_transform: bool = False) ->
     return Predictions(
         entries, [note.replace(" in 1 row", "") for note in dict.fromkeys(notes)], record.inference.level
     )
+
+
+@contextmanager
+def _advising_on_a_point(*advice: str) -> Iterator[None]:
+    """Reword a fault in a point, whose own advice names options that are for the data and do not reach it."""
+    try:
+        yield
+    except DataError as error:
+        fault, *rest = re.split(r"(?<=\.) (?=[A-Z])", error.for_command.replace("the point, row 1", "--at", 1))
+        raise type(error)(" ".join([fault, *takewhile(lambda said: "--" not in said, rest), *advice])) from None
 
 
 def point_table(design: Design, given: Mapping[str, Any]) -> MemoryTable:

@@ -356,6 +356,8 @@ class _Expansion:
             raise node.error(
                 f"Outside I(), a power crosses terms and would leave {base} as it is. Write I({text[start:stop]})."
             )
+        if not exponent.value:
+            raise node.error("A power crosses terms up to that order, so it must be at least 1.")
         for _ in range(min(int(exponent.value), len(singles)) - 1):
             terms = _combined(singles, ":", terms)
         return terms

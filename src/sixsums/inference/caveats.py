@@ -97,7 +97,9 @@ def _dropped(e: Estimate, column: int) -> str:
         size = short_number(abs(value))
         term = size if e.centred and not i else e.names[i] if size == "1" else f"{size}*{e.names[i]}"
         terms.append(f"{'-' if value < 0 else '+'} {term}")
-    equation = re.sub(r"^(?:\+|(-)) ", r"\1", " ".join(terms)) + " + ..." * (len(parts) > 8)
+    equation = re.sub(r"^(?:\+|(-)) ", r"\1", " ".join(terms))
+    if len(parts) > 8:
+        equation += " + ..."
     if e.design.formula.absorbed:
         equation += " + effects"
     return f"{name} was dropped, since it depends on earlier terms: {name} = {equation or 0}{how}."

@@ -43,6 +43,8 @@ def read_wanted(text: str, design: Design) -> Wanted:
             name = re.sub(r"^(?:C|factor)\((.*)\)$", r"\1", name)
             if not equals and name in columns:
                 factors.append(columns.index(name))
+            elif equals and name in wanted.held:
+                raise UsageError(f"{quoted(text)} holds {name} at two values. Ask for the means at each by themselves.")
             elif equals and name in design.predictor_request.numbers:
                 wanted.held[name] = _held_value(name, value, design)
             elif name in design.predictor_request.numbers:

@@ -85,7 +85,8 @@ def factor_name(node: Expression, called: Mapping[Expression, str]) -> str:
 
 def line_equation(sums: SixSums, point: tuple[Fraction, Fraction], exactly: bool = False) -> str:
     slope, intercept = (short_number(value, 15 if exactly else 6) for value in point)
-    return written("y", [(slope, "x"), *[(intercept, "")] * sums.has_intercept], " ").replace("-", "−")
+    terms = [(slope, "x"), (intercept, "")] if sums.has_intercept else [(slope, "x")]
+    return written("y", terms, " ").replace("-", "−")
 
 
 def natural_equation(e: Estimate) -> str | None:

@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from ..covariance.base import Covariance
+from ..design.expression import Name
 from ..design.parser import parse
 from ..errors import ModelError
 from ..inference.functions import Coefficients
@@ -57,7 +58,11 @@ def read_hypothesis(covariance: Covariance, text: str, aliases: Mapping[str, str
     if test.df > 1 or not is_single or (reason and e.dependences):
         return Hypothesis(text, joint=test)
     left, _, right = _RELATION.sub(lambda found: found[1] or "\n", equation).partition("\n")
-    gap = names.linearised(parse(left)) + -names.linearised(parse(right or "0"))
+    # A term of one coefficient, such as a category of two levels, stands for that.
+    named_whole = names.names_of(left.strip()) if right.strip() in ("", "0") else []
+    gap = names.linearised(Name(named_whole[0]) if named_whole else parse(left)) + -names.linearised(
+        parse(right or "0")
+    )
     weights = [gap.gradient.get(column, Fraction(0)) for column in e.kept]
     value = sum(weight * (e.exact[column] or 0) for weight, column in zip(weights, e.kept, strict=True)) - gap.value
     found = Hypothesis(text, weights, value, _SIDES.get("".join(signs), 0))

@@ -13,6 +13,7 @@ from ..design.expression import Expression, label
 from ..errors import ModelError, UsageError
 from ..exact.algebra.rounding import nearest
 from ..exact.sums.plan import Array
+from ..options.declaring import one_or_several
 from ..options.given import flags_given
 from ..options.lesson import DescentOptions, SceneOptions
 from ..report.answers import Check
@@ -68,16 +69,14 @@ class Scene:
 
     @cached_property
     def hypotheses(self) -> list[Hypothesis]:
-        texts = self.options.get("test") or []
+        texts = one_or_several(self.options.get("test") or None)
         if not (self.covariance and texts):
             return []
         names = self.covariance.estimate.names
         aliases: dict[str, str] = {}
         for symbol, name in zip(self.symbols, names[::-1] if self.line else (), strict=False):
             aliases |= dict.fromkeys(spellings_of(symbol), name)
-        return [
-            read_hypothesis(self.covariance, text, aliases) for text in ([texts] if isinstance(texts, str) else texts)
-        ]
+        return [read_hypothesis(self.covariance, text, aliases) for text in texts]
 
     @cached_property
     def sample(self) -> Sample | None:
@@ -104,7 +103,7 @@ class Scene:
         if node is None:
             return axis
         unit = "" if axis == "x" and self.x_is_date else self.covariance.estimate.design.unit(node)
-        return printable(label(node) + f" ({unit})" * bool(unit))
+        return printable(f"{label(node)} ({unit})" if unit else label(node))
 
     @property
     def x_is_date(self) -> bool:

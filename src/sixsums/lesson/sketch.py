@@ -91,4 +91,5 @@ def _contours(scene: Scene) -> list[str]:
     marks = {"G": surface.place(scene.guess)} if scene.line else {}
     for sign, (p, q) in (marks | {"+": surface.best}).items():
         canvas.mark(np.array([p]), np.array([q]), sign)
-    return canvas.lines(first.label, second.label, "· contours of S   + minimum" + "   G guess" * canvas.shows("G"))
+    guess = "   G guess" if canvas.shows("G") else ""
+    return canvas.lines(first.label, second.label, f"· contours of S   + minimum{guess}")

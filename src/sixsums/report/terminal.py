@@ -165,7 +165,9 @@ def _table(table: Table, width: int, encoding: str) -> Iterator[str]:
         lines = ["  ".join(_padded(row[k], widths[k], k < table.text_columns) for k in panel) for row in rows]
         rule = "  ".join("-" * widths[k] for k in panel)
         body = [*lines[1:-1], rule, lines[-1]] if table.has_total else lines[1:]
-        yield from [""] * (panel is not panels[0]) + [lines[0], rule, *body]
+        if panel is not panels[0]:
+            yield ""
+        yield from (lines[0], rule, *body)
 
 
 def _equations(block: Equations, width: int, encoding: str) -> Iterator[str]:

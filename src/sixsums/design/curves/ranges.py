@@ -10,6 +10,7 @@ import numpy as np
 
 from ...errors import UsageError
 from ...exact.sums.plan import Array
+from ...options.declaring import one_or_several
 from ...wording import listed, quoted
 from ..evaluate import constant
 from ..expression import Call, Chain, Name
@@ -28,10 +29,6 @@ class Bounds(NamedTuple):
         return np.flatnonzero(np.isfinite(self.low) | np.isfinite(self.high)).tolist()
 
 
-def _texts(given: Any) -> list[str]:
-    return [given] if isinstance(given, str) else [str(text) for text in given or ()]
-
-
 def _listed(text: str) -> Call:
     """Return a text of items between commas as the arguments of a call."""
     found = parse(f"[{text}]", lambda _: False)
@@ -46,7 +43,7 @@ def read_start(given: Any) -> dict[str, float]:
         pairs = [(str(name), value) for name, value in given.items()]
     else:
         pairs = []
-        for text in _texts(given):
+        for text in map(str, one_or_several(given)):
             items = _listed(text)
             if items.arguments:
                 raise UsageError(f'--start takes names with values, such as "a=1,k=2", not {quoted(text)}.')
@@ -65,7 +62,9 @@ def read_bounds(given: Any) -> tuple[str, ...]:
     """Return one inequality for each bound in a mapping to pairs, or in texts such as "k > 0, 0 < top < 100"."""
     if not isinstance(given, Mapping):
         return tuple(
-            f"{Name(name)} {sign} {value!r}" for text in _texts(given) for name, sign, value in _inequalities(text)
+            f"{Name(name)} {sign} {value!r}"
+            for text in map(str, one_or_several(given))
+            for name, sign, value in _inequalities(text)
         )
     found = []
     for name, pair in given.items():

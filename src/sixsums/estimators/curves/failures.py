@@ -90,6 +90,8 @@ def _not_told_apart(names: list[str]) -> str:
             f"The data say nothing of {names[0]}: it does not change the curve at any row. Use a simpler curve, or "
             "put a number in its place."
         )
+    if "e" in names:
+        return f"The data cannot tell {listed(names)} apart. Here e is a parameter: for e^x, write exp(x)."
     return (
         f"The data cannot tell {listed(names)} apart: a change in one is made up for by the rest. Put a number in "
         "place of one of them; or, if one was meant to be a column, check its spelling."

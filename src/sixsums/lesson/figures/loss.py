@@ -157,22 +157,21 @@ def draw_slices(scene: Scene, *panels: Any) -> None:
     names = scene.symbols if scene.line else scene.coefficient_names()
     for k, (ax, (loss, through, cut)) in enumerate(zip(panels, slices, strict=True)):
         ax.plot(cut.places, cut.heights, color=INK, linewidth=1.8)
-        entries = []
-        for point, style, name in [
-            (cut.lowest, BEST_MARK, "lowest"),
-            *[(through, GUESS_MARK, "guess")] * bool(scene.line),
-        ]:
+        entries, marked = [], [(cut.lowest, BEST_MARK, "lowest")]
+        if scene.line:
+            marked.append((through, GUESS_MARK, "guess"))
+        for point, style, name in marked:
             if cut.axis.low <= cut.axis.place(point[k]) <= cut.axis.high:
                 (mark,) = ax.plot(cut.axis.place(point[k]), cut.height.place(loss(point)), **style)
                 digits = 5 + len(
                     str(int(abs(point[k] / (cut.axis.value(cut.axis.high) - cut.axis.value(cut.axis.low)))))
                 )
-                value = f", {stated('S', loss(point))}" * (scene.loss_name == "S")
+                value = f", {stated('S', loss(point))}" if scene.loss_name == "S" else ""
                 entries.append((mark, f"{name}: {stated(names[k], point[k], digits)}{value}"))
         if entries:
             key(ax, entries, loc="upper center")
         ax.xaxis.set_major_locator(_ticks(6))
-        held = f", with {stated(names[1 - k], through[1 - k], 12 if scene.line else 5)} held" * (len(panels) > 1)
+        held = f", with {stated(names[1 - k], through[1 - k], 12 if scene.line else 5)} held" if len(panels) > 1 else ""
         dress(
             ax,
             cut.axis.label,

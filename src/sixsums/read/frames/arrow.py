@@ -38,7 +38,8 @@ def column_of(name: str, sample: Any, reading: Reading, typed: bool) -> Column:
     kind = sample.type
     if types.is_dictionary(kind):
         levels = _names(single(sample.slice(0, SAMPLE_ROWS)).dictionary) if kind.ordered else ()
-        return Column(name, Kind.TEXT, levels=tuple(levels), declared=True, stored="text" * is_text(kind.value_type))
+        stored = "text" if is_text(kind.value_type) else ""
+        return Column(name, Kind.TEXT, levels=tuple(levels), declared=True, stored=stored)
     if is_text(kind):
         present = (sample.cast(pa.large_string()).drop_null() if sample.null_count else sample).slice(0, SAMPLE_ROWS)
         found = describe(name, present.to_pylist(), missing_spellings(reading))
@@ -51,7 +52,8 @@ def column_of(name: str, sample: Any, reading: Reading, typed: bool) -> Column:
         return Column(name, Kind.DATE, stored="timestamp" if types.is_timestamp(kind) else "")
     if types.is_duration(kind) or types.is_time(kind):
         return Column(name, Kind.NUMBER, unit=DAY)
-    return Column(name, Kind.EMPTY if types.is_null(kind) else Kind.NUMBER, stored="float" * types.is_floating(kind))
+    stored = "float" if types.is_floating(kind) else ""
+    return Column(name, Kind.EMPTY if types.is_null(kind) else Kind.NUMBER, stored=stored)
 
 
 def _names(distinct: Any) -> list[str]:

@@ -83,7 +83,8 @@ class MemoryTable(Table):
     def _described_by(self, name: str, sample: Any) -> Column:
         if isinstance(sample, Plain):
             kind = sample.values.dtype.kind
-            return truth_column(name) if kind == "b" else Column(name, Kind.NUMBER, stored="float" * (kind == "f"))
+            stored = "float" if kind == "f" else ""
+            return truth_column(name) if kind == "b" else Column(name, Kind.NUMBER, stored=stored)
         from . import arrow
 
         return arrow.column_of(name, _as_arrow(sample), self._reading, typed=isinstance(sample, Typed))
