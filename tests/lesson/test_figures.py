@@ -148,3 +148,8 @@ def test_an_mp4(run, monkeypatch):
     assert int(subprocess.run(probe, capture_output=True, check=True).stdout) >= 50
     monkeypatch.setenv("PATH", "")
     assert "ffmpeg" in run("plot", CARS, "--kind", "descent", "-o", "other.mp4").err
+
+
+def test_slices_are_advised_only_where_they_can_be_drawn(run):
+    assert "--kind slices" in run("plot", CARS, "dist ~ 0 + speed", "--kind", "contour", "-o", "a.png").err
+    assert "--kind slices" not in run("plot", CARS, "dist ~ 1", "--kind", "slices", "-o", "a.png").err

@@ -40,7 +40,7 @@ def compared(record: Record, source: Source | None, smaller: Record | str) -> tu
     if not _have_the_same_rows(larger, other):
         raise ModelError(
             f"The fits differ in their data, response, offset or weights ({larger.n:,} and {other.n:,} rows), so "
-            "they cannot be compared. Pass the smaller model as a formula, and it is fitted to the same rows."
+            'they cannot be compared. Pass the smaller model as a formula such as ". ~ . - x", which keeps those.'
         )
     could_be_nested = other.rank <= larger.rank and Fraction(*other.rss) >= Fraction(*larger.rss)
     both = larger

@@ -204,9 +204,8 @@ class Scene:
     def loss_over(self, terms: tuple[int, int] | None = None) -> Loss:
         """Return the loss over a line's slope and intercept, or over two coefficients with the rest at their best."""
         if not self.has_bowl:
-            raise ModelError(
-                "The loss has a bowl only over two coefficients that are both defined. For one, try --kind slices."
-            )
+            advice = " For this line's slope alone, try --kind slices." if self.has_slope else ""
+            raise ModelError(f"The loss has a bowl only over two coefficients that are both defined.{advice}")
         if line := self.line:
             return Loss(line.best, (line.xx, line.x, line.n), Fraction(0) if line.yy is None else line.loss(*line.best))
         assert self.covariance
