@@ -174,6 +174,7 @@ def test_untidy_file(reference, run, write, case):
         *("few clusters", "two-way clusters", "joint test", "robust joint test", "Newey-West"),
         *("a ratio of coefficients", "one absorbed effect", "two absorbed effects, clustered"),
         *("instruments", "instruments with absorbed effects"),
+        *("savings lasso", "savings ridge", "savings cross-validated"),
     ],
 )
 def test_the_family_of_least_squares(reference, run, name):

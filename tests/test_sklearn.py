@@ -3,15 +3,21 @@
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
+from sklearn import linear_model
+from sklearn.model_selection import GroupKFold, ShuffleSplit, TimeSeriesSplit
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import PolynomialFeatures
+from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
-from sixsums.sklearn import LinearRegression
+import sixsums
+from sixsums.sklearn import ElasticNet, Lasso, LinearRegression, Ridge
 
 
-def test_scikit_learns_own_checks():
-    outcomes = check_estimator(LinearRegression(), on_fail=None, on_skip=None)
+@pytest.mark.parametrize("kind", [LinearRegression, Ridge, Lasso, ElasticNet])
+def test_scikit_learns_own_checks(kind, monkeypatch):
+    # The checks make hundreds of fits, and a shorter path keeps the same contract.
+    monkeypatch.setattr("sixsums.estimators.penalised.path.STRENGTHS", 4)
+    outcomes = check_estimator(kind(), on_fail=None, on_skip=None)
     assert len(outcomes) > 40
     assert [(o["check_name"], o["exception"]) for o in outcomes if o["status"] == "failed"] == []
 
@@ -44,3 +50,29 @@ def test_weighted_and_unweighted_batches_mix(weighted):
         w[k] = w[k] if k in weighted else 1
         in_parts.partial_fit(x[k][:, None], y[k], w[k] if k in weighted else None)
     assert in_parts.coef_ == LinearRegression().fit(x.reshape(-1, 1), y.ravel(), w.ravel()).coef_
+
+
+def test_the_penalties_are_scikit_learns_on_standardised_features():
+    x = np.random.default_rng(18).normal(size=(40, 4)) * [1, 100, 0.01, 1]
+    y = x @ [1, 0.01, 30, 0] + np.sin(np.arange(40))
+    for ours, theirs in (
+        (Ridge(strength=0.1), linear_model.Ridge(alpha=4)),
+        (Lasso(strength=0.1), linear_model.Lasso(alpha=0.1, tol=1e-14)),
+        (ElasticNet(strength=0.1, l1_ratio=0.2), linear_model.ElasticNet(alpha=0.1, l1_ratio=0.2, tol=1e-14)),
+    ):
+        expected = make_pipeline(StandardScaler(), theirs).fit(x, y).predict(x)
+        assert ours.fit(x, y).predict(x) == pytest.approx(expected, abs=1e-10)
+
+
+def test_a_splitter_names_the_folds_if_it_holds_each_row_out_once():
+    x, y = np.random.default_rng(19).normal(size=(2, 30, 2))
+    groups = np.arange(30) // 10
+    fit, found = sixsums.fit(x=x, y=y[:, 0], penalty="lasso", folds=groups), Lasso(cv=GroupKFold(3))
+    assert (found.fit(x, y, groups=groups).strength_[0], found.cv_rmse_[0]) == (fit.strength, fit.cv_rmse)
+    for cv in (ShuffleSplit(random_state=0), TimeSeriesSplit(), [([], range(15)), (range(15), range(15, 30))]):
+        with pytest.raises(ValueError, match="each row out once"):
+            Lasso(cv=cv).fit(x, y)
+    with pytest.raises(ValueError, match="groups are for a splitter"):
+        Lasso().fit(x, y, groups=groups)
+    with pytest.raises(ValueError, match="all in one fold"):
+        found.fit(x, y, sample_weight=1.0 * (groups == 0), groups=groups)

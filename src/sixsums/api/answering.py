@@ -25,7 +25,7 @@ def report_of(fit: "Fit", data: Any, questions: Questions, x_label: str | None, 
     if questions.get("check"):
         result.answers["check"] = fit.check(data)
     wording = wording_of(record, result.model, x_label, y_label)
-    if record.design.categories and not record.design.formula.absorbed:
+    if record.design.categories and not record.design.formula.absorbed and "penalty" not in result.model:
         from ..inference.lines import slopes_of_lines
 
         wording = wording._replace(meaning=slopes_of_lines(record.covariance()))

@@ -19,12 +19,20 @@ def require_no_effects(design: Design, what: str) -> None:
         raise ModelError(f"{what} is not for fits with absorbed effects. Write them as categories, as in + C(firm).")
 
 
+def require_no_penalty(design: Design, what: str) -> None:
+    if design.spec.penalty is not None:
+        raise ModelError(f"{what} is not for penalised fits, which have no standard errors. Leave out --penalty.")
+
+
 def require_no_bar(design: Design, what: str) -> None:
+    """Refuse what has a bar in its formula, and what has a penalty."""
+    require_no_penalty(design, what)
     require_no_instruments(design, what)
     require_no_effects(design, what)
 
 
 def require_terms(design: Design, what: str) -> None:
+    require_no_penalty(design, what)
     require_exact_x(design, what)
     require_no_instruments(design, what)
     if design.is_curve:

@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
 from ..caching import cached_property
+from ..covariance.base import Covariance
 from ..covariance.classical import Classical
 from ..errors import UsageError
 from ..exact.sums.plan import Array
@@ -18,7 +19,7 @@ from ..options.questions import Questions
 from ..passes.revisit import Source
 from ..report.answers import ByTerm, Calibration, Check, Comparison, Estimated, ExactStatistics, JointTest, Predictions
 from ..report.result import Result
-from .applicability import require_exact_x, require_no_bar, require_no_instruments
+from .applicability import require_exact_x, require_no_bar, require_no_instruments, require_no_penalty
 from .base import Fitted
 from .results import check_exact, result_of
 
@@ -50,6 +51,10 @@ class Fit(Fitted):
         from ..inference.functions import Coefficients
 
         return Coefficients(self._record.estimate())
+
+    def _covariance(self, what: str) -> Covariance:
+        require_no_penalty(self._record.design, what)
+        return self._record.covariance()
 
     def _by_term(self, values: Any) -> ByTerm[Any]:
         found = ByTerm(zip(self._record.estimate().names, values, strict=True))
@@ -102,7 +107,7 @@ class Fit(Fitted):
         """The covariance matrix of the coefficients, in term order, with NaN for a term that has no error."""
         from ..inference.hypotheses import covariance_matrix
 
-        return covariance_matrix(self._record.covariance())
+        return covariance_matrix(self._covariance("--vcov"))
 
     @property
     def slope(self) -> float | None:
@@ -134,6 +139,8 @@ class Fit(Fitted):
     @property
     def df_resid(self) -> int:
         """The residual degrees of freedom, n − p."""
+        if self._record.design.spec.penalty is not None:
+            raise AttributeError("A penalised fit has no residual degrees of freedom.")
         return int(self._statistic("df_resid"))
 
     @property
@@ -171,6 +178,24 @@ class Fit(Fitted):
     def wu_hausman(self) -> dict[str, Any] | None:
         """With instruments, the test that the ordinary fit would have done."""
         return self._record.summary().statistics.get("wu_hausman")
+
+    @property
+    def cv_rmse(self) -> float | None:
+        """With folds, the root of the weighted mean square of all the held-out errors."""
+        value: float | None = self._record.summary().statistics.get("cv_rmse")
+        return value
+
+    @property
+    def strength(self) -> float | None:
+        """With a penalty, its strength λ, as given or as the folds chose it."""
+        value: float | None = self._record.summary().statistics.get("penalty", {}).get("strength")
+        return value
+
+    def path(self) -> "Frame":
+        """Return a penalised fit's coefficients and cross-validated errors, with a row for each strength."""
+        from .penalties import path_frame
+
+        return path_frame(self._record)
 
     @property
     def rss(self) -> float | None:
@@ -226,7 +251,7 @@ class Fit(Fitted):
         """Return RSS, R², and the classical F, σ² and variances of the coefficients, as fractions."""
         e = self._record.estimate()
         check_exact(e)
-        classical = Classical(e, self._record.inference, self._record.covariance().meat)
+        classical = Classical(e, self._record.inference, self._covariance("exact_statistics()").meat)
         units = ([Fraction(i == k) for i in range(e.rank)] for k in range(e.rank))
         variances = [classical.quadratic_form(unit, unit) if classical.is_defined else None for unit in units]
         rss, r2, f, variance = (Fraction(*value) if value[1] else None for value in (e.rss, e.r2, e.f, e.variance))
@@ -236,13 +261,13 @@ class Fit(Fitted):
         """Return the joint test of linear hypotheses about the coefficients, such as "a = b, 2*c = 1"."""
         from ..inference.hypotheses import joint_test
 
-        return _with_reason(*joint_test(self._record.covariance(), hypotheses))
+        return _with_reason(*joint_test(self._covariance("--test"), hypotheses))
 
     def derive(self, function: str) -> Estimated:
         """Return a function of the coefficients, such as "Ea = -8.314*slope", with its error and interval."""
         from ..inference.hypotheses import derived
 
-        return _with_reason(*derived(self._record.covariance(), function))
+        return _with_reason(*derived(self._covariance("--derive"), function))
 
     def at(self, values: Any, *, back_transform: bool = False) -> Predictions:
         """Predict at one value or a list of them, each a number, a date, a dict, or text like "wt=3, hp=110"."""
@@ -280,6 +305,7 @@ class Fit(Fitted):
     def _marginal_means(self, categories: str, data: Any) -> "MarginalMeans":
         from .experiments import marginal_means
 
+        require_no_penalty(self._record.design, "A marginal mean")
         return marginal_means(self._record, self._optional_source(data), categories)
 
     def _optional_source(self, data: Any) -> Source | None:
@@ -298,6 +324,7 @@ class Fit(Fitted):
         """Return the variance inflation factor of each coefficient; or the generalised one of each term."""
         from ..inference.inflation import generalised_inflation, inflation_factors
 
+        require_no_penalty(self._record.design, "Variance inflation")
         require_exact_x(self._record.design, "Variance inflation")
         require_no_instruments(self._record.design, "Variance inflation")
         return ByTerm((generalised_inflation if by_term else inflation_factors)(self._record.estimate()))
@@ -372,6 +399,7 @@ class Fit(Fitted):
     def _scene(self, data: Any, options: SceneOptions, points: bool = True) -> "Scene":
         from .scenes import scene_of
 
+        require_no_penalty(self._record.design, 'A lesson, or any figure but one fit\'s "path" and "coefficients",')
         require_no_bar(self._record.design, 'A lesson, or a figure of any kind but "coefficients",')
         return scene_of(self, data, options, points)
 
@@ -403,7 +431,10 @@ class Fit(Fitted):
         data: Any = None,
         **options: Unpack[SceneOptions],
     ) -> "Figure":
-        """Return a figure: "fit", "means", "coefficients", "diagnostics", "surface", "contour" or "slices"."""
+        """Return a figure: "fit", "means", "coefficients", "diagnostics", "surface", "contour" or "slices".
+
+        The figure of a penalised fit is its "path".
+        """
         from .drawing import figure_of
 
         return figure_of(self, kind, ax, data, options)

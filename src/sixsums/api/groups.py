@@ -102,8 +102,11 @@ def tabulate(
     """Return the table of groups. The plain ones are solved all at once, and the others one by one."""
     count, solved = len(groups.cells), np.zeros(len(groups.cells), bool)
     statistics = {name: np.zeros(count, np.int64) if name in _COUNTS else np.full(count, np.nan) for name in STATISTICS}
+    spec = record.design.spec
+    further = {"strength": spec.penalty, "cv_rmse": spec.folds}
+    statistics |= {name: np.full(count, np.nan) for name, option in further.items() if option is not None}
     table = GroupTable(groups.levels, ["ok"] * count, statistics, {})
-    if not has_questions and not record.design.derived:
+    if not has_questions and not record.design.derived and spec.penalty is None and spec.folds is None:
         ordinary, found = summarise_groups(record.design, record.sums, record.inference)
         places = groups.places.clip(max=len(ordinary) - 1)
         solved = ordinary[places] & (places == groups.places)
@@ -123,7 +126,7 @@ def tabulate(
 def _enter(table: GroupTable, row: int, entry: dict[str, Any]) -> None:
     table.status[row] = entry["status"]
     for name, column in table.statistics.items():
-        column[row] = entry[name]
+        column[row] = (entry["penalty"] or {}).get(name) if name == "strength" else entry[name]
     rows = list(map(dict, entry["terms"]))
     for values, covariances in zip(rows, entry.get("vcov", ()), strict=False):
         values.update((f"cov_{other['term']}", value) for other, value in zip(entry["terms"], covariances, strict=True))

@@ -1,6 +1,6 @@
 """Keywords, checked once at the door, and sorted into how to read, what to sum and what to infer."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Real
 from typing import Any
@@ -16,8 +16,11 @@ from ..design.limits import MOST_CLUSTERINGS, MOST_LAGS
 from ..design.parser import parse
 from ..design.units import read_unit
 from ..errors import UsageError
-from ..options.declaring import check_keywords
-from ..options.fitting import ErrorOptions, FitOptions, PredictOptions, ReadingOptions
+from ..options.declaring import check_keywords, declared, one_or_several
+from ..options.figures import SheetOptions
+from ..options.fitting import ErrorOptions, FitOptions, PenaltyOptions, PredictOptions, ReadingOptions
+from ..options.given import flags_given
+from ..options.lesson import SceneOptions
 from ..passes.revisit import Source
 from ..read.frames.columns import columns_of, library_of
 from ..read.sources import open_table, table_of_arrays, table_of_points
@@ -29,9 +32,7 @@ _LAYOUT = ("range", "header", "names", "comment", "quote", "sheet")
 
 
 def several(value: Any) -> tuple[str, ...]:
-    if value is None:
-        return ()
-    return tuple(map(str, value)) if isinstance(value, Iterable) and not isinstance(value, str) else (str(value),)
+    return tuple(map(str, one_or_several(value)))
 
 
 def reading_of(options: Mapping[str, Any]) -> Reading:
@@ -143,6 +144,11 @@ def interpret(data: Any, formula: str | None, by: Any, options: Mapping[str, Any
         named["sigma_x"] = str(named["sigma_x"])
     if by is not None and not (isinstance(by, list | tuple) and data is not None):
         named["by"] = by
+    folds = options.get("folds")
+    if folds is not None and not isinstance(folds, str | Real):
+        if not hasattr(folds, "__len__"):
+            raise UsageError(f"--folds takes a number, a column, or each row's fold, not {type(folds).__name__}.")
+        named["folds"], folds = folds, "folds"
     arrays = {key: value for key, value in named.items() if not isinstance(value, str)}
     named |= {key: key for key in arrays}
     cluster, has_points = options.get("cluster"), options.get("points") is not None
@@ -154,7 +160,7 @@ def interpret(data: Any, formula: str | None, by: Any, options: Mapping[str, Any
     if len(weightings) > 1:
         raise UsageError("Give only one of --weights, --sigma and --counts.")
     units = options.get("unit")
-    if units and isinstance(units, Mapping):
+    if isinstance(units, Mapping):
         units = [f"{column}: {unit}" for column, unit in units.items()]
     if formula is not None and data is None:
         x, y = (), None
@@ -176,6 +182,10 @@ def interpret(data: Any, formula: str | None, by: Any, options: Mapping[str, Any
         deming=_deming_ratio(options.get("deming")),
         sigma_x=named.get("sigma_x"),
     )
+    if any(options.get(key) is not None for key in PenaltyOptions.__optional_keys__):
+        from .penalties import with_penalty
+
+        spec = with_penalty(spec, options, folds)
     index = None if reading.replicates else _index_of(data, options.get("x"), options.get("y"))
     source = with_lags_of(Source(table, reading, options.get("threads"), index, options.get("scheduler")), spec)
     check_layout(source)
@@ -242,6 +252,15 @@ def _table(
         raise UsageError("With data, x and y are names of its columns.")
     table = open_table(data, reading, arrays) if points is None else table_of_points(points, reading)
     return table, several(x), y
+
+
+def sheet_options(options: Mapping[str, Any], kind: str) -> Any:
+    """Return the options of a figure that takes only words and a size, and refuse any others."""
+    check_keywords(options, SceneOptions)
+    others = {name: value for name, value in options.items() if name not in declared(SheetOptions)}
+    if refused := flags_given(others, SceneOptions):
+        raise UsageError(f'A figure of the kind "{kind}" does not take {listed(refused, joiner="or")}.')
+    return {name: options[name] for name in options.keys() - others.keys()}
 
 
 def checked_level(level: float) -> float:

@@ -8,10 +8,8 @@ from typing import TYPE_CHECKING, Any, Unpack
 from ..design.expression import label
 from ..errors import ModelError, UsageError
 from ..files import PathLike, replacing, suffix_of
-from ..options.declaring import check_keywords, declared, with_keywords
+from ..options.declaring import check_keywords, with_keywords
 from ..options.figures import SheetOptions
-from ..options.given import flags_given
-from ..options.lesson import SceneOptions
 from ..options.table import TableOptions
 from ..report.answers import Printable
 from ..report.document import Block
@@ -19,7 +17,7 @@ from ..report.model_table import FORMATS, Column, SideBySide, formatted_table, t
 from ..wording import counted, listed, quoted
 from .fit import Fit
 from .grouped import GroupedFits
-from .keywords import several
+from .keywords import several, sheet_options
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -129,11 +127,8 @@ class ModelTable(Printable):
 
 def plot_of_coefficients(fits: Fit | GroupedFits, options: Any, ax: Any) -> "Figure":
     """Return the figure of the kind "coefficients", given any options of a figure."""
-    check_keywords(options, SceneOptions)
-    others = {name: value for name, value in options.items() if name not in declared(SheetOptions)}
-    if refused := flags_given(others, SceneOptions):
-        raise UsageError(f'A figure of the kind "coefficients" does not take {listed(refused, joiner="or")}.')
-    return ModelTable(fits, {}).plot(ax=ax, **{name: options[name] for name in options.keys() - others.keys()})
+    sheet = sheet_options(options, "coefficients")
+    return ModelTable(fits, {}).plot(ax=ax, **sheet)
 
 
 def _named(fits: Any, names: Sequence[str]) -> dict[str, Fit]:
@@ -176,6 +171,8 @@ def _effects(fit: Fit) -> list[str]:
 
 def _errors(fit: Fit) -> str:
     record, covariance = fit._record, fit._record.covariance()
+    if record.design.spec.penalty is not None:
+        return "none"
     if record.design.spec.cluster:
         return f"clustered by {listed(record.design.spec.cluster)}"
     if record.design.has_errors_in_x:
@@ -207,4 +204,9 @@ def _column(name: str, fit: Fit, shown: Mapping[str, str], new_names: Mapping[st
         r2_within=fit.r2_within,
         centred=summary.statistics["centred"],
         level=fit._record.inference.level,
+        penalty=summary.statistics.get("penalty", {}).get("kind"),
+        lasso_share=fit._record.design.spec.penalty,
+        strength=fit.strength,
+        folds=summary.statistics.get("folds"),
+        cv_rmse=fit.cv_rmse,
     )

@@ -96,6 +96,10 @@ class Record:
             from ..inference.effects import EffectsPredictor
 
             kind = EffectsPredictor
+        elif self.design.spec.penalty is not None:
+            from ..inference.penalised import PenalisedPredictor
+
+            kind = PenalisedPredictor
         return self._once("predictor", group, lambda: kind(self.covariance(group)))
 
     def check_group(self, group: Cell, rows: Rows | None) -> None:
@@ -186,6 +190,9 @@ def _defining(record: Record) -> dict[str, str]:
         "their groups": ", ".join(spec.by) or "none",
         "which terms they keep": "all" if spec.keep_all else "the usual",
         "their ratio for Deming's line": str(spec.deming or "none"),
+        "their penalty": "none" if spec.penalty is None else f"{spec.penalty!r} lasso",
+        "their penalty's strength": str(spec.strength or "none given"),
+        "their folds": str(spec.folds or "none"),
         "their errors": inference.se or ("absolute" if inference.absolute_sigma else "classical"),
         "their clusters": ", ".join(spec.cluster) or "none",
         "what they sum": ", ".join(map(str, record.design.atoms)),

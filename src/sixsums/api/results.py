@@ -10,9 +10,11 @@ from ..estimators.estimate import Estimate
 from ..exact.algebra.rounding import fraction_text
 from ..exact.sums.by_cell import Cell
 from ..inference.distributions import defined
+from ..options.given import flags_given
 from ..options.questions import CoefficientQuestions
 from ..report.result import Result, Wording
 from ..wording import counted, listed, quoted
+from .applicability import require_no_penalty
 from .keywords import several
 from .record import Record
 
@@ -53,6 +55,8 @@ def result_of(record: Record, group: Cell, questions: CoefficientQuestions) -> R
 
 
 def check_exact(e: Estimate) -> None:
+    if e.design.spec.penalty:
+        raise UsageError("The estimates of a lasso or an elastic net are not exact fractions; those of ridge are.")
     if not e.is_exact:
         raise UsageError(
             "The estimates are not exact fractions for a curve, a line with errors in x, or effects that were iterated."
@@ -61,6 +65,8 @@ def check_exact(e: Estimate) -> None:
 
 def settings_of(record: Record) -> dict[str, Any]:
     """Return how a result was reached."""
+    if record.design.spec.penalty is not None:
+        return {"level": None, "se": None, "floats": record.floats, "weighting": record.design.weighting}
     se = "cluster" if record.design.clusterings else record.inference.se or "classical"
     return {"level": record.inference.level, "se": se, "floats": record.floats, "weighting": record.design.weighting}
 
@@ -68,6 +74,8 @@ def settings_of(record: Record) -> dict[str, Any]:
 def _answers(covariance: Covariance, questions: CoefficientQuestions, warnings: list[str]) -> dict[str, Any]:
     from ..inference.hypotheses import covariance_matrix, derived, joint_test
 
+    for flag in (flag for flag in flags_given(questions, CoefficientQuestions) if flag != "--exact"):
+        require_no_penalty(covariance.estimate.design, flag)
     answers: dict[str, Any] = {}
     if questions.get("vcov"):
         answers["vcov"] = [list(map(defined, row)) for row in covariance_matrix(covariance).tolist()]
@@ -89,7 +97,9 @@ def wording_of(record: Record, model: dict[str, Any], x_label: str | None, y_lab
     from ..lesson.equation import coefficient_texts, equation, slope_sentence
 
     e = record.estimate()
-    estimates = dict(zip(e.kept_moments.names, coefficient_texts(e), strict=True))
+    estimates = dict(zip(map(e.names.__getitem__, e.kept), coefficient_texts(e), strict=True))
+    if "penalty" in model and model["penalty"]["strength"] is None:
+        return Wording(None, estimates, list(_conditions(record, model)), None)
     if record.design.is_curve:
         from ..lesson.curve_equation import curve_equation
 
@@ -134,6 +144,10 @@ def design_conditions(design: Design) -> Iterator[str]:
         yield _WEIGHTINGS[design.spec.weighting[0]].format(design.spec.weighting[1])
     for name, unit in design.conversions.items():
         yield f"{name} was converted from {unit.source} to {unit.target}."
+    if design.spec.folds is not None or design.spec.penalty is not None:
+        from .penalties import penalty_conditions
+
+        yield from penalty_conditions(design)
 
 
 def status_of(record: Record, group: Cell) -> str:
@@ -141,6 +155,10 @@ def status_of(record: Record, group: Cell) -> str:
     summary = record.summary(group)
     if record.estimate(group).dependences:
         return summary.warnings[0]
+    if "penalty" in summary.statistics and summary.warnings:
+        return summary.warnings[0]
+    if summary.statistics.get("cv_rmse", 0) is None:
+        return summary.warnings[-1]
     if not record.design.formula.instruments:
         return "ok"
     from ..inference.instruments import weakness

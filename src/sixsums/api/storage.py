@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from fractions import Fraction
 from pathlib import Path
@@ -21,6 +22,7 @@ from ..exact.sums.by_cell import ByCell, Cell
 from ..exact.sums.plan import Monomial
 from ..exact.sums.sums import Sums
 from ..files import PathLike
+from ..moments.folds import Folds
 from ..moments.moments import Moments
 from ..read.table import Column, Kind, Schema
 from ..wording import printable
@@ -75,21 +77,29 @@ def dumps(record: Record) -> bytes:
         "floats": sorted(record.readings),
         "warnings": record.warnings,
         "parts": record.parts,
-        "variables": [
-            {"name": str(atom), "denominator": _text(denominator)}
-            for atom, denominator in zip(design.atoms, sums.denominators, strict=True)
-        ],
-        "sums": [_table(design, sums, factors) for factors in sums.monomials],
+        "variables": _variables(design, sums),
+        "sums": _tables(design, sums, design.spec.by),
         "groups": [_group(record, group) for group in sorted({*sums.extents, *sums.left_out})],
     }
     document["checksum"] = _checksum(document)
     return (_indented(document) + "\n").encode()
 
 
-def _table(design: Design, sums: Sums, factors: tuple[int, ...]) -> dict[str, Any]:
+def _variables(design: Design, sums: Sums) -> list[dict[str, str]]:
+    return [
+        {"name": str(atom), "denominator": _text(denominator)}
+        for atom, denominator in zip(design.atoms, sums.denominators, strict=True)
+    ]
+
+
+def _tables(design: Design, sums: Sums, by: Sequence[str]) -> list[dict[str, Any]]:
+    return [_table(design, sums, by, factors) for factors in sums.monomials]
+
+
+def _table(design: Design, sums: Sums, by: Sequence[str], factors: tuple[int, ...]) -> dict[str, Any]:
     denominators = [sums.denominator(monomial) for monomial in sums.monomials[factors]]
     return {
-        "within": [*design.spec.by, *(design.categories[factor].column for factor in factors)],
+        "within": [*by, *(design.categories[factor].column for factor in factors)],
         "of": [_product_name(design, monomial) for monomial in sums.monomials[factors]],
         "cells": [
             {"levels": cell, "totals": list(map(fraction_text, totals, denominators))}
@@ -111,6 +121,9 @@ def _group(record: Record, group: Cell) -> dict[str, Any]:
         from ..moments.effects.stored import stored
 
         entry["absorbed"] = stored(record.sums.effects[group])
+    if folds := record.sums.folds.get(group):
+        variables, tables = _variables(record.design, folds.sums), _tables(record.design, folds.sums, ["fold"])
+        entry["folds"] = {"variables": variables, "sums": tables}
     if meat:
         entry["robust"] = _robust(meat)
     return entry
@@ -181,6 +194,35 @@ def _record(document: dict[str, Any], name: str) -> Record:
     parts: dict[str, Any] = {key: tuple(value) if isinstance(value, list) else value for key, value in given.items()}
     spec = Spec(**parts, units=units, learned=learned)
     design = design_of(spec, Schema(name, columns))
+    groups = {tuple(group["levels"]): group for group in document["groups"]}
+    extents = {
+        cell: [
+            v
+            for low, high, noise in zip(g["least"], g["greatest"], g["noise"], strict=True)
+            for v in (0.0 - low, high, noise)
+        ]
+        for cell, g in groups.items()
+        if "least" in g
+    }
+    left_out = ByCell.of({cell: g["left_out"] for cell, g in groups.items()})
+    sums = replace(_sums(design, document), extents=ByCell.of(extents), left_out=left_out)
+    if spec.folds is not None:
+        dealt = spec.folds if isinstance(spec.folds, int) else None
+        sums = replace(sums, folds={cell: Folds(_sums(design, groups[cell]["folds"]), dealt) for cell in extents})
+    if design.effects:
+        from ..moments.effects.stored import restored
+
+        sums = replace(sums, effects={cell: restored(groups[cell]["absorbed"]) for cell in extents})
+    if isinstance(design, IteratedDesign):
+        solutions = {cell: Solution(**groups[cell]["solution"]) for cell in extents}
+        design = design.at(solutions, {cell: group["failure"] for cell, group in groups.items() if "failure" in group})
+    meats = {cell: _meat(group["robust"]) for cell, group in groups.items() if "robust" in group}
+    inference, readings = Inference(**document["inference"]), frozenset(document["floats"])
+    return Record(design, sums, inference, readings, tuple(document["warnings"]), meats, tuple(document["parts"]))
+
+
+def _sums(design: Design, document: dict[str, Any]) -> Sums:
+    """Return the totals of a model, or of one group's folds."""
     if [variable["name"] for variable in document["variables"]] != list(map(str, design.atoms)):
         raise ValueError("its variables do not suit its formula")
     denominators = tuple(_whole(variable["denominator"]) for variable in document["variables"])
@@ -196,33 +238,7 @@ def _record(document: dict[str, Any], name: str) -> Record:
                 for cell in table["cells"]
             }
         )
-    groups = {tuple(group["levels"]): group for group in document["groups"]}
-    extents = {
-        cell: [
-            v
-            for low, high, noise in zip(g["least"], g["greatest"], g["noise"], strict=True)
-            for v in (0.0 - low, high, noise)
-        ]
-        for cell, g in groups.items()
-        if "least" in g
-    }
-    sums = Sums(
-        design.layout.monomials,
-        denominators,
-        totals,
-        ByCell.of(extents),
-        ByCell.of({cell: g["left_out"] for cell, g in groups.items()}),
-    )
-    if design.effects:
-        from ..moments.effects.stored import restored
-
-        sums = replace(sums, effects={cell: restored(groups[cell]["absorbed"]) for cell in extents})
-    if isinstance(design, IteratedDesign):
-        solutions = {cell: Solution(**groups[cell]["solution"]) for cell in extents}
-        design = design.at(solutions, {cell: group["failure"] for cell, group in groups.items() if "failure" in group})
-    meats = {cell: _meat(group["robust"]) for cell, group in groups.items() if "robust" in group}
-    inference, readings = Inference(**document["inference"]), frozenset(document["floats"])
-    return Record(design, sums, inference, readings, tuple(document["warnings"]), meats, tuple(document["parts"]))
+    return Sums(design.layout.monomials, denominators, totals)
 
 
 def _meat(entry: dict[str, Any]) -> Meat:

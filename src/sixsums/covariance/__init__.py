@@ -15,12 +15,15 @@ KINDS = {
     "whitened": "whitened:WhitenedRobust",
     "nested": "nested:Nested",
     "jackknife": "jackknife:Jackknife",
+    "absent": "absent:Absent",
 }
 """Each is imported on first use, since all but the first need FLINT. --se takes those in capitals."""
 
 
 def covariance_for(design: Design, se: str | None) -> type[Covariance]:
     """Return the kind for a design's clusters and a value of --se."""
+    if design.spec.penalty is not None:
+        return _kind("absent")
     has_plain_scores = not (design.effects or design.formula.instruments)
     if design.clusterings and design.effects:
         return _kind("nested")

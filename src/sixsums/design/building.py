@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from ..errors import ModelError
 from ..read.table import Schema
-from .checks import check_dates, check_sigma
+from .checks import check_dates, check_penalty_and_folds, check_sigma
 from .design import Design, Spec
 from .expression import Name, label
 from .formula import Category, Term
@@ -38,6 +38,8 @@ def check_meaning(design: Design) -> None:
     """Refuse a design that would run, but not do what was meant."""
     response = design.formula.response
     check_dates([*design.numeric, response, *filter(None, [design.where, design.given_weight])], design.schema)
+    if design.spec.folds is not None or design.spec.penalty is not None:
+        check_penalty_and_folds(design)
     if design.effects and not design.spec.by:
         _check_lags(design)
     if design.weighting == "sigma" and design.given_weight:

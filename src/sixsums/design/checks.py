@@ -6,6 +6,7 @@ from itertools import pairwise
 from ..errors import ModelError
 from ..read.table import Kind, Schema
 from ..wording import in_shell
+from .design import Design
 from .expression import COMPARISONS, Call, Chain, Expression, Name, Number, Unary
 from .uses import LOGARITHMS, listed_items
 
@@ -45,3 +46,15 @@ def check_sigma(response: Expression, sigma: Expression, is_linear: bool) -> Non
         f"--sigma must be the standard deviation of the response, {response}. If {sigma} is that of "
         f"{response.names()[0]}, {advice}. If it is already that of {response}, say --sigma {in_shell(f'I({sigma})')}."
     )
+
+
+def check_penalty_and_folds(design: Design) -> None:
+    flag = "--folds" if design.spec.penalty is None else "--penalty"
+    if design.formula.instruments:
+        raise ModelError(f"{flag} is about predicting, which instruments are not for. Fit the model without them.")
+    if design.effects:
+        raise ModelError(f"{flag} is not for fits with absorbed effects. Write them as categories, as in + C(firm).")
+    if design.spec.penalty is not None and not design.formula.terms:
+        raise ModelError("The model has no term to penalise, since the intercept is never penalised.")
+    if design.spec.folds in design.spec.by:
+        raise ModelError("--folds and --by name the same column, so each group would be one fold.")

@@ -169,8 +169,6 @@ class Design:
             raise ModelError("The model has no terms and no intercept, so there is nothing to fit.")
         if sum(formula.widths) > MOST_TERMS:
             raise ModelError(f"The model has {sum(formula.widths):,} terms; the limit is {MOST_TERMS:,}.")
-        if not formula.response.names():
-            raise formula.response.error("The response must use a column.")
         return formula
 
     def spelled(self) -> str:

@@ -13,4 +13,9 @@ ESTIMATORS: tuple[type[Estimate], ...] = (LastStep, Deming, York, TwoStage, Abso
 
 
 def estimator_for(design: Design) -> type[Estimate]:
+    if design.spec.penalty is not None:
+        # It needs FLINT, which a plain fit does not wait for.
+        from .penalised.estimate import Penalised
+
+        return Penalised
     return next(estimator for estimator in ESTIMATORS if estimator.suits(design))

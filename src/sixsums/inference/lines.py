@@ -53,6 +53,8 @@ def slopes_of_lines(covariance: Covariance) -> str | None:
 
 def slopes_of_groups(estimates: Sequence[Estimate], columns: Sequence[str], level: float) -> str | None:
     """Say whether the lines of some groups differ in slope, by the analysis of covariance, which has one σ for all."""
+    if any(e.design.spec.penalty is not None for e in estimates):
+        return None
     slopes = [e.exact[-1] for e in estimates]
     rss, df_error = sum(Fraction(*e.rss) for e in estimates), sum(e.df_resid for e in estimates)
     if len(estimates) < 2 or None in slopes or not rss:

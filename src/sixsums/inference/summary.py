@@ -14,7 +14,8 @@ from .distributions import chi_square_tail, defined, f_tail
 from .statistics import classical_f, goodness, log_likelihood, tested
 
 _SMALLEST_NORMAL = 2.0**-1022
-_NOTHING = dict.fromkeys(("estimate", "std_error", "t", "p", "ci_low", "ci_high"))
+NO_ESTIMATE = dict.fromkeys(("estimate", "std_error", "t", "p", "ci_low", "ci_high"))
+BEYOND_RANGE = "Some results lie beyond the range of float64, and are given as null or 0. Rescale the data."
 
 
 class Summary(NamedTuple):
@@ -35,6 +36,21 @@ def error_df(covariance: Covariance) -> int | None:
 
 
 def summarise(covariance: Covariance) -> Summary:
+    e: Any = covariance.estimate
+    if e.design.spec.penalty is not None:
+        from .penalised import summarise_penalised
+
+        return summarise_penalised(e)
+    summary = _from_bounds_if_possible(covariance)
+    if e.design.spec.folds is None:
+        return summary
+    from .cross_validation import cross_validated
+
+    statistics, warnings = cross_validated(e)
+    return Summary(summary.terms, summary.statistics | statistics, summary.warnings + warnings)
+
+
+def _from_bounds_if_possible(covariance: Covariance) -> Summary:
     # Each statistic is monotone in one bounded value, so where the bounds round alike, so does the exact value.
     if isinstance(covariance, Classical) and (bounds := covariance.estimate.bounded()):
         low, high = (_summarise(Classical(bound, covariance.inference, covariance.meat)) for bound in bounds)
@@ -57,7 +73,7 @@ def _summarise(covariance: Covariance) -> Summary:
     if design.line and e.centred and e.rank == 2 and fit["r2"] is not None:
         r = root(*e.r2) * (-1 if e.coefficient(1)[0] < 0 else 1)
     if is_beyond_range:
-        warnings.append("Some results lie beyond the range of float64, and are given as null or 0. Rescale the data.")
+        warnings.append(BEYOND_RANGE)
     statistics = {"n": e.n, **named_counts(e.sums.rows_left_out()), **fit, "r": r, "f": f, "f_p": f_p}
     statistics |= {"df_model": e.df_model, "df_resid": e.df_resid, "df_error": error_df(covariance)}
     statistics |= {"loglik": loglik, "aic": aic, "bic": bic, "centred": e.centred or design.is_curve}
@@ -99,7 +115,7 @@ def _overall_test(covariance: Covariance, warnings: list[str]) -> tuple[float | 
 def _term_rows(covariance: Covariance) -> tuple[list[dict[str, Any]], bool]:
     """Return the table of terms, and whether a value in it did not fit float64."""
     e, is_beyond_range = covariance.estimate, False
-    rows: list[dict[str, Any]] = [{"term": name, **_NOTHING} for name in e.names]
+    rows: list[dict[str, Any]] = [{"term": name, **NO_ESTIMATE} for name in e.names]
     for k, (column, error) in enumerate(zip(e.kept, covariance.std_errors(), strict=True)):
         exact = e.coefficient(k)
         estimate = rounded(exact)

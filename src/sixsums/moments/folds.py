@@ -1,7 +1,7 @@
 """The sums of some rows within each fold. The rows outside a fold have the whole less that fold's sums."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,8 +10,9 @@ from ..design.columns import DesignColumn
 from ..design.layout import Layout
 from ..errors import ModelError
 from ..exact.sums.by_cell import ByCell, Cell
+from ..exact.sums.cells import Keys, Labels, WholeNames
 from ..exact.sums.plan import Array
-from ..exact.sums.sums import Sums
+from ..exact.sums.sums import Factors, Sums
 from .products import Products
 
 MOST_FOLD_SUMS = 10_000_000
@@ -21,7 +22,7 @@ MOST_FOLD_SUMS = 10_000_000
 @dataclass(frozen=True)
 class Folds:
     sums: Sums
-    """With the folds as its groups."""
+    """With the folds as its groups, and no extents."""
     dealt: int | None
     """Into how many folds the rows were dealt in turn, from fold 1; None if a column names the folds."""
 
@@ -35,8 +36,8 @@ class Folds:
         place, and the result does not depend on where the rows were cut.
         """
         count, sums = self.dealt, later.sums
-        if count and (turn := sum(self.sums.totals[()].column(0)) % count):
-            sums = _renamed(sums, lambda fold: str((int(fold) - 1 + turn) % count + 1))
+        if count and (turn := int(self.sums.totals[()].counts().sum()) % count):
+            sums = replace(sums, totals={key: _turned(cells, turn, count) for key, cells in sums.totals.items()})
         both = Folds(self.sums + sums, count)
         check_fold_sums(sum(len(cells) * len(sums.monomials[key]) for key, cells in both.sums.totals.items()))
         return both
@@ -46,18 +47,18 @@ class Folds:
         """The folds that have rows, in an order that does not depend on that of the rows."""
         return sorted((cell[0] for cell in self.sums.totals[()]), key=lambda name: (len(name), name))
 
-    def pooled(self) -> Sums:
-        """Return the sums of all the rows."""
-        totals = {}
+    def of(self, name: str) -> Sums:
+        """Return the sums of one fold."""
+        totals = {factors: ByCell.of(cells.get(name, {})) for factors, cells in self._by_fold.items()}
+        return Sums(self.sums.monomials, self.sums.denominators, totals)
+
+    @cached_property
+    def _by_fold(self) -> dict[Factors, dict[str, dict[Cell, list[int]]]]:
+        found: dict[Factors, dict[str, dict[Cell, list[int]]]] = {factors: {} for factors in self.sums.totals}
         for factors, cells in self.sums.totals.items():
-            within: dict[Cell, list[list[int]]] = {}
             for cell, row in cells.items():
-                within.setdefault(cell[1:], []).append(row)
-            totals[factors] = ByCell.of(
-                {cell: list(map(sum, zip(*rows, strict=True))) for cell, rows in within.items()}
-            )
-        extents = list(map(max, zip(*self.sums.extents.values(), strict=True)))
-        return Sums(self.sums.monomials, self.sums.denominators, totals, ByCell.of({(): extents}))
+                found[factors].setdefault(cell[0], {})[cell[1:]] = row
+        return found
 
     def grams(self, layout: Layout, columns: Sequence[DesignColumn]) -> tuple[Array, Products]:
         """Return each fold's Gram matrix of some columns in whole numbers, and moments that have their units."""
@@ -84,9 +85,8 @@ def check_fold_sums(count: int) -> None:
         raise ModelError(f"The folds need more than {MOST_FOLD_SUMS:,} sums, which is the limit. Use fewer --folds.")
 
 
-def _renamed(sums: Sums, name_of: Callable[[str], str]) -> Sums:
-    totals = {
-        factors: ByCell.of({(name_of(cell[0]), *cell[1:]): row for cell, row in cells.items()})
-        for factors, cells in sums.totals.items()
-    }
-    return Sums(sums.monomials, sums.denominators, totals)
+def _turned(cells: ByCell, turn: int, count: int) -> ByCell:
+    """Return the same totals, each in the fold that lies `turn` further round."""
+    folds, *factors = cells.cells.levels
+    numbers = (np.fromiter(map(int, folds.names), np.int64) - 1 + turn) % count + 1
+    return ByCell(Keys([Labels(folds.codes, WholeNames(numbers)), *factors], len(cells)), cells.digits())

@@ -25,6 +25,14 @@ class ModelOptions(ColumnOptions, total=False):
     sigma_x: Annotated[Any, Option("Each row's standard deviation in x. With sigma, this is York's line.", "EXPR")]
 
 
+class PenaltyOptions(TypedDict, total=False):
+    penalty: Annotated[
+        str | float | None, Option("Shrink the coefficients: ridge, lasso, or an elastic net's share of lasso.", "KIND")
+    ]
+    strength: Annotated[float | None, Option("The penalty's λ; the folds choose it by default.", "λ", float)]
+    folds: Annotated[Any, Option("Cross-validate: deal the rows into N folds, or take a column's values.", "N|COL")]
+
+
 class CurveOptions(TypedDict, total=False):
     shape: Annotated[
         str | None,
@@ -94,7 +102,7 @@ class ErrorOptions(LevelOptions, total=False):
     absolute_sigma: Annotated[bool, flag("Take each row's sigma as known, and do not rescale the errors.")]
 
 
-class FitOptions(ModelOptions, DataOptions, ReadingOptions, ThreadOptions, ErrorOptions, total=False):
+class FitOptions(ModelOptions, PenaltyOptions, DataOptions, ReadingOptions, ThreadOptions, ErrorOptions, total=False):
     """The keywords of `fit` and `fit_groups`."""
 
 

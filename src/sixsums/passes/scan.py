@@ -59,24 +59,24 @@ def sum_rows(rows: Rows) -> Sums:
     return sum_columns(rows.atoms, rows.groups, rows.factors, design.layout.monomials)
 
 
-def _sum_if_complete(rows: Rows) -> Sums | None:
+def _sum_if_complete(rows: Rows, summed: Callable[[Rows], Sums] = sum_rows) -> Sums | None:
     """Return the sums, or None if a value is missing. The kernel notices that for free, with no search."""
     if rows.design.is_direct and len(rows) and all(labels.codes.min() >= 0 for labels in rows.labels.values()):
         try:
-            return sum_rows(rows)
+            return summed(rows)
         except NotFiniteError:
             pass
     return None
 
 
-def _sum_filtered(rows: Rows) -> tuple[Rows, Sums]:
+def _sum_filtered(rows: Rows, summed: Callable[[Rows], Sums] = sum_rows) -> tuple[Rows, Sums]:
     usable, left_out = usable_rows(rows)
-    return usable, sum_rows(usable).leaving_out(left_out)
+    return usable, summed(usable).leaving_out(left_out)
 
 
-def sum_usable(rows: Rows) -> tuple[Rows, Sums]:
-    sums = _sum_if_complete(rows)
-    return _sum_filtered(rows) if sums is None else (rows, sums)
+def sum_usable(rows: Rows, summed: Callable[[Rows], Sums] = sum_rows) -> tuple[Rows, Sums]:
+    sums = _sum_if_complete(rows, summed)
+    return _sum_filtered(rows, summed) if sums is None else (rows, sums)
 
 
 def _sum_around_gaps(rows: Rows) -> Sums:
@@ -98,6 +98,10 @@ def _sum_around_gaps(rows: Rows) -> Sums:
 
 
 def _sum_any(rows: Rows) -> Sums:
+    if rows.design.spec.folds is not None:
+        from .folds import sum_in_folds
+
+        return sum_usable(rows, sum_in_folds)[1]
     if rows.design.effects:
         from ..moments.effects.sums import effect_sums
 

@@ -42,7 +42,7 @@ class Tally:
 
     @property
     def cells(self) -> int:
-        return self.sums.cells + sum(map(len, self.sums.effects.values()))
+        return self.sums.cells + sum(map(len, [*self.sums.effects.values(), *self.sums.folds.values()]))
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(

@@ -59,7 +59,7 @@ def estimate_table(rows: Sequence[Mapping[str, Any]], header: Sequence[str]) -> 
     )
 
 
-def prediction_blocks(found: Predictions) -> list[Block]:
+def prediction_blocks(found: Predictions, with_intervals: bool = True) -> list[Block]:
     level, rows = f"{100 * found.level:.6g}%", []
     for entry in found.predictions:
         values = (
@@ -68,7 +68,8 @@ def prediction_blocks(found: Predictions) -> list[Block]:
         of_mean, of_new = interval(entry.ci_low, entry.ci_high), interval(entry.pi_low, entry.pi_high)
         fit = number_text(entry.fit, max(6, interval_digits(entry.ci_low, entry.ci_high) + 1))
         rows.append([", ".join(values), fit, " to ".join(of_mean), " to ".join(of_new)])
-    return [Heading("Predictions"), Table(["at", "fit", f"{level} for the mean", f"{level} for a new row"], rows)]
+    header = ["at", "fit", f"{level} for the mean", f"{level} for a new row"][: 4 if with_intervals else 2]
+    return [Heading("Predictions"), Table(header, [row[: len(header)] for row in rows])]
 
 
 def anova_blocks(rows: Sequence[Mapping[str, Any]], kind: int) -> list[Block]:

@@ -16,6 +16,7 @@ from ...options.fitting import (
     FitOptions,
     LevelOptions,
     ModelOptions,
+    PenaltyOptions,
     PredictOptions,
 )
 from ...options.given import flags_given
@@ -26,6 +27,7 @@ MODEL = ("Model", ModelOptions)
 READING = ("Data", PredictOptions)
 DATA_AND_ERRORS = ("Data", DataOptions), READING, ("Inference", ErrorOptions)
 FITTING = MODEL, *DATA_AND_ERRORS
+PENALTY = ("Penalties and folds", PenaltyOptions)
 LEVEL = ("Inference", LevelOptions)
 FILE = click.Path(readable=False)
 DATA_AND_FORMULA = [click.Argument(["data"], type=FILE, required=False), click.Argument(["formula"], required=False)]

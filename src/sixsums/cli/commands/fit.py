@@ -7,16 +7,17 @@ import click
 from ... import UsageError
 from ..flags import Command, examples, flags
 from ..reporting import REPORTING, check_outputs, needs_rows, report
-from .arguments import DATA_AND_FORMULA, FITTING, GroupOptions, fit_given
+from .arguments import DATA_AND_FORMULA, FITTING, PENALTY, GroupOptions, fit_given
 
 
 @click.command(
     cls=Command,
-    params=[*DATA_AND_FORMULA, *flags(("Model", GroupOptions), *FITTING, *REPORTING)],
+    params=[*DATA_AND_FORMULA, *flags(("Model", GroupOptions), *FITTING, PENALTY, *REPORTING)],
     epilog=examples(
         "fit examples/cars.csv --at 21",
         'fit cars.csv "dist ~ speed + I(speed^2)" --se HC3 --check',
         'fit "sales/*.parquet" -y revenue -x price --by store --format csv',
+        'fit houses.csv "price ~ ." --penalty lasso --plot path.png',
     ),
 )
 def fit(data: str | None = None, formula: str | None = None, by: list[str] | None = None, **options: Any) -> None:

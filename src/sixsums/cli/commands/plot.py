@@ -10,13 +10,13 @@ from ...options.figures import FigureOptions
 from ...options.lesson import LossOptions, SceneOptions
 from ..console import tell
 from ..flags import Command, among, examples, flags
-from .arguments import CURVE, DATA_AND_FORMULA, FITTING, GroupOptions, fit_given, from_sums
+from .arguments import CURVE, DATA_AND_FORMULA, FITTING, PENALTY, GroupOptions, fit_given, from_sums
 
 
 class PlotOptions(TypedDict, total=False):
     output: Annotated[str, Option("A .png, .svg or .pdf; for an animation, .gif or .mp4.", "FILE", letter="o")]
     kind: Annotated[
-        str, Option("fit, means, coefficients, diagnostics, surface, contour, slices, sweep, descent.", "KIND")
+        str, Option("fit, means, coefficients, path, diagnostics, surface, contour, slices, sweep, descent.", "KIND")
     ]
 
 
@@ -30,6 +30,7 @@ class PlotOptions(TypedDict, total=False):
             ("Figure", LossOptions),
             ("Model", GroupOptions),
             *FITTING,
+            PENALTY,
             CURVE,
         ),
     ],
@@ -58,13 +59,16 @@ def plot(
         raise UsageError(
             f"Say where to write it, as in -o {'search.gif' if kind in ('sweep', 'descent') else 'figure.png'}."
         )
+    if "folds" in options and "penalty" not in options:
+        raise UsageError("A figure shows --folds only in the path of a --penalty. For their error, use sixsums fit.")
     check_output(output, kind, [data] if data else [])
     if sums is not None:
         if by:
             raise UsageError("--sums are the totals of one group, so they take no --by.")
         from_sums(sums, data, options).save_plot(output, kind)
         return
-    fitted = fit_given(data, formula, options, by, again=kind not in ("surface", "contour", "slices"))
+    needs_rows = kind not in ("surface", "contour", "slices") and "penalty" not in options
+    fitted = fit_given(data, formula, options, by, again=needs_rows)
     # The fit has the level already.
     options.pop("level", None)
     fitted.save_plot(output, kind, **among(options, SceneOptions))

@@ -35,6 +35,8 @@ class Sums:
     """For each group, the rows not summed, counted by reason."""
     effects: Mapping[Cell, Any] = field(default_factory=dict)
     """For each group, its sums within the levels of absorbed effects. A later pass does without them."""
+    folds: Mapping[Cell, Any] = field(default_factory=dict)
+    """For each group, its sums within folds, whose `+` puts later rows after earlier ones."""
 
     @classmethod
     def empty(cls, monomials: Mapping[Factors, tuple[Monomial, ...]], columns: int) -> "Sums":
@@ -56,10 +58,8 @@ class Sums:
             groups = self.extents.cells.united(other.extents.cells)
         extents = self.extents.merged(other.extents, groups, np.maximum)
         left_out = self.left_out.merged(other.left_out, self.left_out.cells.united(other.left_out.cells), np.add)
-        effects = dict(self.effects)
-        for group, sums in other.effects.items():
-            effects[group] = effects[group] + sums if group in effects else sums
-        return Sums(self.monomials, common, totals, extents, left_out, effects)
+        effects, folds = _added(self.effects, other.effects), _added(self.folds, other.folds)
+        return Sums(self.monomials, common, totals, extents, left_out, effects, folds)
 
     def __sub__(self, other: "Sums") -> "Sums":
         """Return the sums without some of their own rows, keeping the extents as bounds."""
@@ -70,6 +70,8 @@ class Sums:
         if not isinstance(other, Sums) or self.monomials != other.monomials:
             return False
         if self.effects and other.effects and self.effects != other.effects:
+            return False
+        if self.folds and other.folds and self.folds != other.folds:
             return False
         return all(
             len(difference) == len(self.totals[factors]) == len(other.totals[factors]) and difference.is_zero()
@@ -94,7 +96,7 @@ class Sums:
         return [sign * math.prod(map(ratios.__getitem__, monomial)) for monomial in self.monomials[factors]]
 
     def leaving_out(self, left_out: ByCell) -> "Sums":
-        return Sums(self.monomials, self.denominators, self.totals, self.extents, left_out)
+        return Sums(self.monomials, self.denominators, self.totals, self.extents, left_out, self.effects, self.folds)
 
     def rows_left_out(self) -> list[int]:
         """Return the number of rows left out for each reason, over all groups."""
@@ -128,7 +130,9 @@ class Sums:
         totals[()] = ByCell(ONE_CELL, self.totals[()].row(place))
         left_out = ByCell([()], self.left_out[group]) if group in self.left_out else NO_CELLS
         effects: dict[Cell, Any] = {(): self.effects[group]} if self.effects else {}
-        return Sums(self.monomials, self.denominators, totals, ByCell([()], self.extents[group]), left_out, effects)
+        folds: dict[Cell, Any] = {(): self.folds[group]} if self.folds else {}
+        extents = ByCell([()], self.extents[group])
+        return Sums(self.monomials, self.denominators, totals, extents, left_out, effects, folds)
 
     def pooled(self) -> "Sums":
         """Return the sums of all the groups together, without their factors."""
@@ -155,3 +159,10 @@ class Sums:
             order = np.argsort(places, kind="stable")
             found[factors] = order, np.searchsorted(places[order], np.arange(len(groups) + 1))
         return found
+
+
+def _added(earlier: Mapping[Cell, Any], later: Mapping[Cell, Any]) -> dict[Cell, Any]:
+    both = dict(earlier)
+    for group, sums in later.items():
+        both[group] = both[group] + sums if group in both else sums
+    return both

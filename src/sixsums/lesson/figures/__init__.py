@@ -45,7 +45,7 @@ _STRIP_SHARE = 1.2
 
 
 def _check_kind(kind: str) -> None:
-    kinds = [*_KINDS, "means", "coefficients", *animation.KINDS]
+    kinds = [*_KINDS, "means", "coefficients", "path", *animation.KINDS]
     if kind not in kinds:
         raise UsageError(f"The kind of figure must be {listed(kinds, 20, joiner='or')}, not {kind!r}.")
 
@@ -70,8 +70,8 @@ def draw(scene: Scene, kind: str, ax: Any = None) -> Figure:
         raise UsageError(f'"{kind}" is an animation. Write it with save_plot("{kind}.gif", "{kind}").')
     _check_kind(kind)
     _check_options(scene.options, kind)
-    if kind in ("means", "coefficients") or scene.options.get("means"):
-        raise UsageError("Means and coefficients are drawn from a fit, not from totals or a lesson.")
+    if kind in ("means", "coefficients", "path") or scene.options.get("means"):
+        raise UsageError("Means, coefficients and paths are drawn from a fit, not from totals or a lesson.")
     if kind == "fit":
         return _draw_panels(scene.options, 1, lambda found: fit.draw_fit(scene, *found[0]), ax)
     size, projections, paint = _KINDS[kind]

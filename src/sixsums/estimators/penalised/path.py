@@ -1,0 +1,146 @@
+"""The fits along a range of strengths, their errors on held-out folds, and the strength that those choose."""
+
+import math
+from decimal import ROUND_CEILING, Context
+from fractions import Fraction
+
+import numpy as np
+
+from ...errors import ModelError
+from ...exact.algebra.blas import single_threaded
+from ...exact.algebra.rounding import root
+from ...exact.sums.numbers import typed_number
+from ...exact.sums.plan import Array
+from ...moments.standardised import Splits
+from .descent import Problems, in_floats, minimum, solved, tolerance
+from .polishing import bits_for, polished, problems_of
+
+STRENGTHS = 100
+_STRONGEST_RIDGE, _WEAKEST_RIDGE = 1e3, 1e-5
+_FOUR_DIGITS = Context(prec=4, rounding=ROUND_CEILING)
+_ACCURACY = 1e-11
+_BEYOND_RANGE = "The penalised fit lies beyond the range of float64. Rescale the data, or the weights."
+
+
+class Path:
+    """Floats choose the strength and find the signs. What is reported at that strength is then polished."""
+
+    def __init__(self, splits: Splits, share: float, strength: float | None, rows: int) -> None:
+        self._splits, self._share = splits, share
+        with np.errstate(all="ignore"), single_threaded():
+            self._data = splits.standardised()
+            if not (np.isfinite(self._data.units).all() and self._data.units.min() > 1e-300):
+                raise ModelError(_BEYOND_RANGE)
+            self._arithmetic = in_floats(self._data.target.shape[1])
+            self.strengths = sorted({*self._usual_strengths(rows), *filter(None, [strength])}, reverse=True)
+            self._slopes = self._follow()
+            """By set of rows, strength and predictor."""
+            self.errors: Array | None = None
+            """The root mean square of the held-out errors, at each strength."""
+            self.std_errors: Array | None = None
+            self.cautious: float | None = None
+            """The greatest strength whose mean square error is within a standard error of the least."""
+            self.chosen = self.strengths.index(strength) if strength else 0
+            if len(splits) > 1:
+                self._cross_validate(chooses=not strength)
+
+    @property
+    def strength(self) -> float:
+        return self.strengths[self.chosen]
+
+    @property
+    def standardised(self) -> Array:
+        """At each strength, the coefficients of all the rows on columns of deviation 1."""
+        return np.asarray(self._slopes[0] * self._data.deviations[0] * self._data.units[0, -1])
+
+    @property
+    def slopes(self) -> Array:
+        """At each strength, the coefficients of all the rows in the data's units."""
+        with np.errstate(over="ignore"):
+            return np.asarray(self._slopes[0] * self._data.units[0, -1] / self._data.units[0, :-1])
+
+    def _usual_strengths(self, rows: int) -> list[float]:
+        """Return strengths in even ratios, from one that leaves next to nothing to one that changes next to nothing.
+
+        For the lasso they are glmnet's. They have four digits, so that a printed one gives the same fit again.
+        """
+        data, highs, lows = self._data, [], []
+        if self._share:
+            pull = float(np.abs(data.target[0] / data.deviations[0]).max(initial=0)) or 1.0
+            highs.append(min(pull * float(data.units[0, -1]) / self._share * (1 + 1e-12), 1e308))
+            lows.append(highs[0] * (1e-4 if rows > data.target.shape[1] else 1e-2))
+        if self._share < 1:
+            highs.append(_STRONGEST_RIDGE / (1 - self._share))
+            lows.append(_WEAKEST_RIDGE / (1 - self._share))
+        exact = np.geomspace(min(highs), min(lows), STRENGTHS).tolist()
+        return [float(_FOUR_DIGITS.create_decimal(f"{value:.14g}")) for value in exact]
+
+    def _problems(self, strength: float) -> Problems:
+        return problems_of(self._data, strength * self._share, strength * (1 - self._share))
+
+    def _follow(self) -> Array:
+        strengths, (sets, width) = self.strengths, self._data.target.shape
+        found, start = np.empty((sets, len(strengths), width)), np.zeros((sets, width))
+        for k, strength in enumerate(strengths):
+            if k > 1:
+                # While its signs stay, the lasso is linear in the strength, and this guess needs no solve.
+                last, before = found[:, k - 1], found[:, k - 2]
+                reach = min((strengths[k - 1] - strength) / (strengths[k - 2] - strengths[k - 1]), 2)
+                start = last + (last - before) * reach
+                start[start * last <= 0] = 0
+            found[:, k] = start = minimum(self._problems(strength), start, self._arithmetic)
+        return found
+
+    def _cross_validate(self, chooses: bool) -> None:
+        splits, units = self._splits, self._data.units[:, -1]
+        residuals = np.concatenate([self._slopes[1:], np.full((len(splits) - 1, len(self.strengths), 1), -1.0)], axis=2)
+        products = residuals @ splits.held_out(self._data)
+        in_own_units = (products * residuals).sum(axis=2).clip(min=0)
+        squares, shares = in_own_units * (units[1:, None] / units[0]) ** 2, splits.fold_shares
+        means = shares @ squares
+        spreads = np.sqrt(shares @ (squares - means) ** 2 / (len(shares) - 1))
+        if not np.isfinite(spreads).all():
+            raise ModelError(_BEYOND_RANGE)
+        # Of strengths that do equally well but for rounding, the greatest is taken.
+        best = int(np.argmax(means <= means.min() * (1 + 1e-12)))
+        self.chosen = best if chooses else self.chosen
+        self.cautious = self.strengths[int(np.argmax(means <= means[best] + spreads[best]))]
+        self.errors = np.sqrt(means) * units[0]
+        self.std_errors = np.where(means > 0, spreads / (2 * np.sqrt(means)), 0) * units[0]
+        allowed = _ACCURACY * means[self.chosen] * (units[0] / units[1:]) ** 2
+        self.errors[self.chosen] = self._exact_error(products[:, self.chosen, :-1], allowed)
+
+    def _exact_error(self, gradients: Array, allowed: Array) -> float:
+        """Return the error at the chosen strength, after polishing each fold whose mean square is in more doubt."""
+        problems, slopes = (
+            self._problems(self.strength).take(np.arange(1, len(self._splits))),
+            self._slopes[1:, self.chosen],
+        )
+        missed = 2 * tolerance(slopes, self._arithmetic)
+        is_free = np.abs(problems.pulls(slopes)) >= problems.lasso - 1000 * missed
+        # Missing the conditions by δ moves the slopes by A⁻¹δ, and the mean square by twice that times its gradient.
+        reaches = np.abs(solved(problems, is_free, gradients, self._arithmetic)).sum(axis=1)
+        bits, scales = bits_for(problems), self._data.scales[1:]
+        in_whole_numbers = np.frompyfunc(lambda value: math.floor(Fraction(value) * 2**bits), 1, 1)
+        wholes = in_whole_numbers(slopes * scales[:, -1:] / scales[:, :-1])
+        for fold in np.flatnonzero(~(2 * reaches * missed[:, 0] <= allowed)).tolist():
+            wholes[fold] = self._polished(fold + 1, bits)
+        return root(*self._splits.held_out_mean_square(wholes, bits))
+
+    def _polished(self, which: int, bits: int) -> Array:
+        share, strength = typed_number(repr(self._share)), typed_number(repr(self.strength))
+        return polished(self._splits, which, share, strength, self._slopes[which, self.chosen], bits)
+
+    def coefficients(self) -> list[Fraction]:
+        """Return the coefficients of all the rows at the chosen strength, far beyond float64, with any intercept."""
+        with np.errstate(all="ignore"):
+            bits = bits_for(self._problems(self.strength))
+            return self._splits.coefficients(self._polished(0, bits), bits)
+
+    def tied(self, predictors: list[int]) -> list[int]:
+        """Return those of some predictors that depend on each other, as far as float64 can tell."""
+        columns = np.array(predictors, np.intp)
+        with single_threaded():
+            values, vectors = np.linalg.eigh(self._data.gram[0][np.ix_(columns, columns)])
+        shares = (vectors[:, values < len(columns) * 2.0**-50] ** 2).sum(axis=1)
+        return list(columns[shares > 1e-8].tolist())
