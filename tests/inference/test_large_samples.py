@@ -44,3 +44,10 @@ def test_a_tail_has_the_same_bits_alone_as_among_others():
     df = random.choice([3.0, FEWEST_RESIDUAL_DF - 1, FEWEST_RESIDUAL_DF, 4e6], 60)
     assert two_sided_p(t, df).tolist() == list(map(two_sided_p, t.tolist(), df.tolist()))
     assert f_tail(t * t, top, df).tolist() == list(map(f_tail, (t * t).tolist(), top.tolist(), df.tolist()))
+
+
+@pytest.mark.parametrize(
+    "df", [[7, 7], [3e6, 3e6], [], [1, 0, 5, math.nan, 5, 2.5, -1, math.inf, 99_999, 100_000, 123_456_789]], ids=str
+)
+def test_a_quantile_has_the_same_bits_alone_as_among_others(df):
+    np.testing.assert_array_equal(t_quantile(0.9, np.array(df, float)), [t_quantile(0.9, each) for each in df])

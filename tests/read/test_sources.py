@@ -20,6 +20,8 @@ from conftest import refused
 
 import sixsums
 from sixsums import DataError, UsageError
+from sixsums.read.sources import open_table
+from sixsums.read.table import Reading, Request
 
 COLUMNS = {
     "x": [0.1, 0.7, 2.5, None, 3.3, 4.0, 1e-9, 6.25],
@@ -221,3 +223,18 @@ def test_bad_arguments(arguments, error, words):
 def test_a_stray_line_above_json_lines_is_named(write, first):
     with refused(sixsums.DataError, "line 1 is not a whole JSON object"):
         sixsums.fit(write(f'{first}\n{{"x": 1, "y": 2}}\n{{"x": 2, "y": 5}}\n'), "y ~ x")
+
+
+def test_a_source_gives_at_least_the_columns_to_be_shown(tmp_path):
+    (tmp_path / "year=1").mkdir()
+    pq.write_table(pa.table(COLUMNS), path := tmp_path / "year=1" / "a.parquet")
+
+    def shown(data, **reading):
+        request = Request(("y",), verbatim="typed", shown=("G",))
+        verbatim = next(open_table(data, Reading(**reading)).parts(request))().verbatim
+        assert set(verbatim["g"].to_pylist()) == set(COLUMNS["g"])
+        return verbatim.column_names
+
+    assert shown(COLUMNS) == shown(path) == ["g"]
+    assert "year" in shown(tmp_path)
+    assert "replicate" in shown(path, replicates=("x", "y"), response="y")

@@ -31,7 +31,7 @@ def _tail(by_scipy: Callable[..., Any], statistic: Any, df_model: Any, df_resid:
     tails = np.empty(is_large.shape)
     if not is_large.all():
         tails[~is_large] = by_scipy(*(values[~is_large] for values in given))
-    for df in set(given[1][is_large].tolist()):
+    for df in set(given[1][is_large].tolist()) if np.ndim(df_model) else [df_model]:
         own = is_large & (given[1] == df)
         with np.errstate(over="ignore", invalid="ignore"):
             f = given[0][own] ** 2 if is_t else given[0][own]
@@ -47,15 +47,35 @@ def t_quantile(level: float, df: Any) -> Any:
     """Return half the width of an interval, in standard errors, for one number of degrees of freedom or an array."""
     if not isinstance(df, np.ndarray):
         return _t_quantile(level, float(df))
-    distinct, position = np.unique(df, return_inverse=True)
-    return np.array([_t_quantile(level, each) for each in distinct.tolist()])[position]
+    df = df.astype(float, copy=False)
+    if df.size and df.min() == df.max():
+        return np.full(df.shape, _t_quantile(level, float(df.min())))
+    quantiles, is_large = np.empty(df.shape), _is_large(1, df)
+    quantiles[is_large] = large_samples.t_quantile(level, df[is_large])
+    if not is_large.all():
+        quantiles[~is_large] = _looked_up(level, df[~is_large])
+    return quantiles
+
+
+def _looked_up(level: float, df: Array) -> Array:
+    """Return the quantiles of small fits. SciPy searches for each, so it is asked once for each whole number."""
+    is_whole = (df >= 0) & (df < large_samples.FEWEST_RESIDUAL_DF) & (df == np.floor(df))
+    wholes = np.where(is_whole, df, 0).astype(np.intp)
+    table = np.bincount(wholes).astype(float)
+    present = np.flatnonzero(table)
+    table[present] = _searched(level, present.astype(float))
+    quantiles = table[wholes]
+    quantiles[~is_whole] = _searched(level, df[~is_whole])
+    return quantiles
+
+
+def _searched(level: float, df: Any) -> Any:
+    return -_special().stdtrit(df, (1 - level) / 2)
 
 
 @lru_cache(maxsize=4096)
 def _t_quantile(level: float, df: float) -> float:
-    if _is_large(1, df):
-        return large_samples.t_quantile(level, df)
-    return float(-_special().stdtrit(df, (1 - level) / 2))
+    return float(large_samples.t_quantile(level, df) if _is_large(1, df) else _searched(level, df))
 
 
 def f_tail(f: Any, df_model: Any, df_resid: Any) -> Any:

@@ -5,6 +5,7 @@ SciPy has them for any size, but importing it takes as long as reading some mill
 
 import math
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,7 @@ MOST_MODEL_DF = 100
 _erfc = np.vectorize(math.erfc, otypes=[float])
 
 
-def t_quantile(level: float, df: float) -> float:
+def t_quantile(level: float, df: Any) -> Any:
     """Return half the width of an interval in standard errors, by Fisher's series in 1/df."""
     if level == 1:
         return math.inf

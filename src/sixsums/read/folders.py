@@ -169,6 +169,8 @@ class _Member(Table):
         def among(names: tuple[str, ...], are_partitions: bool) -> tuple[str, ...]:
             return tuple(n for n in names if (self._whole[n].name in self._partitions.schema.names) == are_partitions)
 
+        # The verbatim columns are put in the first file's order, so all must be there.
+        request = request._replace(shown=())
         own, shared = (
             request._replace(numbers=among(request.numbers, a), labels=among(request.labels, a)) for a in (False, True)
         )

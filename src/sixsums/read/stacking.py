@@ -38,7 +38,9 @@ class Stacked(Derived):
 
     def parts(self, request: Request) -> Iterator[Part]:
         numbers = dict.fromkeys((*(name for name in request.numbers if name != self._response), *self._replicates))
-        return (partial(self._stacked, part) for part in self._table.parts(request._replace(numbers=tuple(numbers))))
+        # The replicates are taken out of the verbatim columns by their positions, so all must be there.
+        wide = request._replace(numbers=tuple(numbers), shown=())
+        return (partial(self._stacked, part) for part in self._table.parts(wide))
 
     def _stacked(self, part: Part) -> Batch:
         wide, count = part(), len(self._replicates)

@@ -150,6 +150,8 @@ class Request(NamedTuple):
     """Whether every column is wanted too, as it came; if "typed", with numbers read from text as numbers."""
     known_levels: tuple[str, ...] = ()
     """Levels that the user has named, so that a row labelled with one is never taken for a total."""
+    shown: tuple[str, ...] = ()
+    """With `verbatim`, the only columns that are needed as they came. A source may give more."""
 
     @property
     def streamed_rows(self) -> int:

@@ -127,7 +127,7 @@ class MemoryTable(Table):
         rows = slice(start, stop)
         numbers = {name: self._numbers(name, wanted[name], rows, place, conventions) for name in request.numbers}
         labels = {name: self._labels(name, wanted[name], rows, place, conventions) for name in request.labels}
-        verbatim = self._verbatim(rows) if request.verbatim else None
+        verbatim = self._verbatim(rows, request.shown) if request.verbatim else None
         return Batch(stop - start, numbers, labels, place, verbatim, stop - start, notes=list(conventions.notes))
 
     def _cells(self, name: str, column: Any, rows: slice, place: Place, conventions: Conventions) -> "Cells":
@@ -152,13 +152,12 @@ class MemoryTable(Table):
 
         return without_coded_levels(arrow.labels_of(self._cells(name, column, rows, place, conventions)), self._reading)
 
-    def _verbatim(self, rows: slice) -> Any:
+    def _verbatim(self, rows: slice, shown: tuple[str, ...]) -> Any:
         import pyarrow as pa
 
-        columns = map(self._column, range(len(self._names)))
-        return pa.table(
-            [(c.values if isinstance(c, Plain) else _as_arrow(c))[rows] for c in columns], names=self._names
-        )
+        positions = sorted(set(map(self.schema.position, shown))) or range(len(self._names))
+        columns = [(c.values if isinstance(c, Plain) else _as_arrow(c))[rows] for c in map(self._column, positions)]
+        return pa.table(columns, names=[self._names[k] for k in positions])
 
 
 def _as_arrow(column: Any) -> Any:

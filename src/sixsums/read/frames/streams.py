@@ -36,8 +36,9 @@ class StreamTable(Table):
         """Yield batches of about so many rows that hold at least these columns."""
 
     def _tables(self, request: Request) -> Iterator[MemoryTable]:
-        used = (self.schema[name].name for name in request.numbers + request.labels)
-        names = [column.name for column in self.schema.columns] if request.verbatim else list(dict.fromkeys(used))
+        used = (self.schema[name].name for name in request.numbers + request.labels + request.shown)
+        is_whole = request.verbatim and not request.shown
+        names = [column.name for column in self.schema.columns] if is_whole else list(dict.fromkeys(used))
         schema, start = replace(self.schema, columns=tuple(self.schema[name] for name in names)), self._first_row
         for batch in chain(self._batches(names, request.streamed_rows), [self._empty]):
             if batch is not self._empty or start == self._first_row:
