@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from ..caching import cached_property
 from ..design.layout import Block, Layout
-from ..design.limits import MOST_GROUPS
+from ..design.limits import MOST_CLUSTERS
 from ..design.polynomial import ONE
 from ..design.rows import Rows
 from ..errors import DataError
@@ -34,8 +34,8 @@ class _Scores:
 
     def __add__(self, other: "_Scores") -> "_Scores":
         total = _Scores(self.sums + other.sums)
-        if total.cells > MOST_GROUPS:
-            raise DataError(f"--cluster gives more than {MOST_GROUPS:,} clusters, which is the limit.")
+        if total.cells > MOST_CLUSTERS:
+            raise DataError(f"--cluster gives more than {MOST_CLUSTERS:,} clusters, which is the limit.")
         return total
 
 
@@ -63,8 +63,9 @@ class _Gatherer(ScoreGatherer):
         if total.cells < 2:
             return single_cluster(e.design.spec.cluster[0])
         columns, names = [e.columns.items[column] for column in (*e.kept, -1)], (*e.kept_moments.names, "")
-        moments = Products(self._layout, total.sums, columns, names).outer_products(len(e.design.clusterings[0]))
-        return Meat(moments.times(self.unit * adjustment(e, self.inference, total.cells)), clusters=(total.cells,))
+        factor, width = self.unit * adjustment(e, self.inference, total.cells), len(e.design.clusterings[0])
+        moments = Products(self._layout, total.sums, columns, names).outer_products(width, factor)
+        return Meat(moments, clusters=(total.cells,))
 
 
 class Clustered(Sandwich):

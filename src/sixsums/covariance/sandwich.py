@@ -15,9 +15,10 @@ from ..errors import DataError
 from ..estimators.estimate import Estimate
 from ..estimators.rowwise.arithmetic import floats_of_balls
 from ..estimators.rowwise.influence import Influence
+from ..exact.algebra.bordered import FEWEST
 from ..exact.algebra.large import precision, product
 from ..exact.sums.plan import Array
-from ..moments.bordered import bordered_wald
+from ..moments.bordered import bordered_wald, has_empty_directions
 from ..wording import listed
 from .base import MOST_STACKED, Covariance, Inference, Meat
 
@@ -94,9 +95,16 @@ class Sandwich(Covariance):
 
     def overall_statistic(self) -> float | None:
         e, meat = self.estimate, self.meat.moments
-        if meat is None or not e.is_exact or e.design.has_errors_in_x:
+        if meat is None or e.rank < FEWEST or not e.is_exact or e.design.has_errors_in_x or self.lacks_overall_test():
             return None
         return bordered_wald(e, meat, Fraction(*e.variance) * Fraction(NEGLIGIBLE))
+
+    def lacks_overall_test(self) -> bool:
+        """Say whether some combination of the coefficients but the intercept plainly has no variance."""
+        e, meat = self.estimate, self.meat.moments
+        if meat is None or e.rank < FEWEST or e.design.has_errors_in_x:
+            return False
+        return has_empty_directions(e, meat, Fraction(*e.variance) * Fraction(NEGLIGIBLE) ** 2)
 
     def std_errors(self) -> list[float]:
         return self._errors

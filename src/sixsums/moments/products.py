@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
-from itertools import islice, product
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,9 +13,13 @@ from ..design.columns import DesignColumn
 from ..design.layout import Ingredient, Layout
 from ..design.polynomial import Polynomial
 from ..exact.sums.by_cell import Cell
-from ..exact.sums.plan import Monomial
+from ..exact.sums.cells import Keys
+from ..exact.sums.plan import Array, Monomial
 from ..exact.sums.sums import Sums
 from .moments import Moments, Ratio
+
+_MOST_HELD = 1 << 21
+"""Beyond so many entries in their vectors, outer products take less memory when they are written out."""
 
 
 class Scaled(NamedTuple):
@@ -42,7 +46,7 @@ class Products(Moments):
         self.divisors, self.divisor = [self.blocks[column.block].divisor for column in columns], self.weight.divisor
 
     def _combined(
-        self, totals: list[Any], recipe: list[Ingredient], left: Mapping[Monomial, int], right: Mapping[Monomial, int]
+        self, totals: Any, recipe: list[Ingredient], left: Mapping[Monomial, int], right: Mapping[Monomial, int]
     ) -> Any:
         value, weight = None, self.weight.terms
         for position, a, b, w in recipe:
@@ -73,17 +77,15 @@ class Products(Moments):
         row = self.sums.totals[factors].rows.get(tuple(levels[factor] for factor in factors))
         return self._combined(row, self.layout.recipe(left, right, factors), left, right) if row else 0
 
-    def _entries(self, width: int = 0) -> Iterator[tuple[Cell, int, int, Any]]:
-        """Yield what each cell adds to the entries on one side of the diagonal, with its group of `width` levels."""
+    def _entries(self) -> Iterator[tuple[int, int, Any]]:
+        """Yield what each cell adds to the entries on one side of the diagonal."""
         index: list[dict[Cell, list[tuple[int, int]]]] = [{} for _ in self.blocks]
         for position, column in enumerate(self.columns):
             for cell, sign in column.signed_cells:
                 index[column.block].setdefault(cell, []).append((position, sign))
         for a, b, factors, recipe in self.layout.recipes:
             left, right = self.blocks[a].terms, self.blocks[b].terms
-            picks = (
-                [[width + factors.index(f) for f in self.layout.blocks[k].factors] for k in (a, b)] if factors else None
-            )
+            picks = [[factors.index(f) for f in self.layout.blocks[k].factors] for k in (a, b)] if factors else None
             for cell, row in self.sums.totals[factors].rows.items():
                 firsts = index[a].get(tuple(map(cell.__getitem__, picks[0])) if picks else (), ())
                 seconds = index[b].get(tuple(map(cell.__getitem__, picks[1])) if picks else (), ())
@@ -91,13 +93,13 @@ class Products(Moments):
                     for j, t in seconds:
                         if a != b or i <= j:
                             value = self._combined(row, recipe, left, right)
-                            yield cell[:width], i, j, value if s == t else -value
+                            yield i, j, value if s == t else -value
 
     @cached_property
     def gram(self) -> list[list[Any]]:
         gram = [[0] * len(self.columns) for _ in self.columns]
         share_cells = any(column.others for column in self.columns)
-        for _, i, j, value in self._entries():
+        for i, j, value in self._entries():
             gram[i][j] = gram[j][i] = gram[i][j] + value if share_cells else value
         return gram
 
@@ -148,35 +150,43 @@ class Products(Moments):
         )
         return Fraction(total, self.divisors[column] * self.divisor)
 
-    def outer_products(self, width: int) -> Moments:
-        """Return Σ s sᵀ over groups of `width` levels, where s holds a group's products with the last column."""
-        size, by_group = len(self.columns) - 1, dict[Cell, dict[int, int]]()
-        for group, column, _, value in self._entries(width):
-            products = by_group.setdefault(group, {})
-            products[column] = products.get(column, 0) + value
-        gram = _outer_products(list(by_group.values()), size)
-        return Moments(self.names[:-1], gram, self.divisors[:-1], (self.divisors[-1] * self.divisor) ** 2)
+    def outer_products(self, width: int, factor: Fraction) -> Moments:
+        """Return factor · Σ s sᵀ over groups of `width` levels, with s a group's products with the last column."""
+        from ..exact.algebra.bordered import FEWEST
+        from ..exact.algebra.middles import OuterProducts, Sparse
 
+        by_block = {block: self._by_cell(block, width) for block in {column.block for column in self.columns[:-1]}}
+        entries = []
+        for column in self.columns[:-1]:
+            groups, values = by_block[column.block][column.cell]
+            if column.others:
+                parts = [(*by_block[column.block][cell], sign) for cell, sign in column.signed_cells]
+                groups, places = np.unique(np.concatenate([own for own, _, _ in parts]), return_inverse=True)
+                values = np.zeros(len(groups), object)
+                np.add.at(values, places, np.concatenate([own * sign for _, own, sign in parts]))
+            entries.append(Sparse(groups, values))
+        gram = OuterProducts(entries, self.sums.cells, factor.numerator)
+        is_kept = len(gram) >= FEWEST and gram.held <= _MOST_HELD
+        divisor = (self.divisors[-1] * self.divisor) ** 2 * factor.denominator
+        return Moments(self.names[:-1], gram if is_kept else gram.rows, self.divisors[:-1], divisor)
 
-def _outer_products(vectors: list[dict[int, int]], size: int) -> list[list[int]]:
-    """Return Σ v vᵀ over some sparse vectors."""
-    import flint
-
-    # FLINT multiplies a pair, zeros and all, about 50 times as fast as Python does.
-    if 50 * sum(len(vector) ** 2 for vector in vectors) < len(vectors) * size**2:
-        gram = [[0] * size for _ in range(size)]
-        for vector in vectors:
-            for (i, left), (j, right) in product(vector.items(), repeat=2):
-                gram[i][j] += left * right
-        return gram
-    total, remaining = flint.fmpz_mat(size, size), iter(vectors)
-    while some := list(islice(remaining, max(1, (1 << 20) // size))):
-        matrix = flint.fmpz_mat(len(some), size)
-        for row, vector in enumerate(some):
-            for column, value in vector.items():
-                matrix[row, column] = value
-        total += matrix.transpose() * matrix
-    return [[int(entry) for entry in row] for row in total.tolist()]
+    def _by_cell(self, block: int, width: int) -> dict[Cell, tuple[Array, Array]]:
+        """Return, for each cell of a block's columns, its groups and their products with the last column."""
+        factors = tuple(sorted(self.layout.blocks[block].factors))
+        left, right, totals = self.blocks[block].terms, self.blocks[-1].terms, self.sums.totals[factors]
+        recipe = self.layout.recipe(left, right, factors)
+        sums = {position: np.array(totals.column(position), object) for position, *_ in recipe}
+        values = self._combined(sums, recipe, left, right) if recipe else np.zeros(len(totals), object)
+        if not factors:
+            return {(): (np.arange(len(totals)), values)}
+        groups = self.sums.totals[()].cells.places_of(totals.cells.first(width))
+        cells = list({cell: None for own in self.columns if own.block == block for cell, _ in own.signed_cells})
+        levels = [totals.cells.levels[width + factors.index(own)] for own in self.layout.blocks[block].factors]
+        places = Keys.of(cells).places_of_rows(levels)
+        order = np.argsort(places, kind="stable")
+        # The first part has the cells of no column, such as the base level.
+        parts = np.split(order, np.searchsorted(places[order], range(len(cells))))[1:]
+        return {cell: (groups[own], values[own]) for cell, own in zip(cells, parts, strict=True)}
 
 
 class Recombined(Products):

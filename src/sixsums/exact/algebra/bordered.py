@@ -7,6 +7,7 @@ This is the elimination that absorbs an effect, and its work grows with the leve
 import math
 from collections.abc import Sequence
 from itertools import compress
+from typing import NamedTuple
 
 import flint
 import numpy as np
@@ -15,15 +16,16 @@ from ...caching import cached_property
 from ..sums.plan import Array
 from .inverse import Matrix
 from .large import ball_inverse, bounds_of, is_regular, precision, product
+from .middles import middle_of
 
-_FEWEST = 48
+FEWEST = 48
 _ACCURACY = 256
 
 
 def bordered_inverse(gram: Matrix) -> "BorderedInverse | None":
     """Return the inverse, or None if the matrix is singular or has no such shape."""
     size = len(gram)
-    if size < _FEWEST:
+    if size < FEWEST:
         return None
     lone, blocked = [], set[int]()
     zeros = [row.count(0) for row in gram]
@@ -37,7 +39,23 @@ def bordered_inverse(gram: Matrix) -> "BorderedInverse | None":
     return inverse if is_regular(inverse.complement) else None
 
 
+class _WithMiddle(NamedTuple):
+    middle: Matrix
+    accuracy: int
+    reciprocals: Array
+    """The diagonal of T (D⁻¹ ⊕ 0)."""
+    scaled: Array
+    """T U."""
+    mixed: Array
+    """M T U."""
+    solved: Array
+    """U S⁻¹."""
+    bits: int
+
+
 class BorderedInverse:
+    _last: _WithMiddle | None = None
+
     def __init__(self, gram: Matrix, lone: list[int]) -> None:
         self._lone, self._rest = lone, sorted(set(range(len(gram))) - set(lone))
         self._pivots = np.array([gram[k][k] for k in lone], object)
@@ -92,30 +110,44 @@ class BorderedInverse:
         with precision(bits):
             return bounds_of([*solution, square - solution @ column])
 
+    def _with_middle(self, middle: Matrix, above: Sequence[int], below: Sequence[int], accuracy: int) -> _WithMiddle:
+        """The errors and F both need this, and it takes most of their time, so the last one is kept."""
+        accuracy = 0 if 2 * accuracy < _ACCURACY else accuracy
+        if not (last := self._last) or last.middle is not middle or last.accuracy != accuracy:
+            reciprocals, sides, solved, bits = self._parts(accuracy + _ACCURACY) if accuracy else self._usual_parts
+            with precision(bits):
+                scales = np.array([flint.arb(a) / b for a, b in zip(above, below, strict=True)], object)
+                scaled = sides * scales[:, None]
+                mixed = middle_of(middle).times(scaled)
+                self._last = last = _WithMiddle(middle, accuracy, reciprocals * scales, scaled, mixed, solved, bits)
+        return last
+
     def sandwich_diagonal(
         self, middle: Matrix, above: Sequence[int], below: Sequence[int], accuracy: int
     ) -> tuple[Array, int]:
         """Return balls for the diagonal of G⁻¹ T M T G⁻¹, where T is diag(above / below); and the precision used."""
-        reciprocals, sides, solved, bits = self._parts(accuracy + _ACCURACY)
+        *_, reciprocals, scaled, mixed, solved, bits = self._with_middle(middle, above, below, accuracy)
         with precision(bits):
-            scales = np.array([flint.arb(a) / b for a, b in zip(above, below, strict=True)], object)
-            scaled, reciprocals = sides * scales[:, None], reciprocals * scales
-            mixed = _sparse_product(middle, scaled)
-            own = np.array([row[k] for k, row in enumerate(middle)], object) * reciprocals**2
+            own = middle_of(middle).diagonal * reciprocals**2
             shared = 2 * reciprocals[:, None] * mixed + product(solved, product(scaled.T, mixed))
             return own + (shared * solved).sum(axis=1), bits
 
+    def orthogonal_basis(
+        self, middle: Matrix, above: Sequence[int], below: Sequence[int]
+    ) -> tuple[list[int], Array, Array, int]:
+        """Return the columns of D, balls for T Z and for M T Z, and the precision used.
 
-def _sparse_product(wholes: Matrix, balls: Array) -> Array:
-    """Return the product of a square matrix and some columns, passing over the zeros if there are many."""
-    size = len(wholes)
-    if balls.size and sum(row.count(0) for row in wholes) < 0.9 * size**2:
-        return np.array((flint.arb_mat(flint.fmpz_mat(wholes)) * flint.arb_mat(balls.tolist())).tolist(), object)
-    found = np.empty(balls.shape, object)
-    for k, row in enumerate(wholes):
-        used = list(compress(range(size), row))
-        found[k] = np.array([row[column] for column in used], object) @ balls[used]
-    return found
+        Z has the directions that are orthogonal to those columns, with ZᵀGZ = 1.
+        """
+        *_, scaled, mixed, solved, bits = self._with_middle(middle, above, below, 0)
+        rest = solved[self._rest]
+        root = np.zeros(rest.shape, object)
+        with precision(bits):
+            # This is Cholesky's factor of S⁻¹, a column at a time.
+            for k in range(len(rest)):
+                root[k:, k] = column = rest[:, 0] / rest[0, 0].sqrt()
+                rest = rest[1:, 1:] - np.outer(column[1:], column[1:])
+            return self._lone, product(scaled, root), product(mixed, root), bits
 
 
 def _whole_product(left: Array, right: Array) -> Array:
