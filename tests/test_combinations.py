@@ -16,6 +16,7 @@ KINDS = {
     "curve": 'curve DATA "wage ~ a*school^b{term}"',
     "Deming": 'fit DATA "wage ~ school{term}" --deming 2',
     "York": 'fit DATA "wage ~ school{term}" --sigma-x "school/10" --sigma "wage/10"',
+    "penalty": 'fit DATA "wage ~ school{term}" --penalty lasso',
 }
 # Each feature's further term, its options, and a command that must work after them.
 FEATURES = {
@@ -28,6 +29,7 @@ FEATURES = {
     "`--se HC3`": ("", "--se HC3", ""),
     "`--se HAC`": ("", "--se HAC", ""),
     "`--cluster`": ("", "--cluster region", ""),
+    "`--folds`": ("", "--folds 4", ""),
     "`--exact`": ("", "--exact", ""),
     "`--test`": ("", '--test "NAME = 1"', ""),
     "`--derive`": ("", '--derive "twice = 2*NAME"', ""),
