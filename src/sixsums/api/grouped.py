@@ -6,22 +6,22 @@ from functools import cache, partial
 from typing import TYPE_CHECKING, Any, Unpack, cast
 
 from ..caching import cached_property
-from ..design.rows import MISSING
 from ..errors import UsageError
 from ..exact.sums.by_cell import Cell
 from ..files import PathLike
-from ..inference.caveats import look_alikes
 from ..inference.lines import MOST_LINES, slopes_of_groups
 from ..inference.summary import named_counts
 from ..options.declaring import check_keywords, declared, with_keywords
 from ..options.figures import FigureOptions
 from ..options.lesson import SceneOptions
 from ..options.questions import CoefficientQuestions, Questions
+from ..report.group_table import in_arrow
 from ..report.result import GroupedResult
 from ..wording import counted, printable
 from .base import Fitted
 from .fit import Fit
-from .groups import Groups, cell_of, groups_of, tabulate
+from .group_keys import cell_of
+from .groups import Groups, tabulate
 from .one_group import OneGroup
 from .results import design_conditions, result_of, settings_of, status_of
 
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from .frames import Frame
 
 NO_ROWS = "No row of this group could be used."
+_MOST_REMEMBERED = 1000
 
 
 class GroupedFits(Fitted, Mapping[Any, Fit]):
@@ -43,16 +44,14 @@ class GroupedFits(Fitted, Mapping[Any, Fit]):
 
     @cached_property
     def _groups(self) -> Groups:
-        return groups_of(self._record)
+        return Groups(self._record)
 
     def __len__(self) -> int:
         return len(self._record.sums.extents)
 
     def __iter__(self) -> Iterator[Any]:
-        first, *others = self._groups.keys.values()
-        keys = zip(first, *others, strict=True) if others else first
-        fitted = self._record.sums.extents
-        return (key for key, cell in zip(keys, self._groups.cells, strict=True) if cell in fitted)
+        first, *others = (keys[self._groups.is_fitted] for keys in self._groups.keys.values())
+        return zip(first, *others, strict=True) if others else iter(first)
 
     def __contains__(self, key: Any) -> bool:
         return cell_of(key) in self._record.sums.extents
@@ -73,11 +72,8 @@ class GroupedFits(Fitted, Mapping[Any, Fit]):
     @property
     def warnings(self) -> list[str]:
         """What is not to be trusted in the data as a whole. Each group has its own as well."""
-        ungrouped = sum(counts[MISSING] for cell, counts in self._record.sums.left_out.items() if not all(cell))
-        found = list(self._record.warnings)
-        for name, levels in self._groups.levels.items():
-            found += look_alikes(name, (level for level in levels if isinstance(level, str)))
-        if ungrouped:
+        found = [*self._record.warnings, *self._groups.warnings]
+        if ungrouped := self._groups.ungrouped_rows:
             found.append(f"Dropped {counted(ungrouped, 'row')} with no value of {' or '.join(self._groups.levels)}.")
         if failed := len(self._record.design.failures):
             found.append(f"No curve could be fitted to {counted(failed, 'group')}. The status of each says why.")
@@ -86,10 +82,13 @@ class GroupedFits(Fitted, Mapping[Any, Fit]):
     def _entry(self, row: int, questions: CoefficientQuestions) -> dict[str, Any]:
         record, cell = self._record, self._groups.cells[row]
         group = {"group": {name: levels[row] for name, levels in self._groups.levels.items()}}
-        if cell in record.sums.extents:
+        if len(self) > _MOST_REMEMBERED:
+            # A record keeps each estimate that it makes, which for so many would take far more than their sums.
+            record = replace(record)
+        if self._groups.is_fitted[row]:
             status = status_of(record, cell)
             return {**group, "status": status, **result_of(record, cell, questions).to_dict()}
-        like = result_of(record, next(iter(record.sums.extents)), {"exact": questions.get("exact", False)}).to_dict()
+        like = result_of(self._record, record.sums.extents.cells[0], {"exact": questions.get("exact", False)}).to_dict()
         known = {
             "formula": self.formula,
             "centred": like["centred"],
@@ -202,4 +201,4 @@ class GroupedFits(Fitted, Mapping[Any, Fit]):
 
         table = tabulate(self._record, self._groups, lambda row: self._entry(row, {}), False)
         columns = table.columns() | self._groups.keys
-        return Frame(pa.table({name: pa.array(values, from_pandas=True) for name, values in columns.items()}))
+        return Frame(pa.table({name: in_arrow(values) for name, values in columns.items()}))

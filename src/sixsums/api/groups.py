@@ -1,131 +1,119 @@
 """The groups of a grouped fit: their order, and their results as a table."""
 
-import math
 from collections.abc import Callable
-from contextlib import suppress
-from datetime import date, datetime
-from operator import is_, itemgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from ..design.levels import sort_levels
-from ..exact.sums.by_cell import Cell
+from ..caching import cached_property
+from ..design.rows import MISSING
+from ..exact.sums.cells import Keys
 from ..exact.sums.plan import Array
 from ..inference.stacked import summarise_groups
 from ..inference.summary import named_counts
-from ..read.table import Column, Kind
-from ..read.values.spelling import level_name, standard_level
-from ..report.group_table import STATISTICS, GroupTable
+from ..report.group_table import STATISTICS, Coded, GroupTable
+from .group_keys import Levels
 from .record import Record
 
 _COUNTS = ("n", "dropped")
 
 
-class Groups(NamedTuple):
-    cells: list[Cell]
-    levels: dict[str, list[Any]]
-    """For each column of --by, each group's level as JSON has it: a number or text."""
-    keys: dict[str, list[Any]]
-    """The same levels, in the type that the column had."""
-    places: Array
-    """Each group's place among the sums; past their end if none of its rows could be used."""
+class Groups:
+    """The groups in order. One that --where removed wholly is no group."""
+
+    def __init__(self, record: Record) -> None:
+        design, sums = record.design, record.sums
+        cells, counts = sums.totals[()].cells, sums.left_out.array()
+        dropped = np.zeros(len(cells), np.int64)
+        self.ungrouped_rows = 0
+        """The rows that were dropped since they are of no group."""
+        if sums.left_out:
+            has_group, theirs = (
+                _has_every_level(sums.left_out.cells),
+                np.asarray(named_counts(list(counts.T))["dropped"]),
+            )
+            self.ungrouped_rows = int(counts[~has_group, MISSING].sum())
+            short = np.flatnonzero(has_group & (theirs > 0))
+            cells, places = cells.united(sums.left_out.cells.take(short))
+            dropped = np.zeros(len(cells), np.int64)
+            dropped[slice(len(short)) if places is None else places] = theirs[short]
+        self._levels = {
+            name: Levels(labels, design.schema[name]) for name, labels in zip(design.spec.by, cells.levels, strict=True)
+        }
+        self.places = _order(list(self._levels.values()))
+        """Each group's place among the sums; past their end if none of its rows could be used."""
+        self.is_fitted, self.dropped = self.places < sums.cells, dropped[self.places]
+        self.cells = cells.take(self.places)
+
+    @cached_property
+    def levels(self) -> dict[str, Coded]:
+        """For each column of --by, each group's level as JSON has it: a number or text."""
+        return {name: Coded(own.ranks[self.places], own.values) for name, own in self._levels.items()}
+
+    @cached_property
+    def keys(self) -> dict[str, Coded]:
+        """The same levels, in the type that the column had."""
+        return {name: Coded(self.levels[name].codes, own.keys) for name, own in self._levels.items()}
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        return [warning for name, own in self._levels.items() for warning in own.warnings(name)]
 
 
-def groups_of(record: Record) -> Groups:
-    """Return the groups in order. One that --where removed wholly is no group."""
-    design, sums = record.design, record.sums
-    emptied = (cell for cell, counts in sums.left_out.items() if all(cell) and named_counts(counts)["dropped"])
-    cells = [*sums.totals[()], *(cell for cell in emptied if cell not in sums.extents)]
-    ranks, values, keys = [], [], []
-    for position, name in enumerate(design.spec.by):
-        own = list(map(itemgetter(position), cells))
-        levels = sort_levels(list(dict.fromkeys(own)) if len(design.spec.by) > 1 else own, design.schema[name].levels)
-        rank = dict(zip(levels, range(len(levels)), strict=True))
-        ranks.append(np.fromiter(map(rank.__getitem__, own), np.intp, len(own)))
-        values.append(_as_values(levels))
-        keys.append(_as_keys(levels, values[-1], design.schema[name]))
-    places = np.lexsort(ranks[::-1])
-
-    def in_order(columns: list[list[Any]]) -> dict[str, list[Any]]:
-        ordered = (
-            np.array(column, object)[order[places]].tolist() for column, order in zip(columns, ranks, strict=True)
-        )
-        return dict(zip(design.spec.by, ordered, strict=True))
-
-    as_values = in_order(values)
-    as_keys = as_values if all(map(is_, keys, values)) else in_order(keys)
-    return Groups([cells[k] for k in places.tolist()], as_values, as_keys, places)
+def _has_every_level(cells: Keys) -> Array:
+    """Return which cells do not have the empty name, under which rows with no group are counted."""
+    return np.asarray(np.all([labels.without_names([""]).codes >= 0 for labels in cells.levels], axis=0))
 
 
-def cell_of(key: Any) -> Cell:
-    """Return the levels that a key, or a tuple of keys, stands for."""
-    parts = (
-        part.item() if isinstance(part, np.number | np.bool_) else part
-        for part in (key if isinstance(key, tuple) else (key,))
-    )
-    return tuple(
-        level_name(part) if isinstance(part, float) and math.isfinite(part) else standard_level(str(part))
-        for part in parts
-    )
-
-
-def _as_keys(levels: list[str], values: list[Any], column: Column) -> list[Any]:
-    if set(levels) <= {"FALSE", "TRUE"}:
-        return [level == "TRUE" for level in levels]
-    if column.kind is Kind.DATE:
-        with suppress(ValueError):
-            moments = list(map(datetime.fromisoformat, levels))
-            is_day = column.stored != "timestamp" and all(len(level) == 10 for level in levels)
-            keys: list[date] = [moment.date() if is_day else moment for moment in moments]
-            return keys if [cell_of(key)[0] for key in keys] == levels else levels
-    if column.stored == "float" and values is not levels:
-        return list(map(float, values))
-    return levels if column.stored == "text" else values
-
-
-def _as_values(levels: list[str]) -> list[Any]:
-    """Return numbers if every level is the plain spelling of one, so that 007 stays text."""
-    for kind, spelled in ((int, str), (float, level_name)):
-        try:
-            values = list(map(kind, levels))
-            if list(map(spelled, values)) == levels and max(map(abs, values)) < 2**63:
-                return values
-        except (ValueError, OverflowError):
-            continue
-    return levels
+def _order(columns: list[Levels]) -> Array:
+    if len(columns) > 1:
+        return np.lexsort([column.ranks for column in columns[::-1]])
+    order = np.empty_like(columns[0].ranks)
+    order[columns[0].ranks] = np.arange(len(order))
+    return order
 
 
 def tabulate(
     record: Record, groups: Groups, entry_of: Callable[[int], dict[str, Any]], has_questions: bool
 ) -> GroupTable:
     """Return the table of groups. The plain ones are solved all at once, and the others one by one."""
-    count, solved = len(groups.cells), np.zeros(len(groups.cells), bool)
-    statistics = {name: np.zeros(count, np.int64) if name in _COUNTS else np.full(count, np.nan) for name in STATISTICS}
-    spec = record.design.spec
-    further = {"strength": spec.penalty, "cv_rmse": spec.folds}
-    statistics |= {name: np.full(count, np.nan) for name, option in further.items() if option is not None}
-    table = GroupTable(groups.levels, ["ok"] * count, statistics, {})
-    if not has_questions and not record.design.derived and spec.penalty is None and spec.folds is None:
-        ordinary, found = summarise_groups(record.design, record.sums, record.inference)
-        places = groups.places.clip(max=len(ordinary) - 1)
-        solved = ordinary[places] & (places == groups.places)
-        for (term, field), values in found.items():
-            if term is None:
-                statistics[field][solved] = values[places[solved]]
-            else:
-                table.terms.setdefault(term, {})[field] = np.where(solved, values[places], np.nan)
-    for row, cell in enumerate(groups.cells) if record.sums.left_out else ():
-        if cell in record.sums.left_out:
-            statistics["dropped"][row] = named_counts(record.sums.left_out[cell])["dropped"]
-    for row in np.flatnonzero(~solved).tolist():
-        _enter(table, row, entry_of(row))
-    return table
+    design, count = record.design, len(groups.places)
+    is_validated, is_penalised = design.spec.folds is not None, design.spec.penalty is not None
+    is_solved, found = np.zeros(count, bool), dict[tuple[str | None, str], Array]()
+    if not (has_questions or design.derived or is_validated or is_penalised):
+        is_plain, found = summarise_groups(design, record.sums, record.inference)
+        is_solved = is_plain.take(groups.places, mode="clip") & groups.is_fitted
+    rest = np.flatnonzero(~is_solved)
+
+    def column(term: str | None, field: str) -> Array:
+        is_count = term is None and field in _COUNTS
+        # Taking each column out as it is put in order keeps one copy of the table in memory.
+        values = (
+            found.pop((term, field)).take(groups.places, mode="clip") if (term, field) in found else np.empty(count)
+        )
+        values[rest] = 0 if is_count else np.nan
+        return values.astype(np.int64) if is_count else values
+
+    names = [*STATISTICS, *(["cv_rmse"] if is_validated else []), *(["strength"] if is_penalised else [])]
+    statistics = {name: groups.dropped.copy() if name == "dropped" else column(None, name) for name in names}
+    terms: dict[str, dict[str, Array]] = {}
+    for term, field in list(found):
+        if term is not None:
+            terms.setdefault(term, {})[field] = column(term, field)
+
+    # The groups without a row differ only in their counts, unless each has a reason of its own.
+    alike = rest[:0] if design.failures else np.flatnonzero(~groups.is_fitted)
+    codes, statuses = np.zeros(count, np.int32), {"ok": 0}
+    for row in np.setdiff1d(rest, alike[1:], assume_unique=True).tolist():
+        entry = entry_of(row)
+        codes[row] = statuses.setdefault(entry["status"], len(statuses))
+        _enter(statistics, terms, row, entry)
+    codes[alike] = codes[alike[:1]]
+    return GroupTable(groups.levels, Coded(codes, list(statuses)), statistics, terms)
 
 
-def _enter(table: GroupTable, row: int, entry: dict[str, Any]) -> None:
-    table.status[row] = entry["status"]
-    for name, column in table.statistics.items():
+def _enter(statistics: dict[str, Array], terms: dict[str, dict[str, Array]], row: int, entry: dict[str, Any]) -> None:
+    for name, column in statistics.items():
         column[row] = (entry["penalty"] or {}).get(name) if name == "strength" else entry[name]
     rows = list(map(dict, entry["terms"]))
     for values, covariances in zip(rows, entry.get("vcov", ()), strict=False):
@@ -133,8 +121,8 @@ def _enter(table: GroupTable, row: int, entry: dict[str, Any]) -> None:
     rows += map(dict, entry.get("derived", ()))
     rows += [{"term": test["hypothesis"], "f": test["f"], "p": test["p"]} for test in entry.get("tests", ())]
     for values in rows:
-        fields = table.terms.setdefault(values.pop("term"), {})
+        fields = terms.setdefault(values.pop("term"), {})
         for field, value in values.items():
             if field not in fields:
-                fields[field] = np.full(len(table.status), None if field in ("exact", "note") else np.nan)
+                fields[field] = np.full(len(statistics["n"]), None if field in ("exact", "note") else np.nan)
             fields[field][row] = value

@@ -39,6 +39,15 @@ class Labels(NamedTuple):
         codes[used] = np.arange(len(used))
         return Labels(codes[self.codes], names_at(self.names, used))
 
+    def without_names(self, names: Sequence[str]) -> "Labels":
+        """Return the labels with some distinct names taken for missing values."""
+        codes = NameIndex(self.names).find(names) if self.names and names else np.zeros(0, np.int64)
+        if not (codes >= 0).any():
+            return self
+        return Labels(
+            np.where(np.isin(self.codes, codes), -1, self.codes.astype(np.int64)), self.names
+        ).without_unused()
+
     def with_missing_as(self, name: str) -> "Labels":
         """Return the labels with a name for the missing values."""
         if not (self.codes < 0).any():

@@ -69,6 +69,24 @@ def joined_names(first: Sequence[str], second: Sequence[str]) -> Sequence[str]:
     return TextNames(pa.concat_arrays([as_text(first), as_text(second)]))
 
 
+def packed(names: Sequence[str]) -> Sequence[str]:
+    """Return many names as an array: of numbers if each is spelled just as its number is, and otherwise of text."""
+    if isinstance(names, WholeNames) or len(names) <= FEW_NAMES:
+        return names
+    import pyarrow as pa
+
+    text = as_text(names)
+    try:
+        # A cast that fails is slow to say so.
+        text.slice(0, 64).cast(pa.int64())
+        wholes = text.cast(pa.int64())
+    except pa.ArrowInvalid:
+        return TextNames(text)
+    if not wholes.cast(text.type).equals(text):
+        return TextNames(text)
+    return WholeNames(np.frombuffer(wholes.buffers()[1], np.int64, len(wholes), 8 * wholes.offset))
+
+
 def as_text(names: Sequence[str]) -> Any:
     """Return names as an Arrow array of large strings."""
     import pyarrow as pa
@@ -126,7 +144,7 @@ class NameIndex:
         if isinstance(names, WholeNames) and len(wanted) <= FEW_NAMES:
             is_whole = [bool(_WHOLE.fullmatch(name)) and -(2**63) <= int(name) < 2**63 for name in wanted]
             numbers = np.array([int(name) if whole else 0 for name, whole in zip(wanted, is_whole, strict=True)], int)
-            return np.where(is_whole, self._numbers.find(numbers), -1)
+            return np.where(is_whole, self._numbers.find(numbers) if any(is_whole) else -1, -1)
         if len(names) > FEW_NAMES and not isinstance(names, list):
             # A scan takes time for every name, so many small searches are better served by a dict.
             self._scans += _SCANS_BEFORE_INDEX * len(wanted) < len(names)
