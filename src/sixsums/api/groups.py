@@ -78,9 +78,10 @@ def tabulate(
 ) -> GroupTable:
     """Return the table of groups. The plain ones are solved all at once, and the others one by one."""
     design, count = record.design, len(groups.places)
-    is_validated, is_penalised = design.spec.folds is not None, design.spec.penalty is not None
+    options = {"strength": design.spec.penalty, "cv_rmse": design.spec.folds}
+    further = [name for name, option in options.items() if option is not None]
     is_solved, found = np.zeros(count, bool), dict[tuple[str | None, str], Array]()
-    if not (has_questions or design.derived or is_validated or is_penalised):
+    if not (has_questions or design.derived or further):
         is_plain, found = summarise_groups(design, record.sums, record.inference)
         is_solved = is_plain.take(groups.places, mode="clip") & groups.is_fitted
     rest = np.flatnonzero(~is_solved)
@@ -94,7 +95,7 @@ def tabulate(
         values[rest] = 0 if is_count else np.nan
         return values.astype(np.int64) if is_count else values
 
-    names = [*STATISTICS, *(["cv_rmse"] if is_validated else []), *(["strength"] if is_penalised else [])]
+    names = [*STATISTICS, *further]
     statistics = {name: groups.dropped.copy() if name == "dropped" else column(None, name) for name in names}
     terms: dict[str, dict[str, Array]] = {}
     for term, field in list(found):

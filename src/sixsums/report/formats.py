@@ -81,6 +81,6 @@ def formatted_groups(result: GroupedResult, format: str, notes: Sequence[str]) -
         return as_json(result.to_dict())
     if format != "csv":
         return set_blocks(group_blocks(result, notes), format)
-    columns = result.table().columns()
-    lists = (column if isinstance(column, list) else column.tolist() for column in columns.values())
-    return as_csv([columns, *zip(*lists, strict=True)])
+    from .group_csv import groups_as_csv
+
+    return groups_as_csv(result.table())

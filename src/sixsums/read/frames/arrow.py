@@ -88,8 +88,14 @@ def labels_of(cells: Cells) -> Labels:
     elif types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType):
         raise DataError(f"Column {quoted(cells.column.name)} holds values of type {kind}, which cannot be levels.")
     elif not types.is_dictionary(kind):
-        is_ready = types.is_string(kind) or _is_identifier(kind)
-        array = (array if is_ready else array.cast(pa.large_string())).dictionary_encode()
+        if is_text(kind) or _is_identifier(kind):
+            array = array.dictionary_encode()
+        elif types.is_temporal(kind):
+            # Spelling every row would take far longer than spelling the distinct ones.
+            array = array.dictionary_encode()
+            array = pa.DictionaryArray.from_arrays(array.indices, array.dictionary.cast(pa.large_string()))
+        else:
+            array = array.cast(pa.large_string()).dictionary_encode()
     if not is_text(array.dictionary.type):
         array = pa.DictionaryArray.from_arrays(array.indices, pa.array(_names(array.dictionary), pa.string()))
     return replace(cells, text=array).labels()

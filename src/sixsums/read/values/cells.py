@@ -5,13 +5,15 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 
 from ...errors import DataError
-from ...exact.sums.cells import Labels, WholeNames
+from ...exact.sums.cells import Labels
+from ...exact.sums.names import FEW_NAMES
 from ...exact.sums.numbers import WHOLE_LIMIT, Numbers
 from ...exact.sums.plan import Array
 from ...wording import in_shell, quoted
@@ -21,11 +23,12 @@ from .calendars import Locate
 from .conventions import Conventions, missing_spellings, without_coded_levels
 from .spelling import FORTRAN, NUMBER, SPACERS, SPREADSHEET_ERROR, UNCALCULATED, standard_level
 
+if TYPE_CHECKING:
+    from .many_levels import Tidy
+
 MARKED = r"^[^a-zA-Z]*([0-9][.,]|[.,][0-9])"
 """A number that holds a point or a comma."""
 _ALL_ONES = bytes.maketrans(b"23456789", b"11111111")
-
-_MANY_LEVELS = 256
 
 
 def evidence_in(text: Any, kind: Kind) -> list[str]:
@@ -140,17 +143,18 @@ class Cells:
 
     def labels(self) -> Labels:
         """Read text that was stored as such, which is missing only if it is empty or the user says so."""
-        codes, distinct = self._encoded()
-        return self._relabelled(codes, distinct.to_pylist(), typed=False)
+        return self._relabelled(*self._encoded(), None)
 
     def typed_labels(self) -> Labels:
         """Read typed text, trimmed. Among numbers 2.0 is the level 2, but 007 is not 7, nor 1.10 the same as 1.1."""
         codes, distinct = self._encoded()
-        if (wholes := self._many_wholes(distinct)) is not None:
-            return Labels(codes, WholeNames(wholes))
-        names = [name and unicodedata.normalize("NFC", name.strip().rstrip("\0")) for name in distinct.to_pylist()]
+        labels = self._relabelled(codes, distinct, partial(self._tidied, codes))
+        return without_coded_levels(labels, self.conventions.reading)
+
+    def _tidied(self, codes: Array, typed: Sequence[str | None], their_codes: Sequence[int]) -> list[str | None]:
+        names = [name and unicodedata.normalize("NFC", name.strip().rstrip("\0")) for name in typed]
         missing = missing_spellings(self.conventions.reading)
-        for code, name in enumerate(names):
+        for code, name in zip(their_codes, names, strict=True):
             if name and name.startswith("#") and name not in missing and SPREADSHEET_ERROR.fullmatch(name):
                 raise self.refusal(int((codes == code).argmax()), "a level")
         if self.column.kind is Kind.NUMBER:
@@ -158,19 +162,7 @@ class Cells:
             mark = re.escape(self.conventions.decimal) if self.conventions.decimal else r"(?:\.|,(?!\d{3}$))"
             decimal = re.compile(rf"^(-?\d+){mark}(?:0+|(\d+))$")
             names = [name if not name or name.isdigit() else decimal.sub(_with_point, name) for name in names]
-        return without_coded_levels(self._relabelled(codes, names, typed=True), self.conventions.reading)
-
-    def _many_wholes(self, distinct: Any) -> Array | None:
-        """Return many IDs as numbers if each is spelled just as its number is, which spares Python a look at each."""
-        if len(distinct) < _MANY_LEVELS or distinct.null_count or self.conventions.reading.missing:
-            return None
-        try:
-            # A cast that fails is slow to say so.
-            distinct.slice(0, 64).cast(pa.int64())
-            wholes = distinct.cast(pa.int64())
-        except pa.ArrowInvalid:
-            return None
-        return values_of(wholes) if wholes.cast(distinct.type).equals(distinct) else None
+        return names
 
     def _encoded(self) -> tuple[Array, Any]:
         encoded = single(self.text)
@@ -181,8 +173,13 @@ class Cells:
             codes = np.where(nulls, -1, codes.astype(np.int64))
         return codes, encoded.dictionary
 
-    def _relabelled(self, codes: Array, names: Sequence[str | None], typed: bool) -> Labels:
-        missing = missing_spellings(self.conventions.reading, typed)
+    def _relabelled(self, codes: Array, distinct: Any, tidy: "Tidy | None") -> Labels:
+        missing = missing_spellings(self.conventions.reading, typed=tidy is not None)
+        if len(distinct) > FEW_NAMES:
+            from .many_levels import many_labels
+
+            return many_labels(codes, distinct, missing, tidy)
+        names = tidy(distinct.to_pylist(), range(len(distinct))) if tidy else distinct.to_pylist()
         return Labels(codes, []).renamed([None if n is None or n in missing else standard_level(n) for n in names])
 
 

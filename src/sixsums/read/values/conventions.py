@@ -61,8 +61,7 @@ def without_coded_levels(labels: Labels, reading: Reading) -> Labels:
     """Make the numbers that --missing names missing where they are the levels of a category."""
     if not reading.missing:
         return labels
-    codes = set(map(level_name, numbers_among(reading.missing)))
-    return labels.renamed([None if name in codes else name for name in labels.names])
+    return labels.without_names(list(set(map(level_name, numbers_among(reading.missing)))))
 
 
 class Conventions:
