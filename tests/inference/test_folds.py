@@ -187,3 +187,24 @@ def test_too_many_sums_other_folds_and_a_figure_are_refused(monkeypatch, run):
     for call in (lambda: sixsums.fit(ROWS, "y ~ x", folds=48), lambda: half + half):
         with refused(ModelError, "fewer --folds"):
             call()
+
+
+@pytest.mark.parametrize("formula", ["y ~ x * site + kind", "y ~ year + I(2*year)", "I(3*year) ~ year"])
+@pytest.mark.parametrize("is_compiled", [True, False])
+def test_many_folds_are_solved_together_with_the_bits_of_single_fits(formula, is_compiled, monkeypatch):
+    from sixsums.inference import cross_validation
+
+    rows, singly, held_out = DATA[::2].assign(kind=["first", *"ab" * 59, "only"]), [], cross_validation._held_out
+    monkeypatch.setattr("sixsums.estimators.batch_solver.is_compiled", lambda *_: is_compiled)
+    monkeypatch.setattr("sixsums.estimators.batch_folds.fits_at_once", lambda *_: 70)
+    monkeypatch.setattr(cross_validation, "_held_out", lambda *given: singly.append(1) or held_out(*given))
+    together = sixsums.fit(rows, formula, weights="w", folds=120).to_dict()
+    assert len(singly) <= 2
+    monkeypatch.setattr("sixsums.estimators.batch_folds.MOST_COLUMNS", 0)
+    assert sixsums.fit(rows, formula, weights="w", folds=120).to_dict() == together
+
+
+def test_an_error_whose_rounding_is_in_doubt_is_found_exactly(monkeypatch):
+    expected = sixsums.fit(CARS, folds=5).cv_rmse
+    monkeypatch.setattr("sixsums.inference.cross_validation.solve_folds", lambda *_: (np.ones(5, bool), 12000, 999))
+    assert sixsums.fit(CARS, folds=5).cv_rmse == expected

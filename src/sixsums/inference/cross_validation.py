@@ -1,14 +1,17 @@
 """The error of predicting each fold from the fit of all the other rows."""
 
+import math
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
+import numpy as np
+
+from ..estimators.batch_folds import solve_folds
 from ..estimators.estimate import Estimate
 from ..estimators.ordinary import Ordinary
 from ..exact.algebra.rounding import root
-from ..moments.folds import Folds
-from ..moments.products import Products
+from ..moments.folds import Folds, held_out_rss
 from ..wording import counted, listed, quoted
 from .distributions import defined
 
@@ -22,33 +25,35 @@ def cross_validated(e: Estimate) -> tuple[dict[str, Any], list[str]]:
     folds: Folds = e.sums.folds[()]
     if len(folds) < 2:
         return {"folds": len(folds), "cv_rmse": None}, [ONE_FOLD]
-    squares, unlearned = [], {}
-    for place, name in enumerate(folds.names):
-        own, lost = _held_out_exactly(e, folds, name)
-        squares.append(own / e.moments.total_weight)
-        if lost:
-            unlearned[place] = lost
-    statistics = {"folds": len(folds), "cv_rmse": defined(_root_of_sum(squares))}
-    return statistics, unlearned_warnings(e, folds, unlearned)
+    is_solved, total, doubt = solve_folds(e, folds)
+    rest = {fold: _held_out(e, folds, fold) for fold in np.flatnonzero(~is_solved).tolist()}
+    weight = e.moments.total_weight
+    error = _root_of_sum([total / weight, *(own / weight for own, _ in rest.values())], doubt / weight)
+    if error is None:
+        exact = sum(_held_out(e, folds, fold)[0] for fold in range(len(folds)))
+        error = root(*(exact / weight).as_integer_ratio())
+    unlearned = {fold: lost for fold, (_, lost) in rest.items() if lost}
+    return {"folds": len(folds), "cv_rmse": defined(error)}, unlearned_warnings(e, folds, unlearned)
 
 
-def _held_out_exactly(e: Estimate, folds: Folds, name: str) -> tuple[Fraction, list[int]]:
+def _held_out(e: Estimate, folds: Folds, fold: int) -> tuple[Fraction, list[int]]:
     """Return Σ w e² over one fold, and the columns that have a coefficient only through its rows."""
-    inside = folds.of(name)
-    outside = Ordinary(e.design, e.sums - inside)
-    residual = [*outside.regressed, Fraction(-1)]
-    moments = Products(e.design.layout, inside, e.columns.items, e.moments.names).select([*outside.kept, -1])
-    return moments.quadratic_form(residual, residual), sorted(set(e.kept) - set(outside.kept))
+    outside = Ordinary(e.design, e.sums - folds.of(fold))
+    rss = held_out_rss(outside, outside.moments, e.sums - outside.sums)
+    return Fraction(*rss), sorted(set(e.kept) - set(outside.kept))
 
 
-def _root_of_sum(parts: Sequence[Fraction]) -> float:
-    """Return the root of a sum, rounded once. Its own denominator would be as long as those of all its parts."""
+def _root_of_sum(parts: Sequence[Fraction], doubt: Fraction) -> float | None:
+    """Return the root of a sum rounded once, or None if that is in doubt.
+
+    The parts are cut short, since the denominator of their sum would be as long as all of theirs together.
+    """
     largest = max(parts)
-    shift = max(0, _BITS + largest.denominator.bit_length() - largest.numerator.bit_length())
-    low = sum((part.numerator << shift) // part.denominator for part in parts)
-    if (found := root(low, 1 << shift)) == root(low + len(parts), 1 << shift):
-        return found
-    return root(*sum(parts).as_integer_ratio())
+    unit = 1 << max(0, _BITS + largest.denominator.bit_length() - largest.numerator.bit_length())
+    low = sum(math.floor(part * unit) for part in [*parts, -doubt])
+    high = sum(math.ceil(part * unit) for part in [*parts, doubt])
+    found = root(max(low, 0), unit)
+    return found if found == root(high, unit) else None
 
 
 def unlearned_warnings(e: Estimate, folds: Folds, unlearned: Mapping[int, list[int]]) -> list[str]:
