@@ -1,5 +1,7 @@
 """From a design and its rows to the record of a fit."""
 
+from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from ..covariance import covariance_for
@@ -55,17 +57,30 @@ def reviewed_tally(design: Design, source: Source, scheduler: Any = None) -> tup
     return tally, tuple(review(design, tally, table))
 
 
-def _meats(record: Record, source: Source, gatherer: Any) -> dict[Cell, Meat]:
+def _gatherer_of(record: Record, gatherer: Any, group: Cell) -> Any:
+    """Return the gatherer of one group, or its meat if there is nothing to gather."""
+    e = record.estimate(group)
+    if not (e.rank and e.df_resid):
+        reason = "no residual degrees of freedom" if e.rank else "no term kept"
+        return Meat(remark=f"With {reason}, {record.inference.se} errors are undefined.")
+    if isinstance(e, Instrumented):
+        return StagesGatherer(gatherer, e, record.inference)
+    return gatherer(e, record.inference)
+
+
+def _meats(record: Record, source: Source, gatherer: Any) -> Mapping[Cell, Meat]:
+    gatherer_of = partial(_gatherer_of, record, gatherer)
+    if record.design.spec.by:
+        from ..covariance.stacked.gathering import stacked_meats
+
+        if stacked := stacked_meats(record.design, record.sums, record.inference, source, gatherer_of):
+            return stacked
     meats: dict[Cell, Meat] = {}
 
     def make(group: Cell) -> Any:
-        e = record.estimate(group)
-        if e.rank and e.df_resid:
-            if isinstance(e, Instrumented):
-                return StagesGatherer(gatherer, e, record.inference)
-            return gatherer(e, record.inference)
-        reason = "no residual degrees of freedom" if e.rank else "no term kept"
-        meats[group] = Meat(remark=f"With {reason}, {record.inference.se} errors are undefined.")
+        if not isinstance(made := gatherer_of(group), Meat):
+            return made
+        meats[group] = made
         return None
 
     for group, (own, total) in gather(record.design, record.sums, source, make).items():

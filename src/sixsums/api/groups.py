@@ -82,7 +82,7 @@ def tabulate(
     further = [name for name, option in options.items() if option is not None]
     is_solved, found = np.zeros(count, bool), dict[tuple[str | None, str], Array]()
     if not (has_questions or design.derived or further):
-        is_plain, found = summarise_groups(design, record.sums, record.inference)
+        is_plain, found = summarise_groups(design, record.sums, record.inference, record.meats)
         is_solved = is_plain.take(groups.places, mode="clip") & groups.is_fitted
     rest = np.flatnonzero(~is_solved)
 

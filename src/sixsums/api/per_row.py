@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any, Literal
 
 import numpy as np
@@ -25,6 +25,9 @@ from ..wording import counted, quoted
 from .frames import Finish, with_columns
 from .record import Record
 
+# Solving so many groups together takes about as long as setting up one alone, for a row that is to be predicted.
+_GROUPS_FOR_A_ROW = 1000
+
 
 def _influence_of(record: Record, names: Sequence[str]) -> Callable[[Rows], dict[str, Array]]:
     residuals = cache(lambda group: record.estimate(group).residuals(leverage=len(names) > 1))
@@ -33,7 +36,13 @@ def _influence_of(record: Record, names: Sequence[str]) -> Callable[[Rows], dict
         found = residuals(group)(rows)
         return {name: getattr(found, name) for name in names}
 
-    return lambda rows: scattered(rows, names, of_group)
+    together = None
+    if record.design.spec.by:
+        from ..estimators.rowwise.stacked_influence import stacked_residuals
+
+        stacked = stacked_residuals(record.design, record.sums, leverage=len(names) > 1)
+        together = partial(stacked.columns, names) if stacked else None
+    return lambda rows: scattered(rows, names, of_group, together)
 
 
 def column_of_rows(record: Record, source: Source, name: str) -> Any:
@@ -73,8 +82,12 @@ def stream_for(
 
 class Predicted:
     def __init__(self, record: Record, source: Source, back_transform: bool) -> None:
-        self._source = source
-        self._forecasts = Forecasts(record.design, source.table.schema, record.predictor, back_transform)
+        self._source, size, stacked = source, source.table.size, None
+        if record.design.spec.by and (size is None or size * _GROUPS_FOR_A_ROW >= record.sums.cells):
+            from ..inference.stacked_prediction import stacked_predictor
+
+            stacked = stacked_predictor(record.design, record.sums, record.inference, record.meats)
+        self._forecasts = Forecasts(record.design, source.table.schema, record.predictor, back_transform, stacked)
         self.notes: list[str] = []
 
     def __call__(self, verbatim: Literal["text", "typed"], finish: Finish) -> Iterator[Any]:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, ClassVar, Protocol
 
+from ..design.design import Design
+from ..design.layout import Block
 from ..design.rows import Rows
 from ..estimators.estimate import Estimate
 from ..exact.sums.plan import Array
@@ -24,6 +26,26 @@ class Inference:
     """None for classical errors."""
     absolute_sigma: bool = False
     lags: int | None = None
+
+    @property
+    def needs_leverage(self) -> bool:
+        return self.se in ("HC2", "HC3")
+
+
+def small_sample_factor(e: Estimate, inference: Inference, clusters: Any = None) -> Ratio:
+    """Return n/(n − p) for HC1 and HAC. For G clusters it is G/(G − 1), and for HC1 that times (n − 1)/(n − p)."""
+    is_scaled = inference.se in ("HC1", "HAC")
+    if clusters is None:
+        return (e.n, e.df_resid) if is_scaled else (1, 1)
+    return (clusters * (e.n - 1), (clusters - 1) * e.df_resid) if is_scaled else (clusters, clusters - 1)
+
+
+def score_blocks(design: Design) -> list[Block]:
+    """Return the design's terms with room for u as the first atom, where the kernel shares its products."""
+    return [
+        block._replace(polynomial={tuple(atom + 1 for atom in m): value for m, value in block.polynomial.items()})
+        for block in design.layout.blocks[:-1]
+    ]
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from ..estimators.rowwise.influence import Influence
 from ..estimators.rowwise.lagged import Lagged
 from ..exact.sums.plan import Array
 from ..wording import counted
-from .base import Inference, Meat
+from .base import Inference, Meat, small_sample_factor
 from .sandwich import Sandwich, ScoreGatherer
 
 
@@ -48,7 +48,8 @@ class _Gatherer(ScoreGatherer):
             return Meat(
                 remark=f"{counted(self._lags, 'lag')} need more than {counted(e.n, 'row')}, so there are no errors."
             )
-        return Meat(self._whitening.unwhitened(total.total, self.unit * Fraction(e.n, e.df_resid)), lags=self._lags)
+        factor = Fraction(*small_sample_factor(e, self.inference))
+        return Meat(self._whitening.unwhitened(total.total, self.unit * factor), lags=self._lags)
 
 
 class NeweyWest(Sandwich):

@@ -11,14 +11,14 @@ from ..estimators.estimate import Estimate
 from ..estimators.rowwise.influence import Influence
 from ..exact.algebra.blas import single_threaded
 from ..exact.sums.plan import Array
-from .base import Inference, Meat
+from .base import Inference, Meat, small_sample_factor
 from .heteroscedastic import Heteroscedastic, Squares, full_leverage, squared_multipliers
 from .sandwich import ScoreGatherer
 
 
 class _Gatherer(ScoreGatherer):
     def __init__(self, estimate: Estimate, inference: Inference) -> None:
-        if inference.se in ("HC2", "HC3") and not estimate.has_leverage:
+        if inference.needs_leverage and not estimate.has_leverage:
             raise ModelError(
                 f"{inference.se} errors need each row's leverage, which takes a fit without instruments, and at most "
                 f"{MOST_FOR_LEVERAGE:,} levels in the absorbed effects other than the largest. "
@@ -33,13 +33,12 @@ class _Gatherer(ScoreGatherer):
         for part, columns in self._whitening.lots(rows):
             with single_threaded():
                 products += columns * squares[part] @ columns.T
-        return Squares(products, is_full)
+        return Squares(products, bool(is_full.any()))
 
     def meat(self, total: Squares) -> Meat:
-        e = self.estimate
         if total.has_full_leverage:
             return full_leverage(self.inference)
-        factor = Fraction(e.n, e.df_resid) if self.inference.se == "HC1" else Fraction(1)
+        factor = Fraction(*small_sample_factor(self.estimate, self.inference))
         return Meat(self._whitening.unwhitened(total.sums, self.unit * factor))
 
 

@@ -73,10 +73,25 @@ def new_weights(rows: Rows) -> Array:
     return np.where(np.isfinite(weights) & (weights > 0), weights, np.nan)
 
 
-def scattered(rows: Rows, names: Sequence[str], work: Callable[[Cell, Rows], dict[str, Array]]) -> dict[str, Array]:
-    """Work on each group's rows, and return columns as long as the batch, with NaN in the rows that were left out."""
+def scattered(
+    rows: Rows,
+    names: Sequence[str],
+    work: Callable[[Cell, Rows], dict[str, Array]],
+    together: Callable[[Rows], tuple[Rows, dict[str, Array], Rows]] | None = None,
+) -> dict[str, Array]:
+    """Work on each group's rows, and return columns as long as the batch, with NaN in the rows that were left out.
+
+    `together` goes first, on all groups at once. It returns the rows that it served, their columns, and the rest.
+    """
     columns = {name: np.full(rows.batch.rows, np.nan) for name in names}
-    for group, part in by_group(rows):
-        for name, values in work(group, part).items():
+
+    def enter(part: Rows, found: dict[str, Array]) -> None:
+        for name, values in found.items():
             columns[name][slice(None) if part.positions is None else part.positions] = values
+
+    if together and len(rows):
+        served, found, rows = together(rows)
+        enter(served, found)
+    for group, part in by_group(rows):
+        enter(part, work(group, part))
     return columns

@@ -2,7 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -23,6 +25,9 @@ from .distributions import t_quantile
 from .estimability import dependences_of_categories, inestimable
 from .new_rows import NewRows, new_weights, scattered
 from .undoing import back_transformation, back_transformed_note
+
+if TYPE_CHECKING:
+    from .stacked_prediction import StackedPredictor
 
 COLUMNS = ("fit", "ci_low", "ci_high", "pi_low", "pi_high")
 NO_CELL, NO_EFFECT = "", "\0"
@@ -55,21 +60,30 @@ class Predictor:
             return fit, np.ldexp(self._error_unit * np.sqrt(quadratic), self._forms.quadratic_exponent)
 
     def __call__(self, rows: Rows) -> dict[str, Array]:
-        fit, error = self.fit_and_error(rows)
-        with np.errstate(over="ignore", invalid="ignore"):
-            of_mean = self.quantile * error
-            of_new = self.quantile * np.hypot(error, self.sigma / np.sqrt(new_weights(rows)))
-            return dict(zip(COLUMNS, (fit, fit - of_mean, fit + of_mean, fit - of_new, fit + of_new), strict=True))
+        return with_intervals(rows, *self.fit_and_error(rows), self.sigma, self.quantile)
 
     def doubts(self, rows: Rows) -> dict[str, int]:
         """Count the rows beyond each predictor's fitted range, and under NO_CELL those without a prediction."""
-        design = self._estimate.design
         counts = {NO_CELL: int(inestimable(self._estimate, rows).sum())} if self._has_empty_cells else {}
-        for name in (name for name in design.predictor_request.numbers if name in design.needed):
-            low, high, _ = self._estimate.sums.extent(design.atom_position[Name(name)])
-            values = rows.numbers[name].floats()
-            counts[name] = int(np.count_nonzero((values < low) | (values > high)))
-        return counts
+        return counts | extrapolations(self._estimate.design, rows, self._estimate.sums.extent)
+
+
+def with_intervals(rows: Rows, fit: Array, error: Array, sigma: Any, quantile: Any) -> dict[str, Array]:
+    """Return the columns of some predictions. `sigma` and `quantile` are those of one fit, or of each row's."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        of_mean = quantile * error
+        of_new = quantile * np.hypot(error, sigma / np.sqrt(new_weights(rows)))
+        return dict(zip(COLUMNS, (fit, fit - of_mean, fit + of_mean, fit - of_new, fit + of_new), strict=True))
+
+
+def extrapolations(design: Design, rows: Rows, extent: Callable[[int], Sequence[Any]]) -> dict[str, int]:
+    """Count the rows beyond each predictor's fitted range. `extent` gives an atom's least and greatest value."""
+    counts = {}
+    for name in (name for name in design.predictor_request.numbers if name in design.needed):
+        low, high, *_ = extent(design.atom_position[Name(name)])
+        values = rows.numbers[name].floats()
+        counts[name] = int(np.count_nonzero((values < low) | (values > high)))
+    return counts
 
 
 def value_range(e: Estimate, name: str) -> str:
@@ -87,10 +101,11 @@ class Forecasts(NewRows):
         schema: Schema,
         predictor_of: Callable[[Cell, Rows | None], Predictor],
         back_transform: bool = False,
+        stacked: "StackedPredictor | None" = None,
     ) -> None:
         design = without_instruments(design)
         super().__init__(design, schema, design.predictor_request)
-        self._predictor_of = predictor_of
+        self._predictor_of, self._stacked = predictor_of, stacked
         self._back = back_transformation(design) if back_transform else None
 
     def of_batch(self, batch: Batch) -> tuple[dict[str, Array], Counter[str], int]:
@@ -100,10 +115,11 @@ class Forecasts(NewRows):
         def of_group(group: Cell, part: Rows) -> dict[str, Array]:
             predictor = self._predictor_of(group, part)
             doubts.update(predictor.doubts(part))
-            columns = predictor(part)
-            return self._back.of_predictions(columns) if self._back else columns
+            return predictor(part)
 
-        return scattered(rows, COLUMNS, of_group), doubts, batch.rows - len(rows)
+        together = partial(self._stacked, doubts=doubts) if self._stacked else None
+        columns = scattered(rows, COLUMNS, of_group, together)
+        return self._back.of_predictions(columns) if self._back else columns, doubts, batch.rows - len(rows)
 
     def notes(self, doubts: Mapping[str, int], incomplete: int) -> list[str]:
         covariance = None if self.design.spec.by else self._predictor_of((), None).covariance

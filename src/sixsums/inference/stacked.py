@@ -13,6 +13,7 @@ from ..design.design import Design
 from ..estimators.batch_groups import solve_groups
 from ..estimators.estimate import Estimate
 from ..exact.algebra.rounding import rounded
+from ..exact.sums.by_cell import Cell
 from ..exact.sums.plan import Array
 from ..exact.sums.sums import Sums
 from .distributions import f_tail
@@ -22,16 +23,24 @@ Results: TypeAlias = dict[tuple[str | None, str], Any]
 """By term and field, with None in place of a term for the statistics of the whole fit."""
 
 
-def summarise_groups(design: Design, sums: Sums, inference: Inference) -> tuple[Array, Results]:
+def summarise_groups(
+    design: Design, sums: Sums, inference: Inference, meats: Mapping[Cell, Meat]
+) -> tuple[Array, Results]:
     """Return which groups have nothing dropped or doubtful, and the results of those, in the order of the sums."""
     if inference.se:
-        return np.zeros(len(sums.extents), bool), {}
-    is_solved, found = solve_groups(design, sums, partial(ask_for_summary, inference=inference))
-    return is_solved, with_tests(design, found, inference) if found else {}
+        from .stacked_errors import summarise_robustly
+
+        is_solved, results = summarise_robustly(design, sums, inference, meats)
+    else:
+        is_solved, found = solve_groups(design, sums, partial(ask_for_summary, inference=inference))
+        results = with_tests(design, found, inference) if found else {}
+    if (None, "f") not in results:
+        results[None, "f"], results[None, "f_p"] = np.full((2, sums.cells), np.nan)
+    return is_solved, results
 
 
 def ask_for_coefficients(e: Estimate) -> Results:
-    return {(name, "estimate"): rounded(e.coefficient(k)) for k, name in enumerate(e.names)}
+    return {(e.names[column], "estimate"): rounded(e.coefficient(k)) for k, column in enumerate(e.kept)}
 
 
 def ask_for_summary(e: Estimate, inference: Inference) -> Results:
@@ -39,16 +48,25 @@ def ask_for_summary(e: Estimate, inference: Inference) -> Results:
     statistics = {"n": rounded((e.n, 1)), **goodness(e)}
     if e.df_model and not e.design.is_curve:
         statistics["f"] = rounded_f(e, inference.absolute_sigma)
-    errors = zip(e.names, Classical(e, inference, Meat()).std_errors(), strict=True)
+    errors = zip(e.kept, Classical(e, inference, Meat()).std_errors(), strict=True)
     found: Results = {(None, field): value for field, value in statistics.items()}
-    return found | ask_for_coefficients(e) | {(name, "std_error"): error for name, error in errors}
+    return found | ask_for_coefficients(e) | {(e.names[column], "std_error"): error for column, error in errors}
 
 
-def with_tests(design: Design, found: Mapping[tuple[str | None, str], Array], inference: Inference) -> Results:
-    """Return the answers to `ask_for_summary` with their tests and intervals, and NaN for what is undefined."""
-    names = [name for name, field in found if field == "estimate"]
-    rank = sum(~np.isnan(found[name, "estimate"]) for name in names)
-    df = math.inf if inference.absolute_sigma else found[None, "n"] - rank
+def ranks_of(found: Mapping[tuple[str | None, str], Array]) -> Any:
+    return sum(~np.isnan(values) for (_, field), values in found.items() if field == "estimate")
+
+
+def with_tests(
+    design: Design, found: Mapping[tuple[str | None, str], Array], inference: Inference, df: Any = None
+) -> Results:
+    """Return the answers to `ask_for_summary` with their tests and intervals, and NaN for what is undefined.
+
+    `df` replaces the degrees of freedom of classical errors.
+    """
+    names, rank = [name for name, field in found if field == "estimate"], ranks_of(found)
+    if df is None:
+        df = math.inf if inference.absolute_sigma else found[None, "n"] - rank
     results: Results = {key: values for key, values in found.items() if key[0] is None}
     with np.errstate(all="ignore"):
         if (None, "f") in found:
@@ -62,7 +80,9 @@ def with_tests(design: Design, found: Mapping[tuple[str | None, str], Array], in
 
 def _overall_p(found: Mapping[tuple[str | None, str], Array], df_model: Any, df: Any) -> Array:
     # A perfect fit has no F, though its p-value is zero.
-    is_perfect = np.isnan(found[None, "f"]) & (found[None, "r2"] == 1) & (df > 0) & (df_model > 0)
+    is_perfect = (
+        np.isnan(found[None, "f"]) & (found[None, "rss"] == 0) & (found[None, "r2"] == 1) & (df > 0) & (df_model > 0)
+    )
     return np.where(is_perfect, 0.0, f_tail(found[None, "f"], df_model, df))
 
 

@@ -9,17 +9,20 @@ import flint
 import numpy as np
 
 from ..covariance.base import Covariance
+from ..covariance.sandwich import Sandwich
 from ..estimators.rowwise.arithmetic import ball, floats_of_balls
+from ..estimators.rowwise.forms import MOST_STACKED
 from ..exact.algebra.blas import single_threaded
 from ..exact.algebra.large import precision, product
 from ..exact.sums.plan import Array
 from ..wording import counted
 from .distributions import defined, f_tail
 
-_NEGLIGIBLE = 1e-16
+NEGLIGIBLE_VARIANCE = 1e-16
 """A robust variance that is zero comes out as the rounding of the residuals, below this share of the classical one."""
 _NEGLIGIBLE_IF_MENDED = 1e-12
 """The same for errors clustered several ways, whose negative variances are raised to zero in float64."""
+_NO_RESIDUAL = "The fit leaves no residual to estimate the error of some combination of these terms from."
 _balls = np.frompyfunc(ball, 1, 1)
 
 
@@ -40,7 +43,10 @@ def wald_test(
     if covariance.meat.clusters and count > covariance.df:
         clusters = counted(covariance.df + 1, "cluster")
         return Wald(reason=f"{clusters} are too few to test {counted(count, 'coefficient')} together.")
-    negligible = _NEGLIGIBLE_IF_MENDED if len(covariance.meat.clusters) > 1 else _NEGLIGIBLE
+    is_overall = isinstance(restrictions[0], int) and restrictions == list(range(e.centred, e.rank))
+    if is_overall and isinstance(covariance, Sandwich) and covariance.lacks_overall_test():
+        return Wald(reason=_NO_RESIDUAL)
+    negligible = _NEGLIGIBLE_IF_MENDED if len(covariance.meat.clusters) > 1 else NEGLIGIBLE_VARIANCE
     for accuracy in (96, 512, 4096):
         (shape, bits), (bread, _) = covariance.shape(accuracy), e.bread(accuracy)
         with precision(bits):
@@ -52,7 +58,7 @@ def wald_test(
         if statistic is not None:
             break
     if statistic is None or math.isnan(statistic):
-        return Wald(reason="The fit leaves no residual to estimate the error of some combination of these terms from.")
+        return Wald(reason=_NO_RESIDUAL)
     return Wald(defined(statistic / count), float(f_tail(statistic / count, count, float(covariance.df))))
 
 
@@ -73,10 +79,12 @@ def _statistic(gaps: Array, spread: Array, usual: Array, negligible: float) -> f
     correlations, scores = spread * units * units[:, None], gaps * units
     if any(score.rad() > 1e-14 * (1 + abs(score.mid())) for score in scores):
         return None
-    with single_threaded(), np.errstate(all="ignore"):
-        values, vectors = np.linalg.eigh(floats_of_balls(correlations))
-        if values[0] > 1e-5 * values[-1]:
-            return float(np.sum((floats_of_balls(scores) @ vectors) ** 2 / values))
+    # A few restrictions are solved in balls, so that the statistic is rounded once, as in a table of groups.
+    if len(gaps) > MOST_STACKED:
+        with single_threaded(), np.errstate(all="ignore"):
+            values, vectors = np.linalg.eigh(floats_of_balls(correlations))
+            if values[0] > 1e-5 * values[-1]:
+                return float(np.sum((floats_of_balls(scores) @ vectors) ** 2 / values))
     try:
         solved = flint.arb_mat(spread.tolist()).solve(flint.arb_mat(np.c_[gaps, usual].tolist()))
     except ZeroDivisionError:

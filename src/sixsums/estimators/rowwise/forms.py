@@ -16,6 +16,8 @@ from .arithmetic import BALLS, DOUBLE_DOUBLES, FLOATS, Arithmetic, ball, floats_
 from .features import Features, binary_exponent
 
 TOLERANCE = 1e-11
+MOST_STACKED = 32
+"""The most columns with which the rows of many groups are worked on together."""
 _ACCURACY = 160
 _VALUES_AT_ONCE = 1 << 17
 SMALLEST = 2.0**-900
@@ -37,8 +39,9 @@ class RowValues(NamedTuple):
 
 
 class RowForms:
-    def __init__(self, e: Estimate, residuals: bool, matrix_of: Matrix | None) -> None:
+    def __init__(self, e: Estimate, residuals: bool, matrix_of: Matrix | None, skips_floats: bool = False) -> None:
         kept, self._rank = e.kept, e.rank
+        self._arithmetics = (DOUBLE_DOUBLES,) if skips_floats else (FLOATS, DOUBLE_DOUBLES)
         self._residuals, self._perfect = residuals, residuals and not e.rss[0]
         self._features = features = Features(e, [*kept, len(e.names)] if residuals else kept)
         mean_square = (Fraction(*e.rss) if residuals else e.moments.product(-1, -1)) / e.moments.total_weight
@@ -177,9 +180,9 @@ class RowForms:
         """Return the forms: residuals to TOLERANCE · allowance in their unit, and others relative to themselves."""
         allowance = np.inf if self._perfect else allowance
         with np.errstate(all="ignore"), single_threaded():
-            result, good = self._attempt(rows, FLOATS, allowance)
+            result, good = self._attempt(rows, self._arithmetics[0], allowance)
             rest = np.flatnonzero(~(good & np.isfinite(result.linear)))
-            if len(rest):
+            if len(rest) and FLOATS in self._arithmetics:
                 part = rows if len(rest) == len(rows) else rows.take(rest)
                 (result.linear[rest], result.quadratic[rest]), good = self._attempt(part, DOUBLE_DOUBLES, allowance)
                 rest = rest[~(good & np.isfinite(result.linear[rest]))]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Any
 
 import flint
 import numpy as np
@@ -20,6 +21,17 @@ from .forms import SMALLEST, RowForms, in_lots
 COLUMNS = ("fitted", "residual", "leverage", "standardized", "studentized", "cooks_distance")
 # HC3 errors and PRESS divide by the square of 1 − h in float64, which must not underflow.
 _LEAST_COMPLEMENT = 2.0**-200
+# Up to so many rows times columns, double-doubles take little longer than float64. They give a fit the bits that it has
+# as one of many groups.
+_FEW_VALUES = 1 << 10
+
+
+def shares_left(weights: Array, residual: Array, leverage: Array, rss: Any) -> tuple[Array, Array, Array]:
+    """Return 1 − h, the share of the RSS that would be left without each row, and where either has lost digits."""
+    complement = 1 - leverage
+    remaining = 1 - weights / rss * residual**2 / complement
+    # Both are differences, which lose their digits in the few rows that dominate the fit.
+    return complement, remaining, (complement < 0.2) | (remaining < 0.2)
 
 
 class Residuals:
@@ -27,7 +39,8 @@ class Residuals:
 
     def __init__(self, e: Estimate, leverage: bool = True) -> None:
         self.estimate, self._leverage = e, leverage
-        self.forms = RowForms(e, residuals=True, matrix_of=e.bread if leverage else None)
+        is_small = e.is_exact and e.sums.rows * e.rank <= _FEW_VALUES
+        self.forms = RowForms(e, residuals=True, matrix_of=e.bread if leverage else None, skips_floats=is_small)
         # Residuals and weights are kept in units near their own size, so that no square overflows.
         self.weight_exponent = 2 * binary_exponent(e.moments.total_weight / e.n)
         self.score_exponent = self.forms.linear_exponent + self.weight_exponent
@@ -52,10 +65,8 @@ class Residuals:
             return Influence(self, rows, weights, counts, residual, unknown, unknown, unknown, [])
         with np.errstate(all="ignore"):
             leverage = np.ldexp(weights * quadratic, 2 * forms.quadratic_exponent + self.weight_exponent)
-            complement = 1 - leverage
-            remaining = 1 - weights / self.rss * residual**2 / complement
-            # Both are differences, which lose their digits in the few rows that dominate the fit.
-            doubtful = (complement < 0.2) | (remaining < 0.2) | faint
+            complement, remaining, doubtful = shares_left(weights, residual, leverage, self.rss)
+            doubtful |= faint
             if forms.is_wide:
                 doubtful |= np.minimum(quadratic, weights * quadratic) < SMALLEST
         settled = [(some, self._exactly(rows.take(some))) for some in in_lots(np.flatnonzero(doubtful))]
@@ -113,6 +124,10 @@ def _roots(balls: Array) -> Array:
     return np.array([value.sqrt() for value in balls], object)
 
 
+def _if_positive(df: Any) -> Array:
+    return np.where(df > 0, np.asarray(df, float), np.nan)
+
+
 def _may_be_zero(balls: Array) -> Array:
     return np.array([not value > 0 for value in balls], bool)
 
@@ -134,6 +149,12 @@ class Influence:
     """The share of the residual sum of squares that would be left without this row, if it is not `settled`."""
     settled: list[tuple[Array, dict[str, Array]]]
     """Positions of the rows that float64 does not serve, and their attributes as found in balls."""
+
+    @property
+    def of_fit(self) -> tuple[Any, Any, Any]:
+        """The RSS, the residual degrees of freedom and the number of parameters: of one fit, or of each row's."""
+        e = self.source.estimate
+        return self.source.rss, e.df_resid, e.n - e.df_resid
 
     def _mended(self, name: str, values: Array) -> Array:
         for some, found in self.settled:
@@ -158,22 +179,22 @@ class Influence:
     @cached_property
     def standardized(self) -> Array:
         """√w · e / (s √(1 − h))."""
+        rss, df, _ = self.of_fit
         with np.errstate(all="ignore"):
-            variance = self.source.rss / (self.source.estimate.df_resid or np.nan)
+            variance = rss / _if_positive(df)
             return self._mended("standardized", self.weighted_residual / np.sqrt(variance * self.complement))
 
     @cached_property
     def studentized(self) -> Array:
         """√w · e / (s √(1 − h)), with s from the fit without this row."""
-        df = self.source.estimate.df_resid - 1
+        rss, df, _ = self.of_fit
         with np.errstate(all="ignore"):
-            variance = self.source.rss * self.remaining / (df if df > 0 else np.nan)
+            variance = rss * self.remaining / _if_positive(df - 1)
             return self._mended("studentized", self.weighted_residual / np.sqrt(variance * self.complement))
 
     @cached_property
     def cooks_distance(self) -> Array:
         """standardized² · h / (p (1 − h))."""
         with np.errstate(all="ignore"):
-            e = self.source.estimate
-            distance = self.standardized**2 * self.leverage / ((e.n - e.df_resid) * self.complement)
+            distance = self.standardized**2 * self.leverage / (self.of_fit[2] * self.complement)
         return self._mended("cooks_distance", distance)

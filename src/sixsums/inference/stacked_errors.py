@@ -1,0 +1,58 @@
+"""The robust errors and the Wald F of many groups at once. Each is rounded once from the group's meat."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from ..covariance.base import Inference, Meat
+from ..covariance.sandwich import NEGLIGIBLE
+from ..covariance.stacked.meats import as_arrays
+from ..design.design import Design
+from ..estimators.batch_groups import solve_groups
+from ..estimators.estimate import Estimate
+from ..estimators.rowwise.stacked_forms import is_stackable
+from ..exact.algebra.rounding import rounded, rounded_root
+from ..exact.sums.by_cell import Cell
+from ..exact.sums.plan import Array
+from ..exact.sums.sums import Sums
+from ..moments.batch_forms import BatchSandwich
+from .stacked import Results, ask_for_summary, ranks_of, with_tests
+from .wald import NEGLIGIBLE_VARIANCE
+
+
+def summarise_robustly(
+    design: Design, sums: Sums, inference: Inference, meats: Mapping[Cell, Meat]
+) -> tuple[Array, Results]:
+    """Return what `summarise_groups` does, for robust errors."""
+    if not is_stackable(design, sums) or len(design.clusterings) > 1:
+        return np.zeros(sums.cells, bool), {}
+    robust = as_arrays(design, sums, inference, meats)
+
+    def ask(e: Estimate, *totals: Sums) -> Results:
+        return ask_for_summary(e, inference) | (_ask_for_errors(e, robust.sandwich(e, *totals)) if robust else {})
+
+    is_solved, found = solve_groups(design, sums, ask, *([robust.totals] if robust else []))
+    if not found:
+        return is_solved, {}
+    ranks = ranks_of(found)
+    df = robust.df(found[None, "n"] - ranks) if robust else np.full(sums.cells, np.nan)
+    for name in [name for name, field in found if field == "estimate"]:
+        error = found.pop((name, "robust"), np.nan)
+        found[name, "std_error"] = np.where((df > 0) & (error >= NEGLIGIBLE * found[name, "std_error"]), error, np.nan)
+    if (None, "f") in found:
+        df_model = ranks - design.formula.intercept
+        is_testable = (found.pop((None, "shortfall"), np.nan) <= 1 / NEGLIGIBLE_VARIANCE) & (df > 0)
+        is_testable &= not design.clusterings or df_model <= df
+        with np.errstate(all="ignore"):
+            found[None, "f"] = np.where(is_testable, found.pop((None, "wald"), np.nan) / df_model, np.nan)
+    return is_solved & robust.is_held if robust else is_solved, with_tests(design, found, inference, df)
+
+
+def _ask_for_errors(e: Estimate, sandwich: BatchSandwich) -> Results:
+    variances = zip(e.names, sandwich.variances(), strict=True)
+    wanted: Results = {(name, "robust"): rounded_root(variance) for name, variance in variances}
+    if e.df_model:
+        wanted[None, "wald"], wanted[None, "shortfall"] = map(
+            rounded, (sandwich.wald(), sandwich.shortfall(e.variance))
+        )
+    return wanted
