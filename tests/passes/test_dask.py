@@ -1,12 +1,16 @@
 """A Dask cluster gives the same bits, and its failures are named."""
 
 import os
+import pickle
 import signal
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
+import flint
+import numpy as np
 import pandas as pd
 import pytest
 from conftest import CARS
@@ -14,6 +18,10 @@ from sites import DATA
 
 import sixsums
 from sixsums import DataError
+from sixsums.design.rows import Rows
+from sixsums.moments.effects import solver
+from sixsums.passes.parcels import Parcel
+from sixsums.read.frames.streams import DaskTable
 
 
 @pytest.fixture(scope="module")
@@ -57,6 +65,115 @@ def test_a_dask_frame(cluster):
 
     frame, expected = dask.dataframe.from_pandas(DATA, npartitions=5), sixsums.fit(DATA, "y ~ x + kind")
     assert sixsums.fit(frame, "y ~ x + kind", scheduler=cluster) == sixsums.fit(frame, "y ~ x + kind") == expected
+
+
+def _alike(found, expected):
+    """Compare two documents, with their floats to 1e-10."""
+    if isinstance(expected, dict):
+        return found.keys() == expected.keys() and all(_alike(found[key], expected[key]) for key in expected)
+    if isinstance(expected, list | tuple):
+        return len(found) == len(expected) and all(map(_alike, found, expected))
+    return found == (pytest.approx(expected, rel=1e-10, abs=0) if isinstance(expected, float) else expected)
+
+
+@contextmanager
+def no_rows_here():
+    """Fail if this process makes rows of a batch. The workers are other processes."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Rows, "of", lambda *_: pytest.fail("Rows came to the client."))
+        yield
+
+
+# The errors wander, so that any result about order changes if the pieces change places.
+SERIES = DATA.assign(y=DATA.y.cumsum() + 60 * (DATA.index == 200), firm=DATA.index % 17, z=DATA.x + DATA.w).round(5)
+
+
+@pytest.fixture
+def cut_file(monkeypatch, tmp_path):
+    monkeypatch.setattr("sixsums.read.text.delimited.PIECE_BYTES", 4000)
+    SERIES.to_csv(path := tmp_path / "series.csv", index=False)
+    assert len(sixsums.fit(path, "y ~ x")._source.table.pieces(split=True)) > 2
+    return path
+
+
+@pytest.mark.parametrize(
+    ("formula", "options"),
+    [
+        ("y ~ x + kind", {"se": "HC3", "weights": "w"}),
+        ("y ~ x", {"se": "HAC", "lags": 100}),
+        ("y ~ x", {"cluster": "firm", "where": "kind != 'b'"}),
+        ("y ~ x", {"cluster": ["firm", "kind"]}),
+        ("y ~ w | firm + site", {"cluster": "kind"}),
+        ("y ~ 1 | firm | x ~ z", {"se": "HC1"}),
+        ("y ~ x", {"deming": 2}),
+        ("y ~ x", {"by": "kind", "se": "HAC"}),
+        ("y ~ x | site", {"by": "kind", "cluster": "firm"}),
+    ],
+)
+def test_robust_errors_are_gathered_on_the_workers(cluster, cut_file, monkeypatch, formula, options):
+    monkeypatch.setattr("sixsums.passes.dask._CHUNK_BYTES", 20_000)
+
+    def results(**more):
+        if "by" in options:
+            return sixsums.fit_groups(cut_file, formula, **options, **more).to_dicts()
+        return sixsums.fit(cut_file, formula, **options, **more).to_dict()
+
+    with no_rows_here():
+        found = results(scheduler=cluster)
+    assert _alike(found, results())
+
+
+@pytest.mark.parametrize("is_frame", [False, True])
+def test_a_check_on_the_workers_names_the_true_row(cluster, cut_file, is_frame):
+    import dask.dataframe
+
+    data = dask.dataframe.from_pandas(SERIES, npartitions=4) if is_frame else cut_file
+    with no_rows_here():
+        fit = sixsums.fit(data, "y ~ x + log(w) + site", se="HAC", scheduler=cluster)
+        found = fit.to_dict(check=True, means="site")
+    assert _alike(
+        found,
+        sixsums.fit(SERIES if is_frame else data, "y ~ x + log(w) + site", se="HAC").to_dict(check=True, means="site"),
+    )
+    assert ("row 201" if is_frame else "line 202") in str(found)
+
+
+def test_a_dask_frame_without_a_cluster_is_gathered_by_partition(monkeypatch):
+    import dask.dataframe
+
+    frame, options = dask.dataframe.from_pandas(SERIES, npartitions=4), {"se": "HAC"}
+    curve = sixsums.fit_curve(frame, "y ~ a * exp(b * w)", **options)
+    assert _alike(dict(curve.std_error), dict(sixsums.fit_curve(SERIES, "y ~ a * exp(b * w)", **options).std_error))
+    monkeypatch.setattr(DaskTable, "_batches", lambda *_: pytest.fail("The partitions were read one by one."))
+    found, expected = (sixsums.fit(data, "y ~ x", **options).to_dict(check=True) for data in (frame, SERIES))
+    assert _alike(found, expected)
+
+
+def test_the_workers_notice_changed_rows_and_a_fit_outlives_its_cluster(cluster, cut_file):
+    from distributed import Client
+
+    with Client(cluster.scheduler.address, set_as_default=False) as client:
+        fit, spare = (sixsums.fit(cut_file, "y ~ x", scheduler=client) for _ in range(2))
+        text = cut_file.read_text()
+        cut_file.write_text(text.replace(str(SERIES.y[230]), str(SERIES.y[230])[:-1] + "0"))
+        with no_rows_here(), pytest.raises(DataError, match="no longer match"):
+            spare.check()
+    cut_file.write_text(text)
+    assert str(fit.check()) == str(sixsums.fit(cut_file, "y ~ x").check())
+
+
+def test_a_parcel_keeps_every_bit_of_a_ball_and_carries_a_solver_that_has_factors(monkeypatch):
+    with flint.ctx.workprec(300):
+        third = flint.arb(1) / 3
+    monkeypatch.setattr(solver, "_PATIENCE", 0)
+    used = sixsums.fit(SERIES, "y ~ x | firm + site", se="HC1")._record.estimate().absorption.solver
+    sums = used._system.weights.floats()[:, None] * (np.arange(20)[:, None] % 17 > 0)
+    sums[17:] += (sums[:17].sum() - sums[17:].sum()) / 3
+    expected = used.solve(sums)
+    assert used._factors
+    ball, undefined, copy = pickle.loads(pickle.dumps(Parcel([third, flint.arb("nan"), used]))).value
+    assert (ball.mid().man_exp(), ball.contains(third), undefined.is_finite()) == (third.mid().man_exp(), True, False)
+    assert np.array_equal(copy.solve(sums), expected)
 
 
 def test_a_worker_killed_midway(cluster, pieces, write):

@@ -1,6 +1,8 @@
 """The questions put to an experiment: its analysis of variance, and its marginal means."""
 
+from dataclasses import dataclass
 from fractions import Fraction
+from operator import add, or_
 from typing import Any
 
 import numpy as np
@@ -13,7 +15,7 @@ from ..inference.held_values import Held, held_by_sums
 from ..inference.means import MarginalMeans
 from ..inference.partial_anova import partial_anova
 from ..inference.wanted_means import read_wanted
-from ..passes.revisit import Source, revisit
+from ..passes.revisit import Source, total_of
 from ..wording import listed
 from .applicability import require_no_effects, require_terms
 from .record import Record
@@ -49,16 +51,28 @@ def _held_by_rows(record: Record, source: Source | None, names: list[str]) -> He
         )
     design, n = record.design, record.estimate().n
 
-    def surveyed(rows: Rows) -> list[tuple[float, set[float]]]:
+    def surveyed(rows: Rows) -> _Survey:
         counts = rows.evaluate(design.weight) if design.weight and design.weighting == "counts" else 1
-        columns = (rows.numbers[name].floats() for name in names)
-        return [(float(np.nansum(column * counts / n)), _up_to_three_values(column)) for column in columns]
+        columns = [rows.numbers[name].floats() for name in names]
+        return _Survey([float(np.nansum(own * counts / n)) for own in columns], list(map(_up_to_three_values, columns)))
 
-    held = {}
-    for name, parts in zip(names, zip(*revisit(design, record.sums, source, surveyed), strict=True), strict=True):
-        values = sorted(set().union(*(own for _, own in parts)))
-        held[name] = tuple(map(Fraction, values if len(values) == 2 else [sum(share for share, _ in parts)]))
-    return held
+    found = total_of(design, record.sums, source, surveyed)
+    return {
+        name: tuple(map(Fraction, sorted(values) if len(values) == 2 else [mean]))
+        for name, mean, values in zip(names, found.shares, found.values, strict=True)
+    }
+
+
+@dataclass(frozen=True)
+class _Survey:
+    """What some rows add to each column's mean, and a few of its values."""
+
+    shares: list[float]
+    values: list[set[float]]
+    cells = 1
+
+    def __add__(self, later: "_Survey") -> "_Survey":
+        return _Survey(list(map(add, self.shares, later.shares)), list(map(or_, self.values, later.values)))
 
 
 def _up_to_three_values(column: Array) -> set[float]:

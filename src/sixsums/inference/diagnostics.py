@@ -86,6 +86,8 @@ class Evidence:
 
 
 class DiagnosticsGatherer:
+    names_rows = True
+
     def __init__(self, e: Estimate) -> None:
         self._estimate, self._residuals, design = e, e.residuals(), e.design
         layout, first, total_weight = design.layout, len(design.atoms), e.moments.total_weight

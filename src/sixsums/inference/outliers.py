@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,8 +18,8 @@ MOST_HIDDEN = 10
 
 class Suspect(NamedTuple):
     size: float
-    rows: Rows
-    """Just that row, which is asked for its place only if it is reported."""
+    rows: Rows | str
+    """Just that row, which is asked for its place only if it is reported; or the place itself."""
     residual: float = 0.0
     """√w · e / √RSS."""
     basis: Array | None = None
@@ -27,7 +27,11 @@ class Suspect(NamedTuple):
 
     @property
     def place(self) -> str:
-        return self.rows.place(0)
+        return self.rows if isinstance(self.rows, str) else self.rows.place(0)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Travel from a worker without the row, which holds its whole batch."""
+        return Suspect, (self.size, self.place, self.residual, self.basis)
 
 
 class Standouts(NamedTuple):

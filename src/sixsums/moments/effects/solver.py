@@ -30,6 +30,10 @@ class Solver:
         self.accuracy = 1e-13
         """About the relative error of the sum of squares that the last solution explains."""
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave the factors out, which cannot be pickled."""
+        return {**vars(self), "_factors": None}
+
     def _among_rest(self, levels: Array, effect: int) -> Array:
         return levels - self._system.sizes[self._system.largest] if effect > self._system.largest else levels
 
