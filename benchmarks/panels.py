@@ -96,6 +96,8 @@ def absorbed(effects, cluster=None):
 
 def category(**options):
     frame = _panel(100_000, people=1000)
+    frame["pair"] = frame.index // 2
+    frame["fifty"] = frame.index // 50
     return Contest(lambda: sixsums.fit(frame, "y ~ x1 + x2 + C(person)", **options).to_dict())
 
 
@@ -115,4 +117,6 @@ CASES = {
     "category of 1,000 levels, 100,000 rows, HC1": partial(category, se="HC1"),
     "category of 1,000 levels, 100,000 rows, clustered by it": partial(category, cluster="person"),
     "category of 1,000 levels, 100,000 rows, clustered by year": partial(category, cluster="year"),
+    "category of 1,000 levels, 100,000 rows, 2,000 clusters across it": partial(category, cluster="fifty"),
+    "category of 1,000 levels, 100,000 rows, 50,000 clusters across it": partial(category, cluster="pair"),
 }

@@ -8,6 +8,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import asdict
 
 import flint
 import numpy as np
@@ -128,13 +129,14 @@ def test_a_check_on_the_workers_names_the_true_row(cluster, cut_file, is_frame):
     import dask.dataframe
 
     data = dask.dataframe.from_pandas(SERIES, npartitions=4) if is_frame else cut_file
+
+    def results(data, **options):
+        fit = sixsums.fit(data, "y ~ x + log(w) + site", se="HAC", **options)
+        return fit.to_dict(), asdict(fit.check()), fit.means("site").to_dicts()
+
     with no_rows_here():
-        fit = sixsums.fit(data, "y ~ x + log(w) + site", se="HAC", scheduler=cluster)
-        found = fit.to_dict(check=True, means="site")
-    assert _alike(
-        found,
-        sixsums.fit(SERIES if is_frame else data, "y ~ x + log(w) + site", se="HAC").to_dict(check=True, means="site"),
-    )
+        found = results(data, scheduler=cluster)
+    assert _alike(found, results(SERIES if is_frame else data))
     assert ("row 201" if is_frame else "line 202") in str(found)
 
 
@@ -145,8 +147,8 @@ def test_a_dask_frame_without_a_cluster_is_gathered_by_partition(monkeypatch):
     curve = sixsums.fit_curve(frame, "y ~ a * exp(b * w)", **options)
     assert _alike(dict(curve.std_error), dict(sixsums.fit_curve(SERIES, "y ~ a * exp(b * w)", **options).std_error))
     monkeypatch.setattr(DaskTable, "_batches", lambda *_: pytest.fail("The partitions were read one by one."))
-    found, expected = (sixsums.fit(data, "y ~ x", **options).to_dict(check=True) for data in (frame, SERIES))
-    assert _alike(found, expected)
+    fits = (sixsums.fit(data, "y ~ x", **options) for data in (frame, SERIES))
+    assert _alike(*((fit.to_dict(), asdict(fit.check())) for fit in fits))
 
 
 def test_the_workers_notice_changed_rows_and_a_fit_outlives_its_cluster(cluster, cut_file):

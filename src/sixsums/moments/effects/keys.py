@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from ...design.levels import by_value, sort_levels
 from ...design.rows import Rows
 from ...exact.sums.cells import Labels, WholeNames, cell_codes, united_numbers
+from ...exact.sums.names import NumberIndex
 from ...exact.sums.plan import Array
 from ...read.buffers import as_arrow, as_texts, values_of
 from ...read.table import Kind
@@ -108,30 +109,14 @@ class Index:
     """Finds keys among some distinct ones, in a time that does not grow with the number of those."""
 
     def __init__(self, keys: Any) -> None:
-        self._is_whole = pa.types.is_integer(keys.type)
         self._keys = keys
+        self._of_numbers = NumberIndex(values_of(keys)) if pa.types.is_integer(keys.type) else None
         self._of_names: dict[str, int] | None = None
-        if self._is_whole:
-            numbers = values_of(keys)
-            self._low, self._high = int(numbers.min()), int(numbers.max())
-            self._is_dense = self._high - self._low <= 4 * len(numbers)
-            if self._is_dense:
-                self._places = np.full(self._high - self._low + 1, -1)
-                self._places[numbers - self._low] = np.arange(len(numbers))
-            else:
-                self._places = np.argsort(numbers, kind="stable")
-                self._sorted = numbers[self._places]
 
     def find(self, keys: Any) -> Array:
         """Return the position of each key, or −1."""
-        if self._is_whole and pa.types.is_integer(keys.type):
-            wanted = values_of(keys)
-            if self._is_dense:
-                found = self._places.take(wanted - self._low, mode="clip")
-                found[(wanted < self._low) | (wanted > self._high)] = -1
-                return found
-            places = np.minimum(np.searchsorted(self._sorted, wanted), len(self._sorted) - 1)
-            return np.where(self._sorted[places] == wanted, self._places[places], -1)
+        if self._of_numbers and pa.types.is_integer(keys.type):
+            return self._of_numbers.find(values_of(keys))
         if self._of_names is None:
             self._of_names = {name: k for k, name in enumerate(_as_text(self._keys).to_pylist())}
         return np.array([self._of_names.get(name, -1) for name in _as_text(keys).to_pylist()], np.intp)
