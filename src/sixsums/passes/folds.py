@@ -14,7 +14,7 @@ from ..exact.sums.sums import Sums
 from ..moments.folds import Folds, check_fold_sums
 from .scan import sum_rows
 
-_VALUES_AT_ONCE = 1 << 22
+_VALUES_AT_ONCE = 1 << 23
 """Sorting rows into their folds copies them, so it is done a stretch at a time."""
 
 
