@@ -16,7 +16,7 @@ from sixsums.sklearn import ElasticNet, Lasso, LinearRegression, Ridge
 @pytest.mark.parametrize("kind", [LinearRegression, Ridge, Lasso, ElasticNet])
 def test_scikit_learns_own_checks(kind, monkeypatch):
     # The checks make hundreds of fits, and a shorter path keeps the same contract.
-    monkeypatch.setattr("sixsums.estimators.penalised.path.STRENGTHS", 4)
+    monkeypatch.setattr("sixsums.estimators.penalised.path.STRENGTHS", 3)
     outcomes = check_estimator(kind(), on_fail=None, on_skip=None)
     assert len(outcomes) > 40
     assert [(o["check_name"], o["exception"]) for o in outcomes if o["status"] == "failed"] == []

@@ -128,6 +128,20 @@ def test_the_units_of_the_response_do_not_decide_what_is_tried():
         assert max(small, large) < 1.01 * sixsums.fit(x=x, y=y, folds=10).cv_rmse
 
 
+@pytest.mark.parametrize("share", [0, 1])
+def test_weaker_strengths_are_tried_while_the_error_falls(share):
+    common, apart, noise = np.random.default_rng(4).normal(size=(3, 40))
+    rows = {"x": np.c_[common, common + 1e-3 * apart], "y": common + 0.1 * apart + 0.001 * noise}
+    fit = sixsums.fit(**rows, penalty=share)
+    assert (len(fit.path()) > 100, fit.cv_rmse < 1.05 * sixsums.fit(**rows, folds=10).cv_rmse) == (True, True)
+    assert len(sixsums.fit(CARS, penalty=share).path()) == 100
+
+
+def test_ridge_is_exact_where_its_whole_numbers_just_pass_63_bits():
+    x, y = [0, 2**31], [0, 1]
+    assert sixsums.fit(x=x, y=y, penalty="ridge", strength=3).exact["x"] == Fraction(1, 2**33)
+
+
 def test_copies_share_their_coefficient_and_constants_are_named():
     x, y = planted("plain")
     rows = {"y": y, "a": x[:, 0], "b": x[:, 1], "copy": -2 * x[:, 0], "one": np.ones(30), "tenths": 0.1 * 3 + y - y}
@@ -209,7 +223,8 @@ def test_the_figure_shows_the_path(run):
         sixsums.fit(CARS).plot("path")
 
 
-def test_whatever_needs_standard_errors_is_refused():
+def test_whatever_needs_standard_errors_is_refused(run):
+    assert "--anova is not for penalised" in run("fit", "unread.csv", "--penalty", "lasso", "--anova").err
     fit, plain = (sixsums.fit(DATA, "y ~ w + site", **options) for options in ({"penalty": "ridge"}, {}))
     groups = sixsums.fit_groups(DATA, "y ~ w", by="site", penalty="ridge", strength=1)
     calls = [fit.anova, fit.vif, fit.check, fit.calibrate, fit.detection_limits, fit.explain, fit.page, groups.plot]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 from ..caching import cached_property
 from ..covariance.base import Covariance
 from ..covariance.classical import Classical
-from ..errors import UsageError
+from ..errors import ModelError, UsageError
 from ..exact.sums.plan import Array
 from ..files import PathLike
 from ..options.declaring import check_keywords, with_keywords
@@ -399,7 +399,11 @@ class Fit(Fitted):
     def _scene(self, data: Any, options: SceneOptions, points: bool = True) -> "Scene":
         from .scenes import scene_of
 
-        require_no_penalty(self._record.design, 'A lesson, or any figure but one fit\'s "path" and "coefficients",')
+        if self._record.design.spec.penalty is not None:
+            raise ModelError(
+                'Lessons and most figures are not for penalised fits. Draw the kind "coefficients", or the "path" of '
+                "one fit. Among groups, choose one with --where."
+            )
         require_no_bar(self._record.design, 'A lesson, or a figure of any kind but "coefficients",')
         return scene_of(self, data, options, points)
 

@@ -142,7 +142,7 @@ class Splits:
         """
         kept = [*[0] * self._centred, *(np.flatnonzero(self.varies[0, :-1]) + 1), -1]
         factor, gram = self._weights[0, 0] * strength.denominator, self._folds.sum(axis=0)
-        gram = gram * factor + np.diag([0, *self._spreads[0, :-1] * strength.numerator, 0])
+        gram = gram * factor + np.diag(np.array([0, *self._spreads[0, :-1] * strength.numerator, 0], object))
         names, divisors = [""] * len(kept), self._divisors[kept].tolist()
         return Moments(names, gram[np.ix_(kept, kept)].tolist(), divisors, self._divisor * factor)
 

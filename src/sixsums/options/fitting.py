@@ -29,7 +29,7 @@ class PenaltyOptions(TypedDict, total=False):
     penalty: Annotated[
         str | float | None, Option("Shrink the coefficients: ridge, lasso, or an elastic net's share of lasso.", "KIND")
     ]
-    strength: Annotated[float | None, Option("The penalty's λ; the folds choose it by default.", "λ", float)]
+    strength: Annotated[float | None, Option("The penalty's strength; the folds choose by default.", "LAMBDA", float)]
     folds: Annotated[Any, Option("Cross-validate: deal the rows into N folds, or take a column's values.", "N|COL")]
 
 

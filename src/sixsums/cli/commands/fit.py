@@ -5,6 +5,8 @@ from typing import Any
 import click
 
 from ... import UsageError
+from ...options.given import flags_given
+from ...options.questions import Questions
 from ..flags import Command, examples, flags
 from ..reporting import REPORTING, check_outputs, needs_rows, report
 from .arguments import DATA_AND_FORMULA, FITTING, PENALTY, GroupOptions, fit_given
@@ -28,5 +30,8 @@ def fit(data: str | None = None, formula: str | None = None, by: list[str] | Non
     """
     if "sums" in options and (refused := sorted(options.keys() & {"check", "rows", "calibrate", "against"})):
         raise UsageError(f"--{refused[0]} needs the rows, which --sums do not give.")
+    asked = [flag for flag in flags_given(options, Questions) if flag not in ("--at", "--back-transform", "--exact")]
+    if "penalty" in options and asked:
+        raise UsageError(f"{asked[0]} is not for penalised fits, which have no standard errors. Leave out --penalty.")
     check_outputs(options, data, is_grouped=bool(by))
     report(fit_given(data, formula, options, by, again=needs_rows(options)), options)

@@ -17,6 +17,8 @@ from .polishing import bits_for, polished, problems_of
 
 STRENGTHS = 100
 _STRONGEST_RIDGE, _WEAKEST_RIDGE = 1e3, 1e-5
+_STRETCH, _FURTHEST = 20, 1e-5
+"""How many strengths are added at a time, and how far below the usual ones float64 can still rank them."""
 _FOUR_DIGITS = Context(prec=4, rounding=ROUND_CEILING)
 _ACCURACY = 1e-11
 _BEYOND_RANGE = "The penalised fit lies beyond the range of float64. Rescale the data, or the weights."
@@ -32,9 +34,11 @@ class Path:
             if not (np.isfinite(self._data.units).all() and self._data.units.min() > 1e-300):
                 raise ModelError(_BEYOND_RANGE)
             self._arithmetic = in_floats(self._data.target.shape[1])
-            self.strengths = sorted({*self._usual_strengths(rows), *filter(None, [strength])}, reverse=True)
-            self._slopes = self._follow()
+            self.strengths: list[float] = []
+            self._slopes = np.empty((len(splits), 0, self._data.target.shape[1]))
             """By set of rows, strength and predictor."""
+            usual, further = self._grid(rows)
+            self._follow(sorted({*usual, *filter(None, [strength])}, reverse=True))
             self.errors: Array | None = None
             """The root mean square of the held-out errors, at each strength."""
             self.std_errors: Array | None = None
@@ -42,7 +46,7 @@ class Path:
             """The greatest strength whose mean square error is within a standard error of the least."""
             self.chosen = self.strengths.index(strength) if strength else 0
             if len(splits) > 1:
-                self._cross_validate(chooses=not strength)
+                self._cross_validate(None if strength else further)
 
     @property
     def strength(self) -> float:
@@ -59,10 +63,10 @@ class Path:
         with np.errstate(over="ignore"):
             return np.asarray(self._slopes[0] * self._data.units[0, -1] / self._data.units[0, :-1])
 
-    def _usual_strengths(self, rows: int) -> list[float]:
-        """Return strengths in even ratios, from one that leaves next to nothing to one that changes next to nothing.
+    def _grid(self, rows: int) -> tuple[list[float], list[float]]:
+        """Return falling strengths in even ratios: the usual ones, and weaker ones for nearly dependent columns.
 
-        For the lasso they are glmnet's. They have four digits, so that a printed one gives the same fit again.
+        The lasso's usual ones are glmnet's. All have four digits, so that a printed one gives the same fit again.
         """
         data, highs, lows = self._data, [], []
         if self._share:
@@ -72,31 +76,42 @@ class Path:
         if self._share < 1:
             highs.append(_STRONGEST_RIDGE / (1 - self._share))
             lows.append(_WEAKEST_RIDGE / (1 - self._share))
-        exact = np.geomspace(min(highs), min(lows), STRENGTHS).tolist()
-        return [float(_FOUR_DIGITS.create_decimal(f"{value:.14g}")) for value in exact]
+        exact = np.geomspace(min(highs), min(lows), STRENGTHS)
+        weaker = exact[-1] * (exact[1:] / exact[0])
+        grid = [*exact, *weaker[weaker >= exact[-1] * _FURTHEST]]
+        strengths = [float(_FOUR_DIGITS.create_decimal(f"{value:.14g}")) for value in grid]
+        return strengths[:STRENGTHS], strengths[STRENGTHS:]
 
     def _problems(self, strength: float) -> Problems:
         return problems_of(self._data, strength * self._share, strength * (1 - self._share))
 
-    def _follow(self) -> Array:
-        strengths, (sets, width) = self.strengths, self._data.target.shape
-        found, start = np.empty((sets, len(strengths), width)), np.zeros((sets, width))
-        for k, strength in enumerate(strengths):
+    def _follow(self, weaker: list[float]) -> None:
+        """Carry the path on to some weaker strengths."""
+        done, strengths = len(self.strengths), self.strengths + weaker
+        found = np.pad(self._slopes, ((0, 0), (0, len(weaker)), (0, 0)))
+        for k in range(done, len(strengths)):
+            start = last = found[:, max(k - 1, 0)]
             if k > 1:
                 # While its signs stay, the lasso is linear in the strength, and this guess needs no solve.
-                last, before = found[:, k - 1], found[:, k - 2]
-                reach = min((strengths[k - 1] - strength) / (strengths[k - 2] - strengths[k - 1]), 2)
-                start = last + (last - before) * reach
+                reach = min((strengths[k - 1] - strengths[k]) / (strengths[k - 2] - strengths[k - 1]), 2)
+                start = last + (last - found[:, k - 2]) * reach
                 start[start * last <= 0] = 0
-            found[:, k] = start = minimum(self._problems(strength), start, self._arithmetic)
-        return found
+            found[:, k] = minimum(self._problems(strengths[k]), start, self._arithmetic)
+        self.strengths, self._slopes = strengths, found
 
-    def _cross_validate(self, chooses: bool) -> None:
-        splits, units = self._splits, self._data.units[:, -1]
-        residuals = np.concatenate([self._slopes[1:], np.full((len(splits) - 1, len(self.strengths), 1), -1.0)], axis=2)
-        products = residuals @ splits.held_out(self._data)
-        in_own_units = (products * residuals).sum(axis=2).clip(min=0)
-        squares, shares = in_own_units * (units[1:, None] / units[0]) ** 2, splits.fold_shares
+    def _mean_squares(self, held_out: Array) -> tuple[Array, Array]:
+        """Return each fold's mean square error at each strength, over that of the response; and half its gradient."""
+        residuals = np.pad(self._slopes[1:], ((0, 0), (0, 0), (0, 1)), constant_values=-1)
+        products, units = residuals @ held_out, self._data.units[:, -1:]
+        return (products * residuals).sum(axis=2).clip(min=0) * (units[1:] / units[0]) ** 2, products[:, :, :-1]
+
+    def _cross_validate(self, further: list[float] | None) -> None:
+        """Find the errors. Given `further` strengths, go on to those while they may gain, and choose the best."""
+        held_out, shares, units = self._splits.held_out(self._data), self._splits.fold_shares, self._data.units[:, -1]
+        chooses, (squares, gradients) = further is not None, self._mean_squares(held_out)
+        while further and self._may_gain(shares @ squares):
+            self._follow(further[:_STRETCH])
+            further, (squares, gradients) = further[_STRETCH:], self._mean_squares(held_out)
         means = shares @ squares
         spreads = np.sqrt(shares @ (squares - means) ** 2 / (len(shares) - 1))
         if not np.isfinite(spreads).all():
@@ -108,7 +123,18 @@ class Path:
         self.errors = np.sqrt(means) * units[0]
         self.std_errors = np.where(means > 0, spreads / (2 * np.sqrt(means)), 0) * units[0]
         allowed = _ACCURACY * means[self.chosen] * (units[0] / units[1:]) ** 2
-        self.errors[self.chosen] = self._exact_error(products[:, self.chosen, :-1], allowed)
+        self.errors[self.chosen] = self._exact_error(gradients[:, self.chosen], allowed)
+
+    def _may_gain(self, means: Array) -> bool:
+        """Say whether weaker strengths may do better, in a fit that is not yet all but perfect.
+
+        They may if the error is still falling, or has not risen and some columns differ too little to have been used.
+        """
+        recent, earlier = means[-_STRETCH:].min(), means[:-_STRETCH].min(initial=np.inf)
+        if recent < 1e-10 or means[-1] > 1.01 * means.min():
+            return False
+        variances = np.linalg.eigvalsh(self._data.gram[0])
+        return bool(recent < 0.99 * earlier or ((variances > 1e-12) & (variances < 1e-3)).any())
 
     def _exact_error(self, gradients: Array, allowed: Array) -> float:
         """Return the error at the chosen strength, after polishing each fold whose mean square is in more doubt."""

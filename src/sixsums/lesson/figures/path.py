@@ -25,7 +25,7 @@ def draw_path(e: Penalised, response: str, options: SheetOptions, ax: Any) -> Fi
     path, has_errors = e.path, e.path.errors is not None
     if ax is not None and len(given_axes(ax)) not in (1, 1 + has_errors):
         raise UsageError(f"This path needs one axes{', or two to show its errors' if has_errors else ''}.")
-    check_drawable(path.standardised)
+    check_drawable(np.append(path.standardised, path.strengths[0]))
 
     def add_axes(figure: Figure) -> list[Any]:
         return list(figure.subplots(2, sharex=True, height_ratios=(3, 2))) if has_errors else [figure.add_subplot()]
