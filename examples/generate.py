@@ -46,6 +46,21 @@ def bonds():
     return pd.DataFrame(rows, columns=["glue", "surface", "primed", "strength"])
 
 
+def returns(days=260):
+    """Daily returns in percent. The airline's beta rises from 0.8 to 1.6 in the summer; the utility's stays at 0.4."""
+    random = np.random.default_rng(4)
+    market, rise = random.normal(0.03, 1, days), 1 / (1 + np.exp(-(np.arange(days) - 130) / 6))
+    betas = {"airline": 0.8 + 0.8 * rise, "utility": np.full(days, 0.4)}
+    dates = pd.bdate_range("2025-01-02", periods=days)
+    stocks = [
+        pd.DataFrame(
+            {"date": dates, "ticker": name, "market": market, "stock": beta * market + random.normal(0, 0.6, days)}
+        )
+        for name, beta in betas.items()
+    ]
+    return pd.concat(stocks).sort_values("date", kind="stable").round({"market": 2, "stock": 2})
+
+
 if __name__ == "__main__":
-    for make in (wages, firms, bonds):
+    for make in (wages, firms, bonds, returns):
         make().to_csv(f"{make.__name__}.csv", index=False)

@@ -2,8 +2,10 @@ import json
 import os
 import re
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
 
 import pytest
 from hypothesis import settings
@@ -91,3 +93,18 @@ def small_chunks(monkeypatch):
 
     monkeypatch.setattr(chunks, "CHUNK_BYTES", 2048)
     monkeypatch.setattr(delimited, "HEAD_BYTES", 1024)
+
+
+@pytest.fixture(scope="session")
+def kernel():
+    """Makes the compiled kernel serve small inputs too, as it does once a process has met a large one."""
+    from sixsums.exact.sums import engines, plain
+
+    assert engines.engine(10**9) is not plain
+
+
+@pytest.fixture
+def without_kernel():
+    from sixsums.exact.sums import engines, plain
+
+    return partial(mock.patch.object, engines, "_kernel", plain)

@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from .api.entry import check_output, explain_sums, fit, fit_curve, fit_groups, load, merge, progress_to
     from .api.fit import Fit
     from .api.grouped import GroupedFits
+    from .api.rolling import fit_rolling, save_rolling
+    from .api.rolling_fits import RollingFits
     from .api.tabulating import table
 
 __version__ = "0.1.0"
@@ -18,6 +20,7 @@ __all__ = [
     "Fit",
     "GroupedFits",
     "ModelError",
+    "RollingFits",
     "SixsumsError",
     "UsageError",
     "check_output",
@@ -25,9 +28,11 @@ __all__ = [
     "fit",
     "fit_curve",
     "fit_groups",
+    "fit_rolling",
     "load",
     "merge",
     "progress_to",
+    "save_rolling",
     "table",
 ]
 
@@ -37,7 +42,8 @@ if not TYPE_CHECKING:
         """Load a function on first use, so that the command can set NumPy up before it is imported."""
         if name not in __all__:
             raise AttributeError(f"module 'sixsums' has no attribute {name!r}")
-        globals()[name] = getattr(import_module(".api.entry", __name__), name)
+        module = ".api.rolling" if "rolling" in name.lower() else ".api.entry"
+        globals()[name] = getattr(import_module(module, __name__), name)
         return globals()[name]
 
     def __dir__() -> list[str]:

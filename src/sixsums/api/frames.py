@@ -1,5 +1,6 @@
 """Tables of results: held in memory for the library, streamed to a file for the command."""
 
+import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import IO, Any, Literal
@@ -7,6 +8,7 @@ from typing import IO, Any, Literal
 import numpy as np
 import pyarrow as pa
 
+from ..errors import UsageError
 from ..exact.sums.plan import Array
 from ..files import PathLike, replacing, suffix_of
 from ..read.buffers import as_arrow, as_texts, single
@@ -97,13 +99,52 @@ def with_columns(table: Any, columns: dict[str, Any]) -> Any:
     return table
 
 
-def write(stream: Stream, path: PathLike | IO[bytes], inputs: Iterable[PathLike]) -> None:
+def write(
+    stream: Stream,
+    path: PathLike | IO[bytes],
+    inputs: Iterable[PathLike],
+    kind: str = "rows",
+    format: str | None = None,
+) -> None:
+    """Write to a file in the format that its name ends in, or to an open one in the format given, or else as CSV."""
+    writers = {"csv": _write_csv, "json": _write_json, "parquet": _write_parquet}
+    if format not in (None, "csv", "json"):
+        raise UsageError(f"--format must be csv or json, not {format!r}.")
     if not isinstance(path, str | os.PathLike):
-        _write_csv(stream, path)
+        writers[format or "csv"](stream, path)
         return
-    suffix = suffix_of(path, SUFFIXES["rows"])
+    suffix = suffix_of(path, [f".{format}"] if format else SUFFIXES[kind])
     with replacing(path, inputs) as file:
-        (_write_csv if suffix == ".csv" else _write_parquet)(stream, file)
+        writers[suffix[1:]](stream, file)
+
+
+def _write_json(stream: Stream, file: IO[bytes]) -> None:
+    """Write an array with an object for each row."""
+    is_first = True
+    for lines in filter(len, stream("typed", _json_lines)):
+        file.write(b"[" if is_first else b",")
+        file.write(lines[1:])
+        is_first = False
+    file.write(b"[]\n" if is_first else b"\n]\n")
+
+
+def _json_lines(table: Any) -> Any:
+    """Return each row as an object, after a comma and a line end."""
+    import pyarrow.compute as pc
+
+    if not table.num_rows:
+        return b""
+    pieces = []
+    for position, (name, column) in enumerate(zip(table.column_names, map(single, table.columns), strict=True)):
+        text = column.cast(pa.string())
+        if not (pa.types.is_floating(column.type) or pa.types.is_integer(column.type) or column.type == pa.bool_()):
+            coded = text.dictionary_encode()
+            text = as_texts(json.dumps(each, ensure_ascii=False) for each in coded.dictionary.to_pylist()).take(
+                coded.indices
+            )
+        pieces += [as_texts([(", " if position else ",\n{") + json.dumps(name, ensure_ascii=False) + ": "])[0], text]
+    lines = pc.binary_join_element_wise(*pieces, *as_texts(["}", ""]), null_handling="replace", null_replacement="null")
+    return _content(lines)
 
 
 def _write_parquet(stream: Stream, file: IO[bytes]) -> None:
@@ -144,4 +185,8 @@ def _csv_lines(columns: Sequence[Any]) -> Any:
         cells.append(text)
     cells[-1] = pc.binary_join_element_wise(cells[-1], nothing, line_end, null_handling="replace")
     lines = pc.binary_join_element_wise(*cells, comma, null_handling="replace")
+    return _content(lines)
+
+
+def _content(lines: Any) -> Any:
     return lines.buffers()[2][: int(np.frombuffer(lines.buffers()[1], np.int32)[len(lines)])]

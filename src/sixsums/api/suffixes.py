@@ -3,6 +3,7 @@
 SUFFIXES = {
     "model": (".json",),
     "rows": (".csv", ".parquet"),
+    "windows": (".csv", ".json", ".parquet"),
     "explanation": (".md", ".tex", ".pdf", ".html", ".txt"),
     "table": (".txt", ".md", ".html", ".csv", ".tex", ".json"),
 }

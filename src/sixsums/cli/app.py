@@ -18,6 +18,7 @@ from .commands.fit import fit
 from .commands.merge import merge
 from .commands.plot import plot
 from .commands.predict import predict
+from .commands.roll import roll
 from .commands.table import table
 from .console import ProgressBar, tell
 from .flags import examples
@@ -32,7 +33,7 @@ def _install_completion(ctx: click.Context, _: click.Parameter, wanted: bool) ->
 
 
 @click.group(
-    commands=[fit, curve, explain, plot, predict, merge, table],
+    commands=[fit, curve, roll, explain, plot, predict, merge, table],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
     epilog=examples("fit examples/cars.csv", 'explain --points "1,2 2,4.5 3,6"', "plot examples/cars.csv -o cars.png"),
 )

@@ -4,6 +4,7 @@ import copy
 import math
 from collections.abc import Collection
 from fractions import Fraction
+from typing import Any
 
 from ..design.columns import Columns
 from ..design.design import Design
@@ -26,7 +27,7 @@ class BatchEstimate(Estimate):
         # Rounding a count to a whole number is more than a tape can do, so `is_recordable` sees that none needs it.
         is_whole = moments.divisor == 1
         if design.weighting != "counts":
-            self.n = self._rows(moments)
+            self.n = self._rows()
         else:
             self.n = moments.entry(-1, {(): 1}, -1, {(): 1}) if is_whole else moments.repeated_rows
         Regression.__init__(self, moments, design.formula.intercept)
@@ -34,7 +35,7 @@ class BatchEstimate(Estimate):
     def _moments(self) -> Products:
         return Products(self.design.layout, self.sums, self.columns.items, (*self.columns.names, ""))
 
-    def _rows(self, moments: Products) -> object:
+    def _rows(self) -> Any:
         return self.sums.rows
 
     @staticmethod

@@ -10,6 +10,7 @@ from ..sums.plan import Array
 
 Operand: TypeAlias = "Symbol | int"
 _CONSTANT = -1
+_SOURCES = (t.LOAD, t.COUNT)
 _KEEP_THEIR_REGISTER = (_CONSTANT, t.ORIGIN, t.ACCUMULATE)
 
 
@@ -82,6 +83,9 @@ class Tape:
     def load(self, source: int, is_leaving: bool = False) -> Symbol:
         return self._recorded((t.LOAD, source, is_leaving))
 
+    def count(self) -> Symbol:
+        return self._recorded((t.COUNT, 0, 0))
+
     def apply(self, operation: int, left: Operand, right: "Operand | None" = None) -> Symbol:
         return self._recorded((operation, self.symbol(left).step, self.symbol(left if right is None else right).step))
 
@@ -96,7 +100,7 @@ class Tape:
 
     def _operands(self, step: int) -> Iterable[int]:
         operation, left, right = self.steps[step]
-        return () if operation in (_CONSTANT, t.LOAD) else {left, right}
+        return () if operation in (_CONSTANT, *_SOURCES) else {left, right}
 
     def _last_uses(self) -> dict[int, int]:
         """Return the steps that some result needs, each with the last step that uses it."""
@@ -123,7 +127,7 @@ class Tape:
             if operation == _CONSTANT:
                 constants[register[step]] = left
             else:
-                sides = (left, right) if operation == t.LOAD else (register[left], register[right])
+                sides = (left, right) if operation in _SOURCES else (register[left], register[right])
                 steps.append((operation, register[step], *sides))
                 summing_count = len(steps) if operation == t.ACCUMULATE else summing_count
             used = {step, *self._operands(step)}

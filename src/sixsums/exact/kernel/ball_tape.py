@@ -19,7 +19,10 @@ class Block(NamedTuple):
     """The fits that are in the lanes."""
 
     rows: int
-    """The address of the row that enters in each lane, and then of the row that leaves; -1 for none."""
+    """The address of three tables by lane: the row that enters, the row that leaves, and the rows then in the window.
+
+    -1 stands for no row.
+    """
     places: int
     """The address of the lane in which each fit is complete."""
     first: int
@@ -176,6 +179,9 @@ def _run_block(job: Pointer, block: Block) -> None:
             _reciprocal(target, left)
         elif operation == t.ROOT:
             _root(target, left)
+        elif operation == t.COUNT:
+            for lane in range(LANES):
+                _put(target, lane, (floats_at(block.rows)[2 * LANES + lane], 0.0, 0.0))
         elif operation == t.ORIGIN:
             if block.is_fresh:
                 _hold(target, left, rows)
@@ -207,7 +213,7 @@ def _slides_steadily(starts: Pointer, ends: Pointer, window: int, left: int, ent
 def _run_windows(job: Pointer, rows_address: int, places_address: int) -> None:
     """Go through windows whose starts and ends never fall. In each lane a row may enter, and a row may leave."""
     starts, ends, count = integers_at(job[t.STARTS]), integers_at(job[t.ENDS]), job[t.FIT_COUNT]
-    rows, places = integers_at(rows_address), integers_at(places_address)
+    rows, places, sizes = integers_at(rows_address), integers_at(places_address), floats_at(rows_address + 16 * LANES)
     window = entered = left = origin = 0
     while window < count:
         # A fresh start forgets the errors of rows that have left, and centres the columns anew. It costs a window.
@@ -220,11 +226,13 @@ def _run_windows(job: Pointer, rows_address: int, places_address: int) -> None:
         if is_steady:
             for lane in range(LANES):
                 rows[lane], rows[LANES + lane], places[lane] = entered + lane, left + lane, lane
+                sizes[lane] = entered - left
             window, entered, left = window + LANES, entered + LANES, left + LANES
         for lane in range(0 if is_steady else LANES):
             enters, leaves = window < count and entered < ends[window], window < count and left < starts[window]
             rows[lane], rows[LANES + lane] = entered if enters else -1, left if leaves else -1
             entered, left = entered + enters, left + leaves
+            sizes[lane] = entered - left
             if window < count and entered == ends[window] and left == starts[window]:
                 places[window - first] = lane
                 window += 1

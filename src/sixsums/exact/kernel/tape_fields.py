@@ -26,6 +26,7 @@ OPERATION, TARGET, LEFT, RIGHT, STEP_FIELDS = range(5)
     DIVIDE,  # Of whole numbers, with no remainder.
     RECIPROCAL,
     ROOT,
+    COUNT,  # The rows in a window.
     ORIGIN,  # A value of LEFT, held until the sums of a window start afresh.
     ACCUMULATE,  # The running total of LEFT for the rows that enter, less RIGHT for those that leave.
     # The results. In whole numbers each is of the ratio LEFT / RIGHT, and in balls of LEFT.
@@ -34,7 +35,7 @@ OPERATION, TARGET, LEFT, RIGHT, STEP_FIELDS = range(5)
     ENCLOSED,  # Fills three outputs: high, low and radius.
     SMALL,  # Puts the fit in doubt unless the value is below a half.
     PIVOT,  # Gives the verdict TARGET if LEFT is zero.
-) = range(14)
+) = range(15)
 
 # An input's fields. For a ball, SCALE holds the bits of a float. A whole number has WIDTH signed 32-bit digits, each
 # in an int64.

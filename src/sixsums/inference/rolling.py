@@ -1,0 +1,117 @@
+"""The results of every window of a stretch. Each has the bits of a single fit on its rows."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ..covariance.base import Inference
+from ..design.series import Series
+from ..estimators.batch_solver import MOST_COLUMNS, BatchSolver, fits_at_once, is_compiled
+from ..estimators.estimate import Estimate
+from ..estimators.ordinary import Ordinary
+from ..estimators.rolling.sliding import Slider
+from ..estimators.rolling.totals import window_totals
+from ..exact.algebra.rounding import rounded
+from ..exact.batch.playing import Answers
+from ..exact.kernel.tape_fields import DOUBTFUL, SOLVED
+from ..exact.sums.plan import Array
+from ..exact.sums.summing import sum_columns
+from ..exact.sums.sums import Sums
+from ..passes.stretches import Rolling, Stretch
+from ..passes.threads import in_order, thread_count
+from .stacked import Results, ask_for_coefficients, ask_for_summary
+
+_WINDOWS_AT_ONCE = 1 << 16
+
+
+class Windows(NamedTuple):
+    """The results of some windows. Those of a window that was not fitted are NaN."""
+
+    usable: Array
+    """The rows of each that could be used."""
+    dropped: Array | None
+    """Its other rows; None if no window has any."""
+    too_short: Array
+    """The places of the windows that were not fitted."""
+    incomplete: Array
+    """The places of the fitted windows that may lack a coefficient."""
+    results: Results
+
+
+class WindowFitter:
+    def __init__(
+        self, rolling: Rolling, whole: Sums, inference: Inference | None, min_rows: int | None, threads: int | None
+    ) -> None:
+        """Without an `inference`, only the coefficients are found."""
+        self._design, self._whole, self._threads = rolling.design, whole, thread_count(threads)
+        self._has_counts = self._design.weighting == "counts"
+        self._ask = partial(ask_for_summary, inference=inference) if inference else self._ask_without_errors
+        everything = Ordinary(self._design, whole)
+        self.names, self._levels = everything.names, everything.columns.levels
+        statistics = ("n", "rss", "sigma", "r2", "adj_r2", *["f"] * (len(self.names) > self._design.formula.intercept))
+        fields = ("estimate", "std_error") if inference else ("estimate",)
+        self._keys: list[tuple[str | None, str]] = [(name, field) for name in self.names for field in fields]
+        self._keys += [(None, field) for field in (statistics if inference else ["n"] * self._has_counts)]
+        self._least = min_rows or len(self.names)
+        self._shortest = 0 if min_rows else rolling.window.rows
+        self._slider = Slider(self._design, whole, self._ask)
+        self._solver = BatchSolver(self._design, self._ask, drops_columns=True)
+
+    def _ask_without_errors(self, e: Estimate) -> Results:
+        counts: Results = {(None, "n"): rounded((e.n, 1))} if self._has_counts else {}
+        return counts | ask_for_coefficients(e)
+
+    def fit(self, stretch: Stretch) -> Windows:
+        timeline, starts = stretch.timeline, stretch.starts
+        ends = np.arange(1, len(starts) + 1) if stretch.lasts is None else stretch.lasts + 1
+        lengths = usable = ends - starts
+        if timeline.is_usable is not None:
+            before = np.concatenate([[0], np.cumsum(timeline.is_usable)])
+            starts, ends = before[starts], before[ends]
+            usable = ends - starts
+        is_wanted = (usable >= self._least) & (lengths >= self._shortest)
+        answers = Answers(np.empty(len(starts), np.int8), {key: np.empty(len(starts)) for key in self._keys})
+
+        def fit_some(some: slice) -> Array:
+            own = answers.part(some.start, some.stop)
+            return self._fit_some(timeline.series, starts[some], ends[some], is_wanted[some], own) + int(some.start)
+
+        incomplete = np.concatenate([np.zeros(0, np.intp), *in_order(fit_some, _slices(usable), self._threads)])
+        dropped = None if timeline.is_usable is None else lengths - usable
+        return Windows(usable, dropped, np.flatnonzero(~is_wanted), incomplete, answers.results)
+
+    def _fit_some(self, series: Series, starts: Array, ends: Array, is_wanted: Array, answers: Answers) -> Array:
+        """Fill in the results, and return the windows that sliding left in doubt."""
+        first, last = int(starts[0]), int(ends[-1])
+        series, starts, ends = series.take(slice(first, last)), starts - first, ends - first
+        slides = is_wanted.any() and len(self.names) <= MOST_COLUMNS and is_compiled(len(starts), len(self.names))
+        if not (slides and self._slider.slide(series, self._levels, starts, ends, answers)):
+            answers.verdicts[:] = DOUBTFUL
+        unsettled = np.flatnonzero((answers.verdicts != SOLVED) | ~is_wanted)
+        for values in answers.results.values():
+            values[unsettled] = np.nan
+        doubtful = unsettled[is_wanted[unsettled]]
+        step = fits_at_once(self._design, sum(map(len, self._whole.totals.values())))
+        for some in np.split(doubtful, range(step, len(doubtful), step)) if len(doubtful) else ():
+            solved = self._solver.solve(window_totals(series, self._whole, starts[some], ends[some]))
+            for key, values in solved.results.items():
+                answers.results[key][some] = values
+            for window in some[~solved.is_solved].tolist():
+                for key, value in self._fit_singly(series.take(slice(starts[window], ends[window]))).items():
+                    answers.results[key][window] = value if np.isfinite(value) else np.nan
+        return doubtful
+
+    def _fit_singly(self, series: Series) -> Results:
+        sums = sum_columns(series.atoms, [], series.factors, self._design.layout.monomials)
+        return self._ask(Ordinary(self._design, sums))
+
+
+def _slices(lengths: Array) -> Iterator[slice]:
+    """Yield stretches of windows that are long beside a window, since each stretch sums its first one afresh."""
+    start = 0
+    while start < len(lengths):
+        stop = min(start + max(_WINDOWS_AT_ONCE, 4 * int(lengths[start])), len(lengths))
+        yield slice(start, stop)
+        start = stop
