@@ -79,10 +79,11 @@ class BatchSolver:
         self._design, self._ask, self._drops_columns = design, ask, drops_columns
         self._players: dict[Any, Player] = {}
 
-    def solve(self, totals: Totals) -> Solved:
+    def solve(self, totals: Totals, dropped: tuple[str, ...] = ()) -> Solved:
+        """Solve each fit, without the columns that are named."""
         solved = Solved.nothing(len(totals))
         for fits, own in self._by_levels(totals):
-            self._solve(own, fits, (), solved)
+            self._solve(own, fits, dropped, solved)
         return solved
 
     def _by_levels(self, totals: Totals) -> Iterator[tuple[Array, Totals]]:
