@@ -29,7 +29,7 @@ def _row(name, results):
 def main(words):
     import sixsums
 
-    from . import answers, commands, curves, instruments, library, page, panels, timing
+    from . import answers, commands, curves, instruments, library, page, panels, penalties, rolling, timing
     from .inputs import columns
 
     # As pip does when it installs a package.
@@ -38,9 +38,8 @@ def main(words):
     # The calls are timed warm, with the kernel loaded.
     sixsums.fit(columns(5_000_000)).to_dict()
     print("| work | sixsums | MB | peers | ratio |\n| --- | --- | ---: | --- | ---: |")
-    for name, contest in (
-        library.CASES | answers.CASES | panels.CASES | instruments.CASES | curves.CASES | commands.CASES
-    ).items():
+    parts = library, answers, panels, instruments, penalties, rolling, curves, commands
+    for name, contest in (case for part in parts for case in part.CASES.items()):
         if not words or any(word in name for word in words):
             print(_row(name, timing.run(contest())), flush=True)
     for errors in ("lines", "squares"):

@@ -61,7 +61,7 @@ class WindowColumns:
     @cached_property
     def _tested(self) -> Results:
         assert self.inference
-        results, count = self._windows.results, len(self._windows.usable)
+        results, count = self._windows.results, len(self._stretch.starts)
         found: Results = {field: np.full(count, np.nan) for field in self.fields.values() if field not in results}
 
         def fill(start: int, inference: Inference) -> None:
@@ -74,13 +74,14 @@ class WindowColumns:
         return found
 
     def numbers(self, term: str | None, field: str) -> Array:
-        windows = self._windows
-        if (term, field) == (None, "dropped"):
-            return np.zeros(len(self), np.int64) if windows.dropped is None else self._in_rows(windows.dropped, 0)
-        if (term, field) == (None, "n"):
-            counted = windows.results.get((None, "n"), windows.usable)
-            return self._in_rows(np.where(np.isnan(counted), windows.usable, counted).astype(np.int64), 0)
-        return self._in_rows(self._of_windows(term, field), np.nan)
+        if term is not None or field not in ("n", "dropped"):
+            return self._in_rows(self._of_windows(term, field), np.nan)
+        starts, ends, lengths = self._stretch.bounds()
+        counts = ends - starts if field == "n" else lengths - (ends - starts)
+        if field == "n" and self.rolling.design.weighting == "counts":
+            repeated = self._windows.results[None, "n"]
+            counts = np.where(np.isnan(repeated), counts, repeated).astype(np.int64)
+        return self._in_rows(counts, 0)
 
     def _of_windows(self, term: str | None, field: str) -> Array:
         results = self._windows.results
@@ -91,7 +92,7 @@ class WindowColumns:
         """Return an Arrow array that says of each row what became of its window."""
         windows, keys = self._windows, listed(self.key_names, joiner="or")
         texts = ["ok", "excluded by --where", f"no value of {keys}", "too few rows"]
-        codes = np.zeros(len(windows.usable), np.int32)
+        codes = np.zeros(len(self._stretch.starts), np.int32)
         codes[windows.too_short] = len(texts) - 1
         lacks = np.column_stack(
             [np.isnan(windows.results[term, "estimate"][windows.incomplete]) for term in self.terms]

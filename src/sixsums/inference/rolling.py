@@ -29,10 +29,6 @@ _WINDOWS_AT_ONCE = 1 << 16
 class Windows(NamedTuple):
     """The results of some windows. Those of a window that was not fitted are NaN."""
 
-    usable: Array
-    """The rows of each that could be used."""
-    dropped: Array | None
-    """Its other rows; None if no window has any."""
     too_short: Array
     """The places of the windows that were not fitted."""
     incomplete: Array
@@ -64,23 +60,18 @@ class WindowFitter:
         return counts | ask_for_coefficients(e)
 
     def fit(self, stretch: Stretch) -> Windows:
-        timeline, starts = stretch.timeline, stretch.starts
-        ends = np.arange(1, len(starts) + 1) if stretch.lasts is None else stretch.lasts + 1
-        lengths = usable = ends - starts
-        if timeline.is_usable is not None:
-            before = np.concatenate([[0], np.cumsum(timeline.is_usable)])
-            starts, ends = before[starts], before[ends]
-            usable = ends - starts
-        is_wanted = (usable >= self._least) & (lengths >= self._shortest)
-        answers = Answers(np.empty(len(starts), np.int8), {key: np.empty(len(starts)) for key in self._keys})
+        count = len(stretch.starts)
+        answers = Answers(np.empty(count, np.int8), {key: np.empty(count) for key in self._keys})
 
-        def fit_some(some: slice) -> Array:
-            own = answers.part(some.start, some.stop)
-            return self._fit_some(timeline.series, starts[some], ends[some], is_wanted[some], own) + int(some.start)
+        def fit_some(some: slice) -> tuple[Array, Array]:
+            starts, ends, lengths = stretch.bounds(some)
+            is_wanted = (ends - starts >= self._least) & (lengths >= self._shortest)
+            doubtful = self._fit_some(stretch.timeline.series, starts, ends, is_wanted, answers.part(some))
+            return np.flatnonzero(~is_wanted) + some.start, doubtful + some.start
 
-        incomplete = np.concatenate([np.zeros(0, np.intp), *in_order(fit_some, _slices(usable), self._threads)])
-        dropped = None if timeline.is_usable is None else lengths - usable
-        return Windows(usable, dropped, np.flatnonzero(~is_wanted), incomplete, answers.results)
+        none = np.zeros(0, np.intp)
+        too_short, incomplete = zip((none, none), *in_order(fit_some, _slices(stretch), self._threads), strict=True)
+        return Windows(np.concatenate(too_short), np.concatenate(incomplete), answers.results)
 
     def _fit_some(self, series: Series, starts: Array, ends: Array, is_wanted: Array, answers: Answers) -> Array:
         """Fill in the results, and return the windows that sliding left in doubt."""
@@ -108,10 +99,11 @@ class WindowFitter:
         return self._ask(Ordinary(self._design, sums))
 
 
-def _slices(lengths: Array) -> Iterator[slice]:
-    """Yield stretches of windows that are long beside a window, since each stretch sums its first one afresh."""
+def _slices(stretch: Stretch) -> Iterator[slice]:
+    """Yield runs of windows that are long beside a window, since each run sums its first one afresh."""
     start = 0
-    while start < len(lengths):
-        stop = min(start + max(_WINDOWS_AT_ONCE, 4 * int(lengths[start])), len(lengths))
+    while start < len(stretch.starts):
+        length = stretch.bounds(slice(start, start + 1))[2].item()
+        stop = min(start + max(_WINDOWS_AT_ONCE, 4 * length), len(stretch.starts))
         yield slice(start, stop)
         start = stop

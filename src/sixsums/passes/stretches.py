@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from ..caching import cached_property
 from ..design.design import Design
 from ..design.evaluate import FALSE
 from ..design.rows import Rows, usable_rows
@@ -41,7 +42,7 @@ class Rolling(NamedTuple):
         return (self.on.name,) if self.on else ()
 
 
-@dataclass(frozen=True)
+@dataclass
 class Timeline:
     """Rows that have windows, usable or not."""
 
@@ -53,11 +54,17 @@ class Timeline:
     series: Series
     """The usable ones."""
 
+    @cached_property
+    def usable_before(self) -> Array:
+        """How many usable rows there are before each row, and in all."""
+        assert self.is_usable is not None
+        return np.concatenate([[0], np.cumsum(self.is_usable)])
+
     def take(self, rows: Array) -> "Timeline":
         is_usable, usable = None, rows
         if self.is_usable is not None:
             is_usable = self.is_usable[rows]
-            usable = (np.cumsum(self.is_usable) - 1)[rows[is_usable]]
+            usable = self.usable_before[rows[is_usable]]
         times = self.times and self.times.take(rows)
         return Timeline(
             len(rows), [group.take(rows) for group in self.groups], times, is_usable, self.series.take(usable)
@@ -97,6 +104,14 @@ class Stretch(NamedTuple):
     """The last row of each window in the timeline; None if each row ends one."""
     rows: Array | None
     """The row of the stretch that each window belongs to; None if they are all of them, in order."""
+
+    def bounds(self, some: slice = slice(None)) -> tuple[Array, Array, Array]:
+        """Return where some windows start and end among the usable rows, and how many rows of any kind they have."""
+        starts, own = self.starts[some], range(1, len(self.starts) + 1)[some]
+        ends = np.arange(own.start, own.stop) if self.lasts is None else self.lasts[some] + 1
+        if self.timeline.is_usable is None:
+            return starts, ends, ends - starts
+        return self.timeline.usable_before[starts], self.timeline.usable_before[ends], ends - starts
 
 
 def stretches(

@@ -37,8 +37,8 @@ class Answers(NamedTuple):
         shapes = {key: (3, count) if value.wanted is Wanted.ENCLOSED else (count,) for key, value in results.items()}
         return cls(np.empty(count, np.int8), {key: np.empty(shape) for key, shape in shapes.items()})
 
-    def part(self, start: int, stop: int) -> "Answers":
-        return Answers(self.verdicts[start:stop], {key: found[..., start:stop] for key, found in self.results.items()})
+    def part(self, some: slice) -> "Answers":
+        return Answers(self.verdicts[some], {key: found[..., some] for key, found in self.results.items()})
 
 
 class Player:
