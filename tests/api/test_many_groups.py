@@ -1,6 +1,7 @@
 """Many groups, which are held in arrays, give what few give through Python's own objects."""
 
 import datetime as dt
+import json
 import sys
 
 import numpy as np
@@ -9,7 +10,11 @@ import pyarrow as pa
 import pytest
 
 import sixsums
+from sixsums.api.grouped import GroupedFits
+from sixsums.api.groups import tabulate
+from sixsums.design import limits
 from sixsums.exact.sums import names
+from sixsums.passes import scan
 from sixsums.report.formats import as_csv
 from sixsums.report.group_csv import groups_as_csv
 from sixsums.report.group_table import Coded, GroupTable
@@ -116,3 +121,75 @@ def test_a_column_of_the_csv_is_spelled_as_its_cells_are():
     table = GroupTable(levels, Coded(codes * 0, ["ok"]), {"n": codes, "rss": floats}, {})
     columns = table.columns()
     assert groups_as_csv(table) == as_csv([columns, *zip(*(c.tolist() for c in columns.values()), strict=True)])
+
+
+def awkward_groups():
+    """Return groups of 1 to 8 rows, among them constant, zero, perfect, dependent and barely varying ones."""
+    random = np.random.default_rng(7)
+    g = np.repeat(np.arange(144), np.tile([1, 1, 2, 3, 6, 6, 7, 8, 1], 16))
+    x, z, y = random.normal(size=(3, len(g)))
+    w = random.integers(4, size=len(g)) + (g % 2)
+    kind = g // 9
+    x = np.select([(kind == 1) | (kind > 12), kind == 2, kind == 3, kind == 4], [0, 2.5, g % 2 + 1, 1e6 + x * 1e-10], x)
+    z = np.select([kind == 5, kind == 6, kind == 7, kind == 2], [0, 2 * x, x + z / 100, 7], z)
+    y = np.select([kind == 8, kind == 9, kind == 10, kind == 11], [3, 2 * x, 5 + y * 1e-15, y * 1e-200], y)
+    y[(kind == 12) & (w == 2)] = np.nan
+    return {"g": g, "x": x, "z": z, "y": y, "w": w, "s": w + 1}
+
+
+MODELS = [
+    ("y ~ x", {}),
+    ("y ~ x + z", {"where": "w < 4"}),
+    ("y ~ x * z", {"weights": "w"}),
+    ("y ~ x + I(z - 7)", {"counts": "w"}),
+    ("y ~ x + z", {"counts": "w"}),
+    ("y ~ 0 + x + z", {"sigma": "s"}),
+    ("y ~ x", {"sigma": "s", "absolute_sigma": False}),
+    ("y ~ x + z", {"se": "HC1"}),
+    ("y ~ 1", {}),
+    ("y ~ x + z", {"where": "x == 0"}),
+    ("y ~ x + C(s > 2)", {}),
+]
+
+
+@pytest.mark.parametrize(("formula", "options"), MODELS)
+def test_groups_solved_together_have_the_table_and_json_of_single_fits(formula, options):
+    fits = sixsums.fit_groups(awkward_groups(), formula, by="g", **options)
+    singly = [fits._entry(row, {}) for row in range(len(fits._groups.cells))]
+    assert json.dumps(fits.to_dict()["groups"]) == json.dumps(singly)
+    table = tabulate(fits._record, fits._groups, singly.__getitem__, has_questions=True, threads=1)
+    assert fits.summary("csv") == groups_as_csv(table)
+
+
+def test_few_of_many_small_groups_are_fitted_singly(monkeypatch):
+    random = np.random.default_rng(8)
+    g = random.integers(2000, size=4000)
+    data = {"g": g, "x": np.where(g % 5, random.normal(size=4000), g % 3), "y": random.normal(size=4000)}
+    rows, entry = [], GroupedFits._entry
+    monkeypatch.setattr(GroupedFits, "_entry", lambda fits, row, questions: rows.append(row) or entry(fits, row, {}))
+    fits = sixsums.fit_groups(data, "y ~ x", by="g")
+    assert len(set(fits.to_arrow()["status"].to_pylist())) == 5
+    assert len(rows) == 5
+    rows.clear()
+    assert len(sixsums.fit_groups({**data, "g": np.arange(4000) % 500}, "y ~ x", by="g").to_dict()["groups"]) == 500
+    assert len(rows) < 200
+
+
+@pytest.mark.parametrize("is_file", [False, True], ids=["frame", "file"])
+def test_too_many_groups_are_refused_before_they_are_summed(is_file, tmp_path, monkeypatch, small_chunks):
+    rows, summed, sum_columns = 20_000, [], scan.sum_columns
+    data = pl.DataFrame({"g": np.arange(rows), "x": np.arange(rows) % 7, "y": np.arange(rows) % 5})
+    if is_file:
+        data.write_csv(tmp_path / "ids.csv")
+        data = tmp_path / "ids.csv"
+    monkeypatch.setattr(
+        scan, "sum_columns", lambda *given: summed.append(len(given[0][0].values)) or sum_columns(*given)
+    )
+    monkeypatch.setattr(limits, "MOST_GROUPS", 15_000)
+    with pytest.raises(sixsums.DataError, match=r'more than 15,000 groups.* its own in "g".*with where='):
+        sixsums.fit_groups(data, "y ~ x", by="g", threads=1)
+    assert sum(summed) < rows / 4
+    first, second = (sixsums.fit_groups(data, "y ~ x", by="g", where=part) for part in ("g < 15000", "g > 19000"))
+    assert len(first) == 15_000
+    with pytest.raises(sixsums.DataError, match="more than 15,000 groups"):
+        first + second

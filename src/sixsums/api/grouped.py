@@ -15,7 +15,7 @@ from ..options.declaring import check_keywords, declared, with_keywords
 from ..options.figures import FigureOptions
 from ..options.lesson import SceneOptions
 from ..options.questions import CoefficientQuestions, Questions
-from ..report.group_table import in_arrow
+from ..report.group_table import GroupTable, in_arrow
 from ..report.result import GroupedResult
 from ..wording import counted, printable
 from .base import Fitted
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 
 NO_ROWS = "No row of this group could be used."
 _MOST_REMEMBERED = 1000
+_FEWEST_WRITTEN_ALIKE = 32
 
 
 class GroupedFits(Fitted, Mapping[Any, Fit]):
@@ -105,6 +106,18 @@ class GroupedFits(Fitted, Mapping[Any, Fit]):
             | {"warnings": [self._why_no_fit(cell)], "terms": terms}
         )
 
+    def _entries(self, questions: CoefficientQuestions) -> list[dict[str, Any]]:
+        entry_of = partial(self._entry, questions=questions)
+        if any(questions.values()) or len(self) < _FEWEST_WRITTEN_ALIKE:
+            return list(map(entry_of, range(len(self._groups.cells))))
+        from .group_entries import entries
+
+        return entries(self._record, self._groups, entry_of)
+
+    def _tabulated(self, questions: CoefficientQuestions) -> GroupTable:
+        entry_of, threads = partial(self._entry, questions=questions), self._source.threads if self._source else None
+        return tabulate(self._record, self._groups, entry_of, any(questions.values()), threads)
+
     @with_keywords(CoefficientQuestions)
     def report(self, **questions: Unpack[CoefficientQuestions]) -> GroupedResult:
         """Return the table of groups with the answers to further questions, ready to be written in any format."""
@@ -113,13 +126,11 @@ class GroupedFits(Fitted, Mapping[Any, Fit]):
             raise UsageError(
                 f"--{refused[0].replace('_', '-')} is for one fit, not for --by. Choose a group with --where."
             )
-        design, rows = self._record.design, range(len(self._groups.cells))
+        design = self._record.design
         return GroupedResult(
             f"{self.formula}, by {', '.join(design.spec.by)}",
-            lambda: [self._entry(row, questions) for row in rows],
-            lambda: tabulate(
-                self._record, self._groups, lambda row: self._entry(row, questions), any(questions.values())
-            ),
+            partial(self._entries, questions),
+            partial(self._tabulated, questions),
             [*design_conditions(design), *filter(None, [self._slopes()])],
             self.notes,
             self.warnings,
@@ -199,6 +210,5 @@ class GroupedFits(Fitted, Mapping[Any, Fit]):
 
         from .frames import Frame
 
-        table = tabulate(self._record, self._groups, lambda row: self._entry(row, {}), False)
-        columns = table.columns() | self._groups.keys
+        columns = self._tabulated({}).columns() | self._groups.keys
         return Frame(pa.table({name: in_arrow(values) for name, values in columns.items()}))

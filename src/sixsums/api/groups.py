@@ -9,13 +9,13 @@ from ..caching import cached_property
 from ..design.rows import MISSING
 from ..exact.sums.cells import Keys
 from ..exact.sums.plan import Array
-from ..inference.stacked import summarise_groups
 from ..inference.summary import named_counts
 from ..report.group_table import STATISTICS, Coded, GroupTable
 from .group_keys import Levels
 from .record import Record
 
 _COUNTS = ("n", "dropped")
+_FEWEST_NARROWED = 16
 
 
 class Groups:
@@ -74,43 +74,67 @@ def _order(columns: list[Levels]) -> Array:
 
 
 def tabulate(
-    record: Record, groups: Groups, entry_of: Callable[[int], dict[str, Any]], has_questions: bool
+    record: Record, groups: Groups, entry_of: Callable[[int], dict[str, Any]], has_questions: bool, threads: int | None
 ) -> GroupTable:
     """Return the table of groups. The plain ones are solved all at once, and the others one by one."""
     design, count = record.design, len(groups.places)
     options = {"strength": design.spec.penalty, "cv_rmse": design.spec.folds}
     further = [name for name, option in options.items() if option is not None]
-    is_solved, found = np.zeros(count, bool), dict[tuple[str | None, str], Array]()
+    found, speakers = dict[tuple[str | None, str], Array](), np.arange(count)
     if not (has_questions or design.derived or further):
-        is_plain, found = summarise_groups(design, record.sums, record.inference, record.meats)
-        is_solved = is_plain.take(groups.places, mode="clip") & groups.is_fitted
-    rest = np.flatnonzero(~is_solved)
+        found, speakers = _solve_together(record, groups, threads)
+    if not design.failures:
+        # The groups without a row differ only in their counts.
+        speakers[~groups.is_fitted] = groups.is_fitted.argmin()
 
-    def column(term: str | None, field: str) -> Array:
-        is_count = term is None and field in _COUNTS
-        # Taking each column out as it is put in order keeps one copy of the table in memory.
-        values = (
-            found.pop((term, field)).take(groups.places, mode="clip") if (term, field) in found else np.empty(count)
-        )
-        values[rest] = 0 if is_count else np.nan
-        return values.astype(np.int64) if is_count else values
-
-    names = [*STATISTICS, *further]
-    statistics = {name: groups.dropped.copy() if name == "dropped" else column(None, name) for name in names}
+    statistics = {name: found.get((None, name)) for name in (*STATISTICS, *further)} | {"dropped": groups.dropped}
+    columns = {name: _column(name, values, count) for name, values in statistics.items()}
     terms: dict[str, dict[str, Array]] = {}
-    for term, field in list(found):
+    for (term, field), values in found.items():
         if term is not None:
-            terms.setdefault(term, {})[field] = column(term, field)
-
-    # The groups without a row differ only in their counts, unless each has a reason of its own.
-    alike = rest[:0] if design.failures else np.flatnonzero(~groups.is_fitted)
+            terms.setdefault(term, {})[field] = values
     codes, statuses = np.zeros(count, np.int32), {"ok": 0}
-    for row in np.setdiff1d(rest, alike[1:], assume_unique=True).tolist():
+    for row in np.flatnonzero(speakers == np.arange(count)).tolist():
         entry = entry_of(row)
         codes[row] = statuses.setdefault(entry["status"], len(statuses))
-        _enter(statistics, terms, row, entry)
-    codes[alike] = codes[alike[:1]]
-    return GroupTable(groups.levels, Coded(codes, list(statuses)), statistics, terms)
+        _enter(columns, terms, row, entry)
+    rows = np.flatnonzero(speakers >= 0)
+    for words in (codes, *(fields["note"] for fields in terms.values() if "note" in fields)):
+        words[rows] = words[speakers[rows]]
+    return GroupTable(groups.levels, Coded(codes, list(statuses)), columns, terms)
+
+
+def _solve_together(
+    record: Record, groups: Groups, threads: int | None
+) -> tuple[dict[tuple[str | None, str], Array], Array]:
+    """Return the columns that batches give, and for each group the one whose single fit speaks for it, or −1."""
+    from ..inference.stacked import summarise_groups
+
+    design, sums, inference = record.design, record.sums, record.inference
+    is_plain, found = summarise_groups(design, sums, inference, record.meats)
+    rest = np.flatnonzero(~(is_plain.take(groups.places, mode="clip") & groups.is_fitted))
+    speakers = np.full(len(groups.places), -1)
+    speakers[rest] = rest
+    # One column at a time, so that there is never a second copy of the table.
+    for key in found:
+        found[key] = found[key].take(groups.places, mode="clip")
+        found[key][rest] = np.nan
+    rest = rest[groups.is_fitted[rest]]
+    if len(rest) >= _FEWEST_NARROWED:
+        from ..inference.constant_terms import summarise_narrowed
+
+        solved, results, kinds = summarise_narrowed(design, sums, groups.places[rest], inference, threads)
+        rows = rest[solved]
+        for key, values in results.items():
+            found.setdefault(key, np.full(len(speakers), np.nan))[rows] = values
+        _, firsts, kinds = np.unique(kinds, return_index=True, return_inverse=True)
+        speakers[rows] = rows[firsts][kinds]
+    return found, speakers
+
+
+def _column(name: str, values: Array | None, count: int) -> Array:
+    values = np.full(count, np.nan) if values is None else values
+    return np.nan_to_num(values).astype(np.int64) if name in _COUNTS else values
 
 
 def _enter(statistics: dict[str, Array], terms: dict[str, dict[str, Array]], row: int, entry: dict[str, Any]) -> None:

@@ -7,7 +7,7 @@ MOST_COEFFICIENTS = 2_000
 HIGHEST_DEGREE = 20
 MOST_PRODUCTS = 1_000
 """The most distinct products of columns, once the terms are multiplied out."""
-MOST_GROUPS = 1_000_000
+MOST_GROUPS = 10_000_000
 MOST_CLUSTERS = 1_000_000
 HIGHEST_COUNT = 10**12
 """The most times that one row can be repeated by its count."""

@@ -155,10 +155,7 @@ class Rows:
     @cached_property
     def grouping(self) -> tuple[Keys, Array]:
         """The groups that these rows are of, and each row's place among them."""
-        runs = sort_into_cells(self.groups, len(self))
-        if runs.codes is None:
-            return runs.cells, np.zeros(len(self), np.intp)
-        return runs.cells, np.searchsorted(runs.bounds, runs.starts)[runs.codes]
+        return sort_into_cells(self.groups, len(self)).places()
 
     @cached_property
     def factors(self) -> list[Labels]:

@@ -1,6 +1,7 @@
 """All the groups of a fit, through the batched solver."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,10 @@ import numpy as np
 from ..design.design import Design
 from ..exact.batch import plain
 from ..exact.batch.totals import Key, Totals, signed_digits
+from ..exact.sums.by_cell import ByCell
+from ..exact.sums.cells import ONE_CELL, Keys, sort_into_cells
 from ..exact.sums.plan import Array
-from ..exact.sums.sums import Sums
+from ..exact.sums.sums import Factors, Sums
 from ..passes.threads import in_order, thread_count
 from . import estimator_for
 from .batch import BatchEstimate
@@ -19,53 +22,73 @@ _MOST_CELLS = 256
 """Groups are batched only if their categories have at most so many cells in all, since each takes room for them all."""
 
 
-def solve_groups(design: Design, sums: Sums, ask: Ask, *further: Sums, threads: int | None = None) -> Solved:
-    """Answer a question for each group that keeps all its columns, in the order of the sums.
+Finish = Callable[[dict[Any, Array]], dict[Any, Array]]
 
-    `further` are other sums of the same groups, which `ask` is given after the estimate.
+
+def solve_groups(
+    design: Design,
+    sums: Sums,
+    ask: Ask,
+    *further: Sums,
+    finish: Finish | None = None,
+    drops_columns: bool = False,
+    threads: int | None = None,
+) -> Solved:
+    """Answer a question for each group, in the order of the sums; if it loses a column, only with `drops_columns`.
+
+    `further` are other sums of the same groups, which `ask` is given after the estimate. `finish` makes the results
+    of some groups' answers, on the thread that found them.
     """
-    count, parts = len(sums.extents), (sums, *further)
-    entries = dict(_entries(design, parts)) if design.is_curve or BatchEstimate.suits(design) else {}
-    if not 0 < len(entries) <= _MOST_CELLS * len(parts):
+    count, parts, groups = len(sums.extents), (sums, *further), sums.totals[()].cells
+    if not (design.is_curve or BatchEstimate.suits(design)):
         return Solved.nothing(count)
-    likes = (sums.pooled(), *(Sums(part.monomials, part.denominators, {}) for part in further))
-    tables = [{factors: cells.digits() for factors, cells in part.totals.items()} for part in parts]
-    solver, step = BatchSolver(design.ungrouped, ask), fits_at_once(design, len(entries))
+    tables = [
+        _Table(position, factors, totals, groups)
+        for position, part in enumerate(parts)
+        for factors, totals in part.totals.items()
+        if totals
+    ]
+    cells = sum(len(table.cells) for table in tables)
+    if not 0 < cells <= _MOST_CELLS * len(parts):
+        return Solved.nothing(count)
+    likes = [Sums(part.monomials, part.denominators, {}) for part in parts]
+    likes[0] = replace(likes[0], extents=sums.widest_extents())
+    solver, threads = BatchSolver(design.ungrouped, ask, drops_columns), thread_count(threads)
+    batches = -(-count // fits_at_once(design, cells))
+    step = -(-count // (batches if batches < threads else -(-batches // threads) * threads))
 
     def solve(start: int) -> Solved:
-        some = slice(start, start + step)
-        digits = {key: _digits(tables[key.part][key.factors], places, some) for key, places in entries.items()}
-        totals = Totals(likes, digits)
-        return _solve_curves(design, sums, totals, some, ask) if design.is_curve else solver.solve(totals)
+        some = slice(start, min(start + step, count))
+        totals = Totals(tuple(likes), dict(entry for table in tables for entry in table.digits_of(some)))
+        solved = _solve_curves(design, sums, totals, some, ask) if design.is_curve else solver.solve(totals)
+        return solved._replace(results=finish(solved.results)) if finish and solved.results else solved
 
-    return _joined(list(in_order(solve, range(0, count, step), thread_count(threads))))
-
-
-def _entries(design: Design, parts: tuple[Sums, ...]) -> Iterator[tuple[Key, Array | None]]:
-    """Yield each cell with its place among the totals for each group, or -1; None if that is the group's own."""
-    yield Key(), None
-    if not design.categories and len(parts) == 1:
-        return
-    width, found = len(design.spec.by), dict[Key, Array]()
-    groups = {group: place for place, group in enumerate(parts[0].totals[()].cells)}
-    for part, sums in enumerate(parts):
-        for factors, cells in sums.totals.items():
-            for place, cell in enumerate(cells.cells if part or factors else ()):
-                key = Key(part, factors, cell[width:])
-                if key not in found:
-                    found[key] = np.full(len(groups), -1)
-                found[key][groups[cell[:width]]] = place
-                if len(found) > _MOST_CELLS * len(parts):
-                    break
-    yield from found.items()
+    return _joined(in_order(solve, range(0, count, step), threads), count)
 
 
-def _digits(table: Array, places: Array | None, groups: slice) -> Array:
-    if places is None:
-        return signed_digits(table[groups])
-    digits = signed_digits(table[places[groups]])
-    digits[places[groups] < 0] = 0
-    return digits
+class _Table:
+    """The totals within the cells of some factors, arranged by group."""
+
+    def __init__(self, part: int, factors: Factors, totals: ByCell, groups: Keys) -> None:
+        self._part, self._factors, self._digits = part, factors, totals.digits()
+        self._is_of_groups, width = totals.cells is groups, len(groups.levels)
+        self.cells = ONE_CELL
+        """The levels of the factors that occur together."""
+        if not self._is_of_groups:
+            self.cells, self._own_cells = sort_into_cells(totals.cells.levels[width:], len(totals)).places()
+            self._own_groups = groups.places_of(totals.cells.first(width))
+            self._order = np.argsort(self._own_groups, kind="stable")
+            self._bounds = np.searchsorted(self._own_groups[self._order], np.arange(len(groups) + 1))
+
+    def digits_of(self, groups: slice) -> Iterator[tuple[Key, Array]]:
+        """Yield each cell with its totals in some groups, which are zero where a group lacks it."""
+        if self._is_of_groups:
+            digits = signed_digits(self._digits[groups])[None]
+        else:
+            own = self._order[self._bounds[groups.start] : self._bounds[groups.stop]]
+            digits = np.zeros((len(self.cells), groups.stop - groups.start, *self._digits.shape[1:]), np.int64)
+            digits[self._own_cells[own], self._own_groups[own] - groups.start] = signed_digits(self._digits[own])
+        return zip((Key(self._part, self._factors, cell) for cell in self.cells), digits, strict=True)
 
 
 def _solve_curves(design: Design, sums: Sums, totals: Totals, groups: slice, ask: Ask) -> Solved:
@@ -77,15 +100,14 @@ def _solve_curves(design: Design, sums: Sums, totals: Totals, groups: slice, ask
     return solved
 
 
-def _joined(parts: list[Solved]) -> Solved:
-    if len(parts) == 1:
-        return parts[0]
-    shapes: dict[Any, tuple[int, ...]] = {}
-    for part in sorted(parts, key=lambda part: -len(part.results)):
-        shapes |= {key: found.shape[:-1] for key, found in part.results.items()}
-
-    def of(part: Solved, key: Any) -> Array:
-        return part.results[key] if key in part.results else np.full((*shapes[key], len(part.is_solved)), np.nan)
-
-    results = {key: np.concatenate([of(part, key) for part in parts], axis=-1) for key in shapes}
-    return Solved(np.concatenate([part.is_solved for part in parts]), results)
+def _joined(parts: Iterable[Solved], count: int) -> Solved:
+    """Put the parts end to end as they come, with the results of the first that has the most in front."""
+    whole, start, widest = Solved.nothing(count), 0, list[Any]()
+    for part in parts:
+        own = slice(start, start := start + len(part.is_solved))
+        whole.is_solved[own], widest = part.is_solved, max(widest, list(part.results), key=len)
+        for key, found in part.results.items():
+            if key not in whole.results:
+                whole.results[key] = np.full((*found.shape[:-1], count), np.nan)
+            whole.results[key][..., own] = found
+    return whole._replace(results={key: whole.results[key] for key in (*widest, *whole.results)})

@@ -4,29 +4,34 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from contextvars import ContextVar
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from operator import add
 from typing import TypeVar
 
 import numpy as np
 
+from ..design import limits
 from ..design.columns import check_width
 from ..design.design import Design
 from ..design.rows import MISSING, Rows, by_group, count_gaps, usable_rows
 from ..exact.sums.by_cell import ByCell
-from ..exact.sums.cells import cell_codes
 from ..exact.sums.plan import Array, NotFiniteError
 from ..exact.sums.summing import sum_columns
 from ..exact.sums.sums import Sums
 from ..read.frames.memory import MemoryTable
 from ..read.table import Batch, Request, Table
 from .codes import spreads_in
+from .group_count import Found, can_be_read_again, check_groups, likely_groups, likely_groups_in_memory
 from .tally import Tally, total
 from .threads import in_order, thread_count
 
 Result = TypeVar("Result")
 
 _CACHED_ROWS = 1 << 18
+_ROWS_A_GROUP_AND_THREAD = 16
+"""With fewer, a further thread's totals cost more to merge than it saves."""
+_FEW_ROWS = 1 << 14
+_COUNTED_ROWS = 1 << 21
 
 progress: ContextVar[Callable[[int, int | None], None] | None] = ContextVar("progress", default=None)
 """Told how much of a pass is done, and of how much; and told (0, 0) when it ends."""
@@ -124,7 +129,7 @@ def tally_batch(design: Design, batch: Batch) -> Tally:
     return Tally(sums, readings, filled, spread, gaps, batch.notes, batch.warnings)
 
 
-def batch_request(design: Design, table: Table, threads: int | None) -> Request:
+def batch_request(design: Design, table: Table, threads: int | None, groups: float = 0) -> Request:
     """Size the batches: long ones save calls and work on each group; short ones keep temporary arrays in the cache."""
     request = design.request
     columns = len(request.numbers) + len(request.labels)
@@ -133,7 +138,7 @@ def batch_request(design: Design, table: Table, threads: int | None) -> Request:
     threads = thread_count(threads)
     if design.spec.by:
         longest = (1 << 24) // columns
-        threads = 1 if _has_many_groups(design, table) else threads
+        threads = max(1, min(threads, int(table.size / (_ROWS_A_GROUP_AND_THREAD * groups + 1))))
     elif design.effects:
         longest = max((1 << 23) // columns, 1 << 12)
     elif design.is_direct and not request.labels and design.spec.floats != "decimal":
@@ -144,16 +149,31 @@ def batch_request(design: Design, table: Table, threads: int | None) -> Request:
     return request._replace(batch_rows=-(-table.size // batches))
 
 
-def _has_many_groups(design: Design, table: Table) -> bool:
-    """Say whether a second thread, with totals of its own to merge, would cost more than it saves."""
-    if not isinstance(table, MemoryTable):
-        return False
-    first = next(table.parts(Request((), design.spec.by, batch_rows=4096)))()
-    return len(np.unique(cell_codes(list(first.labels.values()))[0])) > 0.75 * first.rows
-
-
 def scan(design: Design, table: Table, threads: int | None) -> Tally:
+    if design.spec.by:
+        return total(design, _tallies_of_groups(design, table, threads))
     request = batch_request(design, table, threads)
-    if isinstance(table, MemoryTable) and (table.size or 0) <= request.batch_rows and not design.spec.by:
+    if isinstance(table, MemoryTable) and (table.size or 0) <= request.batch_rows:
         return tally_batch(design, table.whole(request))
     return total(design, each_batch(table, request, lambda batch: tally_batch(design, batch), threads))
+
+
+def _tallies_of_groups(design: Design, table: Table, threads: int | None) -> Iterator[Tally]:
+    """Yield each batch's tally. If there seem to be too many groups, count them first, which takes far less."""
+
+    def check_count(likely: float) -> None:
+        if likely > limits.MOST_GROUPS:
+            request = design.request._replace(batch_rows=_COUNTED_ROWS)
+            check_groups(design, each_batch(table, request, partial(Found.in_batch, design), threads))
+
+    def tallied(batch: Batch) -> tuple[Tally, float]:
+        tally, share = tally_batch(design, batch), batch.size / table.size if table.size and batch.size else 1
+        return tally, likely_groups(tally.sums.cells, batch.rows, share)
+
+    is_large = isinstance(table, MemoryTable) and (table.size or 0) > _FEW_ROWS
+    check_count(groups := likely_groups_in_memory(design, table) if is_large else 0)
+    request = batch_request(design, table, threads, groups)
+    for position, (tally, likely) in enumerate(each_batch(table, request, tallied, threads)):
+        if not position and can_be_read_again(table):
+            check_count(likely)
+        yield tally

@@ -9,7 +9,6 @@ import numpy as np
 from ..design.columns import check_width
 from ..design.design import Design
 from ..design.formula import Category
-from ..design.limits import MOST_GROUPS
 from ..design.rows import EXCLUDED, MISSING, WEIGHTLESS
 from ..errors import DataError
 from ..exact.sums.by_cell import ByCell
@@ -21,6 +20,7 @@ from ..read.values.spelling import MISSING as MISSING_SPELLINGS
 from ..read.values.spelling import kind_of_counts, looks_numeric
 from ..wording import counted, in_shell, listed, quoted
 from .codes import Spreads, added, suspected_codes
+from .group_count import check_group_count
 
 _MOST_NOTES = 10
 
@@ -66,8 +66,7 @@ def total(design: Design, tallies: Iterable[Tally]) -> Tally:
 
 
 def check_size(design: Design, sums: Sums) -> None:
-    if len(sums.extents) > MOST_GROUPS:
-        raise DataError(f"--by gives more than {MOST_GROUPS:,} groups, which is the limit. Is it a column of IDs?")
+    check_group_count(design, len(sums.extents))
     if design.categories:
         check_width(design, [len(_levels(design, sums, k)[0].names) for k in range(len(design.categories))])
 

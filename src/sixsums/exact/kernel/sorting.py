@@ -57,6 +57,8 @@ def sort_columns(
     offsets = integers_at(work)
     for start in range(0, rows, _TILE):
         count = min(_TILE, rows - start)
+        for row in range(0, count, 8):
+            prefetch(codes + (start + _TILE + row) * size)
         for row in range(count):
             code = _code(codes, size, start + row)
             offsets[row] = cursors[code] * stride
@@ -66,6 +68,9 @@ def sort_columns(
             column = integers_at(table + 8 * COLUMN_FIELDS * index)
             step, target = column[STRIDE], copies + gap * index
             source = column[ADDRESS] + start * step
+            # The misses of the copies keep the processor from fetching ahead by itself.
+            for row in range(0, count, 8):
+                prefetch(source + (_TILE + row) * step)
             if column[KIND] == FLOAT32:
                 for row in range(count):
                     floats_at(target + offsets[row])[0] = singles_at(source + row * step)[0]

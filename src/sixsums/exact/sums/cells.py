@@ -203,6 +203,12 @@ class Runs(NamedTuple):
     are_sorted: bool = False
     """Whether the rows are known to be in the order of their codes already."""
 
+    def places(self) -> tuple[Keys, Array]:
+        """Return the cells, and the place of each row's cell among them."""
+        if self.codes is None:
+            return self.cells, np.zeros(self.bounds[-1], np.intp)
+        return self.cells, np.searchsorted(self.bounds, self.starts)[self.codes]
+
     def order(self) -> Array | slice:
         if self.codes is None:
             return slice(None)

@@ -1,7 +1,7 @@
 """The sums of a model: an immutable value whose `+` serves streaming, threads, merging and clusters alike."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, TypeAlias
@@ -137,18 +137,15 @@ class Sums:
     def pooled(self) -> "Sums":
         """Return the sums of all the groups together, without their factors."""
         whole = ByCell(ONE_CELL, self.totals[()].pooled())
-        return Sums(self.monomials, self.denominators, {(): whole}, self._widest_extents())
+        return Sums(self.monomials, self.denominators, {(): whole}, self.widest_extents())
 
-    def _widest_extents(self) -> ByCell:
+    def widest_extents(self) -> ByCell:
+        """Return the extents of all the groups together."""
         return ByCell([()], list(map(self.extents.greatest, range(self.extents.width))))
 
-    def stacked(self, most: int) -> Iterator["Sums"]:
-        """Yield batches of groups without factors, each as one group with arrays for totals and the widest extents."""
-        widest = self._widest_extents()
-        for start in range(0, self.cells, most):
-            part = self.totals[()].take(slice(start, start + most))
-            table = np.array(part.flat, object).reshape(len(part), -1)
-            yield Sums(self.monomials, self.denominators, {(): ByCell(ONE_CELL, list(table.T))}, widest)
+    def of_groups(self, places: Array) -> "Sums":
+        """Return the sums of some of the groups, which have no factors, by their places."""
+        return Sums(self.monomials, self.denominators, {(): self.totals[()].take(places)}, self.extents.take(places))
 
     @cached_property
     def _within_groups(self) -> dict[Factors, tuple[Array, Array]]:
