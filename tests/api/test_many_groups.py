@@ -178,7 +178,7 @@ def test_few_of_many_small_groups_are_fitted_singly(monkeypatch):
 @pytest.mark.parametrize("is_file", [False, True], ids=["frame", "file"])
 def test_too_many_groups_are_refused_before_they_are_summed(is_file, tmp_path, monkeypatch, small_chunks):
     rows, summed, sum_columns = 20_000, [], scan.sum_columns
-    data = pl.DataFrame({"g": np.arange(rows), "x": np.arange(rows) % 7, "y": np.arange(rows) % 5})
+    data = frame = pl.DataFrame({"g": np.arange(rows), "x": np.arange(rows) % 7, "y": np.arange(rows) % 5})
     if is_file:
         data.write_csv(tmp_path / "ids.csv")
         data = tmp_path / "ids.csv"
@@ -189,7 +189,7 @@ def test_too_many_groups_are_refused_before_they_are_summed(is_file, tmp_path, m
     with pytest.raises(sixsums.DataError, match=r'more than 15,000 groups.* its own in "g".*with where='):
         sixsums.fit_groups(data, "y ~ x", by="g", threads=1)
     assert sum(summed) < rows / 4
-    first, second = (sixsums.fit_groups(data, "y ~ x", by="g", where=part) for part in ("g < 15000", "g > 19000"))
-    assert len(first) == 15_000
+    assert len(sixsums.fit_groups(data, "y ~ x", by="g", where="g < 15000")) == 15_000
+    first, second = (sixsums.fit_groups(part, "y ~ x", by="g") for part in (frame[:15_000], frame[-1:]))
     with pytest.raises(sixsums.DataError, match="more than 15,000 groups"):
         first + second

@@ -174,6 +174,7 @@ def _tallies_of_groups(design: Design, table: Table, threads: int | None) -> Ite
     check_count(groups := likely_groups_in_memory(design, table) if is_large else 0)
     request = batch_request(design, table, threads, groups)
     for position, (tally, likely) in enumerate(each_batch(table, request, tallied, threads)):
-        if not position and can_be_read_again(table):
+        # The size of a file's first batch takes in what was read ahead.
+        if position == 1 and can_be_read_again(table):
             check_count(likely)
         yield tally
