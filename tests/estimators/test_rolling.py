@@ -218,6 +218,23 @@ def test_a_stream_of_many_chunks_gives_the_table_of_the_whole(options, run, writ
     assert sum(row["status"] == "ok" for row in whole) > 300
 
 
+def test_parts_of_other_types_are_joined_exactly_or_refused(tmp_path):
+    def rolled(first, second):
+        for name, x in (("a", first), ("b", second)):
+            pd.DataFrame({"x": x, "y": [1.0, 2.0, 5.0]}).to_parquet(tmp_path / f"{name}.parquet")
+        return fit_rolling(tmp_path, "y ~ x", window=4)["x"][-1]
+
+    assert rolled([2**60 + 1, 2**60 + 3, 2**60 + 7], [2.0**60, 2.0**60 + 256, 2.0**60]) == float(
+        sixsums.fit(x=[7, 0, 256, 0], y=[5, 1, 2, 5]).exact["x"]
+    )
+    days = np.array([0, 1, 3], "M8[D]")
+    assert rolled(days.astype("M8[ms]"), days.astype("M8[us]")) == sixsums.fit(x=[3, 0, 1, 3], y=[5, 1, 2, 5]).coef["x"]
+    with refused(DataError, "too fine for its range"):
+        rolled((days + 200_000).astype("M8[ms]"), days.astype("M8[ns]"))
+    with refused(DataError, "type changes"):
+        rolled(np.float32([0.1, 0.2, 0.4]), [0.1, 0.2, 0.4])
+
+
 def test_a_stream_keeps_no_more_than_its_windows(write, small_chunks, monkeypatch):
     held, fit = [], rolling.WindowFitter.fit
     monkeypatch.setattr(rolling.WindowFitter, "fit", lambda *given: held.append(given[1].timeline.count) or fit(*given))

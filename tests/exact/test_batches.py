@@ -2,6 +2,7 @@
 
 import math
 import operator
+from contextlib import nullcontext
 from fractions import Fraction
 
 import numpy as np
@@ -108,6 +109,18 @@ def test_balls_round_only_what_is_certain():
         assert in_balls(lambda a: (a * a, a), [np.array([size])], Wanted.ROUNDED)[0] == DOUBTFUL
 
 
+def test_what_cancels_is_not_rounded_on_a_guess():
+    a, b, c, d = long_floats()
+
+    def formula(a, b, c, d):
+        return c, (a * b + c) * a - (a * b + d) * a
+
+    verdicts, values = in_balls(formula, (a, b, c, d), Wanted.ROUNDED)
+    assert 50 < (verdicts == SOLVED).sum() < 350
+    for row in np.flatnonzero(verdicts == SOLVED):
+        assert values[row] == float(operator.truediv(*formula(*(Fraction(column[row]) for column in (a, b, c, d)))))
+
+
 def test_a_wide_ball_is_in_doubt():
     a, b = np.array([0.1, 0.1]), np.array([1e3, 1e12])
     assert in_balls(lambda a, b: ((a * a + b * b) - b * b, 1), (a, b))[0].tolist() == [SOLVED, DOUBTFUL]
@@ -192,3 +205,22 @@ def test_which_tier_settles_the_groups(formula, predictor, response, last_tier, 
         hard_data(1, 8000, predictor, response).assign(g=np.arange(8000) // 80), formula, by="g"
     ).to_arrow()
     assert sum((answers.verdicts == SOLVED).sum() for answers in settled) == 100
+
+
+@pytest.mark.parametrize("is_compiled", [True, False])
+@pytest.mark.parametrize(
+    ("formula", "model"),
+    [
+        ("y ~ x + third", {}),
+        ("I(y * 1e-320) ~ x", {}),
+        ("y ~ x", {"counts": "thirds / 0.3"}),
+    ],
+)
+def test_rounded_dependence_subnormal_results_and_inexact_counts(formula, model, is_compiled, without_kernel):
+    data = hard_data(2, 700).assign(g=np.arange(700) // 10)
+    data = data.assign(third=data["x"] / 3, thirds=0.3 * 2 ** data["k"])
+    with nullcontext() if is_compiled else without_kernel():
+        table = sixsums.fit_groups(data, formula, by="g", **model).to_pandas()
+    names = [name for name in table.columns[2:] if not name.endswith("_note")]
+    for group in range(4):
+        assert_same_bits(table.iloc[group], single_fit(data[data["g"] == group], formula, **model), names)
