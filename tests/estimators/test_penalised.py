@@ -93,6 +93,13 @@ def test_the_error_is_that_of_a_fit_without_each_fold(kind, share, strength):
     assert fit.coef == sixsums.fit(x=x, y=y, weights=w, penalty=share, strength=fit.strength).coef
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_the_error_of_an_all_but_perfect_fit_keeps_its_digits(seed):
+    """With one column and folds that are alike, each residual is the strength times the standardised x."""
+    x = np.repeat(np.random.default_rng(seed).integers(0, 1000, 9), 2)
+    assert sixsums.fit(x=x, y=3 * x, penalty=1, strength=1e-10, folds=2).cv_rmse == pytest.approx(1e-10, rel=1e-10, abs=0)
+
+
 @pytest.mark.parametrize("share", [1, 0.3])
 def test_the_path_its_errors_and_the_choice_are_scikit_learns(share):
     from sklearn.linear_model import enet_path

@@ -142,6 +142,11 @@ def test_each_group_has_folds_of_its_own(options, small_chunks, tmp_path):
     assert pickle.loads(pickle.dumps(fits)) == fits
 
 
+def test_a_saved_lasso_still_opens():
+    fit = sixsums.load(ROOT / "tests" / "models" / "penalised" / "v2-lasso.json")
+    assert fit.to_dict() == sixsums.fit(CARS, "dist ~ speed + I(speed^2)", penalty="lasso", folds=3).to_dict()
+
+
 def test_every_format_shows_the_error(run):
     command = "fit", CARS, "--folds", "5", "--format"
     error = run(*command, "json").json["cv_rmse"]

@@ -30,6 +30,10 @@ class Problems(NamedTuple):
         """Return minus the gradient of all but the lasso's part of the loss."""
         return np.asarray(self.target - (self.gram @ slopes[:, :, None])[:, :, 0] - self.ridge * slopes)
 
+    def excess(self, pulls: Array, signs: Array) -> Array:
+        """Return how far each pull is from its threshold, or for a slope of zero, how far beyond it."""
+        return np.where(signs, np.abs(pulls - self.lasso * signs), np.abs(pulls) - self.lasso)
+
 
 class Arithmetic(NamedTuple):
     floor: Any
@@ -50,8 +54,7 @@ def minimum(problems: Problems, start: Array, arithmetic: Arithmetic) -> Array:
     slopes, signs, has_arrived = start, _signs(start), np.ones(len(start), bool)
     for _ in range(_most_steps(start.shape[1])):
         pulls = problems.pulls(slopes)
-        excess = np.where(signs, np.abs(pulls - problems.lasso * signs), np.abs(pulls) - problems.lasso)
-        is_unmet = excess > tolerance(slopes, arithmetic)
+        is_unmet = problems.excess(pulls, signs) > tolerance(slopes, arithmetic)
         going = np.flatnonzero(is_unmet.any(axis=1))
         found[unsettled] = slopes
         if not len(going):

@@ -1,6 +1,5 @@
 """The fits along a range of strengths, their errors on held-out folds, and the strength that those choose."""
 
-import math
 from decimal import ROUND_CEILING, Context
 from fractions import Fraction
 
@@ -13,14 +12,14 @@ from ...exact.sums.numbers import typed_number
 from ...exact.sums.plan import Array
 from ...moments.standardised import Splits
 from .descent import Problems, in_floats, minimum, solved, tolerance
-from .polishing import bits_for, polished, problems_of
+from .polishing import FEWEST_BITS, bits_for, polished, problems_of
 
 STRENGTHS = 100
 _STRONGEST_RIDGE, _WEAKEST_RIDGE = 1e3, 1e-5
 _STRETCH, _FURTHEST = 20, 1e-5
 """How many strengths are added at a time, and how far below the usual ones float64 can still rank them."""
 _FOUR_DIGITS = Context(prec=4, rounding=ROUND_CEILING)
-_ACCURACY = 1e-11
+_ACCURACY = 1e-10
 _BEYOND_RANGE = "The penalised fit lies beyond the range of float64. Rescale the data, or the weights."
 
 
@@ -122,7 +121,9 @@ class Path:
         self.cautious = self.strengths[int(np.argmax(means <= means[best] + spreads[best]))]
         self.errors = np.sqrt(means) * units[0]
         self.std_errors = np.where(means > 0, spreads / (2 * np.sqrt(means)), 0) * units[0]
-        allowed = _ACCURACY * means[self.chosen] * (units[0] / units[1:]) ** 2
+        # In a fit that is all but perfect, the mean square is itself only rounding.
+        least = means[self.chosen] - 2.0**-46 * (1 + np.abs(self._slopes[1:, self.chosen]).sum(axis=1).max()) ** 2
+        allowed = _ACCURACY * least * (units[0] / units[1:]) ** 2
         self.errors[self.chosen] = self._exact_error(gradients[:, self.chosen], allowed)
 
     def _may_gain(self, means: Array) -> bool:
@@ -138,18 +139,17 @@ class Path:
 
     def _exact_error(self, gradients: Array, allowed: Array) -> float:
         """Return the error at the chosen strength, after polishing each fold whose mean square is in more doubt."""
-        problems, slopes = (
-            self._problems(self.strength).take(np.arange(1, len(self._splits))),
-            self._slopes[1:, self.chosen],
-        )
-        missed = 2 * tolerance(slopes, self._arithmetic)
-        is_free = np.abs(problems.pulls(slopes)) >= problems.lasso - 1000 * missed
-        # Missing the conditions by δ moves the slopes by A⁻¹δ, and the mean square by twice that times its gradient.
-        reaches = np.abs(solved(problems, is_free, gradients, self._arithmetic)).sum(axis=1)
-        bits, scales = bits_for(problems), self._data.scales[1:]
-        in_whole_numbers = np.frompyfunc(lambda value: math.floor(Fraction(value) * 2**bits), 1, 1)
-        wholes = in_whole_numbers(slopes * scales[:, -1:] / scales[:, :-1])
-        for fold in np.flatnonzero(~(2 * reaches * missed[:, 0] <= allowed)).tolist():
+        problems, slopes = self._problems(self.strength), self._slopes[1:, self.chosen]
+        problems, scales = problems.take(np.arange(1, len(self._splits))), self._data.scales[1:]
+        pulls, bits = problems.pulls(slopes), bits_for(problems)
+        is_free = np.abs(pulls) >= problems.lasso - 1000 * tolerance(slopes, self._arithmetic)
+        rounding = 2.0**-51 * (1 + np.abs(slopes).sum(axis=1, keepdims=True))
+        missed = np.abs(problems.excess(pulls, np.sign(slopes))) + rounding
+        # Missing the conditions by δ moves the slopes by A⁻¹δ, and the mean square by that times its gradient.
+        doubts = 2 * (np.abs(solved(problems, is_free, gradients, self._arithmetic)) * missed).sum(axis=1)
+        wholes = np.frompyfunc(int, 1, 1)(slopes * scales[:, -1:] / scales[:, :-1] * 2.0**FEWEST_BITS)
+        wholes <<= bits - FEWEST_BITS
+        for fold in np.flatnonzero(~(doubts <= allowed)).tolist():
             wholes[fold] = self._polished(fold + 1, bits)
         return root(*self._splits.held_out_mean_square(wholes, bits))
 

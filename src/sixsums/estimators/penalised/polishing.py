@@ -12,6 +12,8 @@ from ...exact.sums.plan import Array
 from ...moments.standardised import Splits, Standardised
 from .descent import Arithmetic, Problems, minimum
 
+FEWEST_BITS = 100
+
 _balls = np.frompyfunc(flint.arb, 1, 1)
 _middles = np.frompyfunc(lambda value: flint.arb(value).mid(), 1, 1)
 _wholes = np.frompyfunc(lambda ball: int((ball + 0.5).mid().floor().unique_fmpz()), 1, 1)
@@ -26,7 +28,7 @@ def problems_of(data: Standardised, lasso: Any, ridge: Any) -> Problems:
 def bits_for(problems: Problems) -> int:
     """Return how many binary places of the slopes matter. A faint penalty and a crushing one both need more."""
     weakest = np.where(problems.lasso > 0, problems.lasso, problems.ridge).min(initial=1)
-    return 100 + 2 * math.ceil(math.log2(1 + problems.ridge.max(initial=0)) - math.log2(max(weakest, 5e-324)))
+    return FEWEST_BITS + 2 * math.ceil(math.log2(1 + problems.ridge.max(initial=0)) - math.log2(max(weakest, 5e-324)))
 
 
 def polished(splits: Splits, which: int, share: Fraction, strength: Fraction, start: Array, bits: int) -> Array:
