@@ -97,7 +97,8 @@ def test_the_error_is_that_of_a_fit_without_each_fold(kind, share, strength):
 def test_the_error_of_an_all_but_perfect_fit_keeps_its_digits(seed):
     """With one column and folds that are alike, each residual is the strength times the standardised x."""
     x = np.repeat(np.random.default_rng(seed).integers(0, 1000, 9), 2)
-    assert sixsums.fit(x=x, y=3 * x, penalty=1, strength=1e-10, folds=2).cv_rmse == pytest.approx(1e-10, rel=1e-10, abs=0)
+    fit = sixsums.fit(x=x, y=3 * x, penalty=1, strength=1e-10, folds=2)
+    assert fit.cv_rmse == pytest.approx(1e-10, rel=1e-10, abs=0)
 
 
 @pytest.mark.parametrize("share", [1, 0.3])
@@ -228,6 +229,8 @@ def test_the_figure_shows_the_path(run):
         fit.plot(ax=Figure().subplots(3))
     with refused(ModelError, "is for penalised fits"):
         sixsums.fit(CARS).plot("path")
+    with refused(ModelError, "too large or too small to draw"):
+        sixsums.fit(CARS, penalty=1, strength=1e301).plot()
 
 
 def test_whatever_needs_standard_errors_is_refused(run):

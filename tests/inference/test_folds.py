@@ -119,7 +119,7 @@ def test_the_file_is_read_once(monkeypatch):
     assert len(passes) == 1
 
 
-@pytest.mark.parametrize("options", [{"folds": 4}, {"folds": "kind", "se": "HC1"}, {"penalty": 0.5}], ids=str)
+@pytest.mark.parametrize("options", [{"folds": "kind", "se": "HC1"}, {"penalty": 0.5, "folds": 4}], ids=str)
 def test_each_group_has_folds_of_its_own(options, small_chunks, tmp_path):
     rows = pd.concat([DATA, DATA[:1].assign(site="alone"), DATA[:1].assign(site="empty", y=np.nan)])
     rows.to_csv(tmp_path / "rows.csv", index=False)
@@ -194,7 +194,7 @@ def test_too_many_sums_other_folds_and_a_figure_are_refused(monkeypatch, run):
             call()
 
 
-@pytest.mark.parametrize("formula", ["y ~ x * site + kind", "y ~ year + I(2*year)", "I(3*year) ~ year"])
+@pytest.mark.parametrize("formula", ["y ~ x * site + kind", "y ~ w + I(2*w) + I(exp(log(w)))", "I(3*year) ~ year"])
 @pytest.mark.parametrize("is_compiled", [True, False])
 def test_many_folds_are_solved_together_with_the_bits_of_single_fits(formula, is_compiled, monkeypatch):
     from sixsums.inference import cross_validation

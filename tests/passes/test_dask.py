@@ -48,7 +48,8 @@ def test_a_cluster_gives_the_same_bits(cluster, pieces, run, tmp_path):
     DATA.to_csv("parts/packed.csv.gz")
     DATA.to_parquet("parts/groups.parquet", row_group_size=50)
     assert len(sixsums.fit("parts", "y ~ x")._source.table.pieces(split=True)) > 10
-    for options in (["y ~ x * kind"], ["y ~ x | site + kind"], ["y ~ x", "--by", "site", "--weights", "w"]):
+    folded = ["y ~ x + kind", "--folds", "7"]
+    for options in (["y ~ x * kind"], folded, ["y ~ x | site + kind"], ["y ~ x", "--by", "site", "--weights", "w"]):
         command = ["fit", "parts", *options, "--format", "json", "--exact"]
         assert run(*command, "--scheduler", cluster.scheduler.address).json == run(*command).json
 

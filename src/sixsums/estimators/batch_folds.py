@@ -34,10 +34,11 @@ def solve_folds(e: Estimate, folds: Folds) -> tuple[Array, Fraction, Fraction]:
         return {"rss": enclosed((above * usual.denominator + below * usual.numerator, below * usual.denominator))}
 
     if len(e.names) <= MOST_COLUMNS:
-        cells, solver = _Cells(folds), BatchSolver(e.design.ungrouped, ask, drops_columns=True)
+        cells, solver = _Cells(folds), BatchSolver(e.design.ungrouped, ask)
         step, likes = fits_at_once(e.design, len(cells.places)), _likes(e, folds)
+        dropped = tuple(e.names[column] for column in e.dependences)
         for some in (slice(start, start + step) for start in range(0, len(folds), step)):
-            found = solver.solve(Totals(likes, cells.digits(some))).results.get("rss")
+            found = solver.solve(Totals(likes, cells.digits(some)), dropped).results.get("rss")
             if found is not None:
                 is_solved[some] = ~np.isnan(found[0])
                 parts.append(found[:, is_solved[some]])
