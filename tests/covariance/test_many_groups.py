@@ -142,6 +142,50 @@ def test_hard_data_stay_in_arrays_and_match_fractions(kind, set_up_alone):
             assert each[key].std_error == pytest.approx(alone.std_error, rel=1e-10, abs=0)
 
 
+@pytest.mark.parametrize("kind", ["ordinary", "seconds", "tight"])
+def test_long_groups_take_floats_only_where_those_will_do(kind, set_up_alone):
+    data = grouped(kind, rows=45)
+    data.loc[7, ["x", "y"]] += np.array([1e4, 3e4])
+    data = data.assign(g=data.g % 5, y=data.y - data.g * (kind != "seconds"))
+    fits = sixsums.fit_groups(data, "y ~ x", by="g", se="HC3")
+    table, rows, predicted = fits.to_dicts(), fits.rows(), fits.predict(data)
+    assert not set_up_alone
+    for key in {0, int(data.g[7])}:
+        own = np.flatnonzero(data.g == key)
+        alone = sixsums.fit(data.iloc[own], "y ~ x", se="HC3")
+        assert table[key]["x_std_error"] == pytest.approx(alone.std_error["x"], rel=1e-10, abs=0)
+        assert_alike({name: rows[name][own] for name in ROW_COLUMNS}, alone.rows(), ROW_COLUMNS)
+        assert_alike({name: predicted[name][own] for name in PREDICTED}, alone.predict(data.iloc[own]), PREDICTED)
+
+
+def test_zeros_among_whole_numbers_are_proved_in_arrays(set_up_alone):
+    data = grouped().assign(x=lambda frame: frame.site, y=lambda frame: 1 * (frame.z > 1.2))
+    fits = sixsums.fit_groups(data, "y ~ x", by="g", se="HC2")
+    rows, predicted = fits.rows(), fits.predict(data)
+    assert not set_up_alone
+    is_varied = data.groupby("g").y.transform("max") == 1
+    is_special = is_varied & ((predicted["fit"] == 0) | np.isinf(rows["studentized"]))
+    assert ((is_varied & (predicted["fit"] == 0)).any(), np.isinf(rows["studentized"]).any()) == (True, True)
+    for key in set(data.g[is_special]):
+        own = np.flatnonzero(data.g == key)
+        assert_alike({name: rows[name][own] for name in ROW_COLUMNS}, fits[key].rows(), ROW_COLUMNS)
+    # Between the whole numbers, a fitted value may be as small as it likes.
+    line = sixsums.fit_groups(data.assign(y=data.x), "y ~ x", by="g")
+    assert line.predict(data.assign(x=1e-40))["fit"].tolist() == [1e-40] * len(data)
+
+
+@pytest.mark.parametrize("errors", [{"se": "HC3"}, {"se": "HAC"}, {"cluster": "site"}], ids=str)
+def test_a_polynomial_too_collinear_for_double_doubles_goes_alone(errors):
+    data, model = grouped(rows=20), {"formula": "y ~ x + I(x^2) + I(x^3) + I(x^4)", **errors}
+    data = data[data.g < 5].assign(x=lambda frame: 1_700_000_000 + np.rint(9 * frame.x).astype(int))
+    fits = sixsums.fit_groups(data, by="g", **model)
+    assert_groups_are_single_fits(data, model, fits, [2])
+    own = np.flatnonzero(data.g == 2)
+    assert_alike(
+        {name: fits.predict(data)[name][own] for name in PREDICTED}, fits[2].predict(data.iloc[own]), PREDICTED
+    )
+
+
 def with_odd_groups():
     odd = [
         ([1], [2]),

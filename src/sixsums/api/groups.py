@@ -111,7 +111,7 @@ def _solve_together(
     from ..inference.stacked import summarise_groups
 
     design, sums, inference = record.design, record.sums, record.inference
-    is_plain, found = summarise_groups(design, sums, inference, record.meats)
+    is_plain, found = summarise_groups(design, sums, inference, record.meats, threads)
     rest = np.flatnonzero(~(is_plain.take(groups.places, mode="clip") & groups.is_fitted))
     speakers = np.full(len(groups.places), -1)
     speakers[rest] = rest

@@ -65,25 +65,33 @@ class Predictor:
     def doubts(self, rows: Rows) -> dict[str, int]:
         """Count the rows beyond each predictor's fitted range, and under NO_CELL those without a prediction."""
         counts = {NO_CELL: int(inestimable(self._estimate, rows).sum())} if self._has_empty_cells else {}
-        return counts | extrapolations(self._estimate.design, rows, self._estimate.sums.extent)
+        beyond = extrapolations(self._estimate.design, rows, self._estimate.sums.extent)
+        return counts | {name: int(np.count_nonzero(is_beyond)) for name, is_beyond in beyond.items()}
 
 
 def with_intervals(rows: Rows, fit: Array, error: Array, sigma: Any, quantile: Any) -> dict[str, Array]:
     """Return the columns of some predictions. `sigma` and `quantile` are those of one fit, or of each row's."""
     with np.errstate(over="ignore", invalid="ignore"):
         of_mean = quantile * error
-        of_new = quantile * np.hypot(error, sigma / np.sqrt(new_weights(rows)))
+        of_new = quantile * _hypotenuse(error, sigma / np.sqrt(new_weights(rows)))
         return dict(zip(COLUMNS, (fit, fit - of_mean, fit + of_mean, fit - of_new, fit + of_new), strict=True))
 
 
-def extrapolations(design: Design, rows: Rows, extent: Callable[[int], Sequence[Any]]) -> dict[str, int]:
-    """Count the rows beyond each predictor's fitted range. `extent` gives an atom's least and greatest value."""
-    counts = {}
+def _hypotenuse(a: Array, b: Array) -> Array:
+    """Return √(a² + b²). NumPy's own takes many times as long, so it gets only what may overflow or underflow."""
+    with np.errstate(under="ignore"):
+        root = np.sqrt(a * a + b * b)
+    return np.asarray(np.hypot(a, b, out=root, where=~((root > 1e-150) & (root < 1e150))))
+
+
+def extrapolations(design: Design, rows: Rows, extent: Callable[[int], Sequence[Any]]) -> dict[str, Array]:
+    """Return which rows lie beyond each predictor's fitted range. `extent` gives an atom's least and greatest value."""
+    beyond = {}
     for name in (name for name in design.predictor_request.numbers if name in design.needed):
         low, high, *_ = extent(design.atom_position[Name(name)])
         values = rows.numbers[name].floats()
-        counts[name] = int(np.count_nonzero((values < low) | (values > high)))
-    return counts
+        beyond[name] = (values < low) | (values > high)
+    return beyond
 
 
 def value_range(e: Estimate, name: str) -> str:

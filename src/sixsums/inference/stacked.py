@@ -24,16 +24,16 @@ Results: TypeAlias = dict[tuple[str | None, str], Any]
 
 
 def summarise_groups(
-    design: Design, sums: Sums, inference: Inference, meats: Mapping[Cell, Meat]
+    design: Design, sums: Sums, inference: Inference, meats: Mapping[Cell, Meat], threads: int | None = None
 ) -> tuple[Array, Results]:
     """Return which groups have nothing dropped or doubtful, and the results of those, in the order of the sums."""
     if inference.se:
         from .stacked_errors import summarise_robustly
 
-        is_solved, results = summarise_robustly(design, sums, inference, meats)
+        is_solved, results = summarise_robustly(design, sums, inference, meats, threads)
     else:
-        is_solved, found = solve_groups(design, sums, partial(ask_for_summary, inference=inference))
-        results = with_tests(design, found, inference) if found else {}
+        ask, finish = partial(ask_for_summary, inference=inference), partial(with_tests, design, inference=inference)
+        is_solved, results = solve_groups(design, sums, ask, finish=finish, threads=threads)
     if (None, "f") not in results:
         results[None, "f"], results[None, "f_p"] = np.full((2, sums.cells), np.nan)
     return is_solved, results

@@ -21,7 +21,7 @@ from .wald import NEGLIGIBLE_VARIANCE
 
 
 def summarise_robustly(
-    design: Design, sums: Sums, inference: Inference, meats: Mapping[Cell, Meat]
+    design: Design, sums: Sums, inference: Inference, meats: Mapping[Cell, Meat], threads: int | None
 ) -> tuple[Array, Results]:
     """Return what `summarise_groups` does, for robust errors."""
     if not is_stackable(design, sums) or len(design.clusterings) > 1:
@@ -29,9 +29,14 @@ def summarise_robustly(
     robust = as_arrays(design, sums, inference, meats)
 
     def ask(e: Estimate, *totals: Sums) -> Results:
-        return ask_for_summary(e, inference) | (_ask_for_errors(e, robust.sandwich(e, *totals)) if robust else {})
+        wanted = ask_for_summary(e, inference)
+        if robust is None:
+            return wanted
+        # Too few clusters make the meat singular, which only the slow exact tier could find out.
+        is_testable = e.df_model and (robust.clusters is None or e.df_model < robust.clusters.max())
+        return wanted | _ask_for_errors(e, robust.sandwich(e, *totals), bool(is_testable))
 
-    is_solved, found = solve_groups(design, sums, ask, *([robust.totals] if robust else []))
+    is_solved, found = solve_groups(design, sums, ask, *([robust.totals] if robust else []), threads=threads)
     if not found:
         return is_solved, {}
     ranks = ranks_of(found)
@@ -48,10 +53,10 @@ def summarise_robustly(
     return is_solved & robust.is_held if robust else is_solved, with_tests(design, found, inference, df)
 
 
-def _ask_for_errors(e: Estimate, sandwich: BatchSandwich) -> Results:
+def _ask_for_errors(e: Estimate, sandwich: BatchSandwich, with_test: bool) -> Results:
     variances = zip(e.names, sandwich.variances(), strict=True)
     wanted: Results = {(name, "robust"): rounded_root(variance) for name, variance in variances}
-    if e.df_model:
+    if with_test:
         wanted[None, "wald"], wanted[None, "shortfall"] = map(
             rounded, (sandwich.wald(), sandwich.shortfall(e.variance))
         )

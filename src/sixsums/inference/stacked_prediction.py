@@ -11,15 +11,18 @@ from ..covariance.base import Inference, Meat
 from ..covariance.stacked.meats import as_arrays
 from ..design.design import Design
 from ..design.rows import Rows
-from ..estimators.rowwise.arithmetic import DOUBLE_DOUBLES, FLOATS, Arithmetic
+from ..estimators.rowwise.arithmetic import Arithmetic
 from ..estimators.rowwise.forms import TOLERANCE
-from ..estimators.rowwise.stacked_forms import StackedForms, ask_for_forms, in_stretches, is_stackable, stack
+from ..estimators.rowwise.stacked_forms import StackedForms, ask_for_forms, is_stackable, served, stack
 from ..exact.sums.by_cell import Cell
 from ..exact.sums.plan import Array
 from ..exact.sums.sums import Sums
 from ..moments.batch_forms import centred_bread
 from .distributions import t_quantile
-from .prediction import extrapolations, with_intervals
+from .prediction import COLUMNS, extrapolations, with_intervals
+
+_BEYOND = "beyond "
+"""Marks the column that says which rows lie outside the fitted range of a predictor."""
 
 
 def stacked_predictor(
@@ -49,7 +52,7 @@ def stacked_predictor(
 class StackedPredictor:
     def __init__(self, forms: StackedForms, sums: Sums, sigma: Array, error_unit: Array, quantile: Array) -> None:
         """The arrays have an entry for each group, and are as in `Predictor`."""
-        self._forms, self._extents = forms, sums.extents.array()
+        self._forms, self._extents = forms, sums.extents.array().T.copy()
         self._sigma, self._error_unit, self._quantile = sigma, error_unit, quantile
 
     def __call__(self, rows: Rows, doubts: Counter[str]) -> tuple[Rows, dict[str, Array], Rows]:
@@ -57,27 +60,23 @@ class StackedPredictor:
         members = self._forms.members(rows)
         for _, sizes in self._forms.cell_sizes(rows):
             members[sizes == 0] = -1
-        fit, quadratic, rest = np.empty(len(rows)), np.empty(len(rows)), np.flatnonzero(members >= 0)
-        for arithmetic in (FLOATS, DOUBLE_DOUBLES):
-            if len(rest):
-                some = rows if len(rest) == len(rows) else rows.take(rest)
-                found = in_stretches(some, members[rest], partial(self._attempt, arithmetic))
-                fit[rest], quadratic[rest] = found["fit"], found["quadratic"]
-                rest = rest[~found["is_sure"]]
-        members[rest] = -1
-        is_done = members >= 0
-        done, members = rows.where(is_done), members[is_done]
-        doubts.update(extrapolations(done.design, done, partial(self._extent, members)))
-        error = self._error_unit[members] * np.sqrt(quadratic[is_done])
-        columns = with_intervals(done, fit[is_done], error, self._sigma[members], self._quantile[members])
-        return done, columns, rows.take(np.flatnonzero(~is_done))
+        done, columns, rest = served(rows, members, self._attempt)
+        for name in [name for name in columns if name not in COLUMNS]:
+            doubts[name.removeprefix(_BEYOND)] += int(np.count_nonzero(columns.pop(name)))
+        return done, columns, rest
 
     def _extent(self, members: Array, atom: int) -> tuple[Array, Array]:
-        return -self._extents[members, 3 * atom], self._extents[members, 3 * atom + 1]
+        return -self._extents[3 * atom].take(members), self._extents[3 * atom + 1].take(members)
 
-    def _attempt(self, arithmetic: Arithmetic, rows: Rows, members: Array) -> dict[str, Array]:
-        deviations = self._forms.deviations(rows, members, arithmetic)
-        fit, quadratic = (form(deviations, members, arithmetic) for form in (self._forms.linear, self._forms.quadratic))
-        fitted, is_sure = self._forms.fitted(rows, members, fit)
-        is_sure &= quadratic.is_within(TOLERANCE) | np.isnan(self._quantile[members])
-        return {"fit": fitted, "quadratic": quadratic.size, "is_sure": is_sure}
+    def _attempt(self, rows: Rows, members: Array, arithmetic: Arithmetic) -> dict[str, Array]:
+        forms, quantile = self._forms, self._quantile.take(members)
+        deviations = forms.deviations(rows, members, arithmetic)
+        fit, is_sure = forms.fitted(rows, members, forms.linear(deviations, members, arithmetic))
+        quadratic = forms.quadratic(deviations, members, arithmetic)
+        error = self._error_unit.take(members) * np.sqrt(quadratic.size)
+        beyond = extrapolations(rows.design, rows, partial(self._extent, members))
+        return {
+            **with_intervals(rows, fit, error, self._sigma.take(members), quantile),
+            **{_BEYOND + name: is_beyond for name, is_beyond in beyond.items()},
+            "is_sure": is_sure & (quadratic.is_within(TOLERANCE) | np.isnan(quantile)),
+        }

@@ -7,7 +7,8 @@ import numpy as np
 
 from ...design.design import Design
 from ...design.rows import Rows
-from ...estimators.rowwise.stacked_forms import StackedForms, in_stretches
+from ...estimators.rowwise.arithmetic import Arithmetic
+from ...estimators.rowwise.stacked_forms import StackedForms, attempted
 from ...estimators.rowwise.stacked_influence import StackedInfluence, StackedResiduals
 from ...exact.sums.plan import Array
 from ...exact.sums.sums import Sums
@@ -27,11 +28,11 @@ class StackedGatherer(ABC):
     def __call__(self, rows: Rows, members: Array) -> tuple[Any, Array]:
         """Return what some rows add to their groups' meats, as a value with `+`; and the groups that must go alone."""
 
-        def work(some: Rows, own: Array) -> dict[str, Array]:
-            influence = self._residuals(some, own)
+        def attempt(some: Rows, own: Array, arithmetic: Arithmetic) -> dict[str, Array]:
+            influence = self._residuals(some, own, arithmetic)
             return {"is_sure": influence.is_sure, **self.of_each_row(influence)}
 
-        columns = in_stretches(rows, members, work)
+        columns = attempted(rows, members, attempt, self._residuals.is_small)
         unsure = np.flatnonzero(~columns.pop("is_sure"))
         for values in columns.values():
             values[..., unsure] = 0

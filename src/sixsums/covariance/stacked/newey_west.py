@@ -25,6 +25,8 @@ from .vectors import VectorGatherer, VectorMeats, outer_products
 
 MOST_LAGS = 100
 """A window takes an addition for each lag. With more, running totals within each group by itself are quicker."""
+# A longer group repays a set-up of its own, after which its windows are summed in float64.
+_MOST_ROWS = 10_000
 _VALUES_AT_ONCE = 1 << 14
 
 
@@ -58,17 +60,17 @@ class _Scores(NamedTuple):
 
     def window_sums(self, lags: Array) -> "_Scores":
         """Return the sum of each whole window, given the lags of every group."""
-        own = lags[self.members]
-        starts = np.flatnonzero(self.reach(own))
-        sums = np.empty((*self.parts.shape[:2], len(starts)))
-        step = _VALUES_AT_ONCE // self.parts.shape[1]
-        for at in range(0, len(starts), step):
-            some = starts[at : at + step]
-            total, reach = DoubleDouble(*self.parts.take(some, axis=2)), own[some]
+        own, step = lags[self.members], _VALUES_AT_ONCE // self.parts.shape[1]
+        is_whole, sums = self.reach(own), [self.parts[:, :, :0]]
+        padded = np.pad(self.parts, ((0, 0), (0, 0), (0, own.max(initial=0))))
+        for start in range(0, len(own), step):
+            reach = own[start : start + step]
+            total, fewest = DoubleDouble(*padded[:, :, start : start + len(reach)]), reach.min()
             for lag in range(1, reach.max() + 1):
-                total = total + DoubleDouble(*self.parts.take(some + lag, axis=2, mode="clip") * (lag <= reach))
-            sums[:, :, at : at + step] = total.high, total.low
-        return _Scores(self.members[starts], sums)
+                later = padded[:, :, start + lag : start + lag + len(reach)]
+                total = total + DoubleDouble(*(later if lag <= fewest else later * (lag <= reach)))
+            sums.append(np.compress(is_whole[start : start + step], [total.high, total.low], axis=2))
+        return _Scores(self.members[is_whole], np.concatenate(sums, axis=2))
 
 
 @dataclass(frozen=True)
@@ -101,8 +103,10 @@ def _end(scores: _Scores, steps: Array) -> _Scores:
     return scores.take(np.flatnonzero(~scores.reach(steps[scores.members])))
 
 
-def _squared(groups: Keys, lags: Array, scores: _Scores) -> Sums:
-    members, sums = scores.window_sums(lags)
+def _squared(groups: Keys, lags: Array, *stretches: _Scores) -> Sums:
+    """Return Σ vvᵀ over the whole windows of some stretches of rows."""
+    found = zip(*(scores.window_sums(lags) for scores in stretches), strict=True)
+    members, sums = (np.concatenate(pieces, axis=-1) for pieces in found)
     return outer_products(list(groups.take(members).levels), sums)
 
 
@@ -122,7 +126,7 @@ class Gatherer(VectorGatherer):
     def __init__(self, design: Design, sums: Sums, inference: Inference, forms: StackedForms) -> None:
         super().__init__(design, sums, inference, forms)
         lags = lags_for(inference, np.nan_to_num(forms.n))
-        self.is_stacked &= lags < forms.n
+        self.is_stacked &= (lags < forms.n) & (forms.n <= _MOST_ROWS)
         self._groups, self._lags = sums.totals[()].cells, np.where(self.is_stacked, lags, 0)
 
     def gathered(self, rows: Rows, members: Array, columns: dict[str, Array]) -> _Windows:
@@ -131,6 +135,7 @@ class Gatherer(VectorGatherer):
     def meats(self, total: _Windows) -> StackedMeats:
         members = np.repeat(np.arange(len(self._lags)), self._lags)
         zeros = _Scores(members, np.zeros((2, len(self.forms.columns), len(members))))
-        beyond = _Windows.of(self._groups, self._lags, zeros)
-        totals = (beyond + total + beyond).sums
+        # A group has more rows than lags, so no window runs over both of its ends.
+        ends = _Scores.joined(zeros, total.head), _Scores.joined(total.tail, zeros)
+        totals = total.sums + _squared(self._groups, self._lags, *ends)
         return _Meats(self.design, self.sums, self.inference, totals, self.is_stacked, columns=self.forms.columns)

@@ -23,7 +23,7 @@ COLUMNS = ("fitted", "residual", "leverage", "standardized", "studentized", "coo
 _LEAST_COMPLEMENT = 2.0**-200
 # Up to so many rows times columns, double-doubles take little longer than float64. They give a fit the bits that it has
 # as one of many groups.
-_FEW_VALUES = 1 << 10
+FEW_VALUES = 1 << 10
 
 
 def shares_left(weights: Array, residual: Array, leverage: Array, rss: Any) -> tuple[Array, Array, Array]:
@@ -39,7 +39,7 @@ class Residuals:
 
     def __init__(self, e: Estimate, leverage: bool = True) -> None:
         self.estimate, self._leverage = e, leverage
-        is_small = e.is_exact and e.sums.rows * e.rank <= _FEW_VALUES
+        is_small = e.is_exact and e.sums.rows * e.rank <= FEW_VALUES
         self.forms = RowForms(e, residuals=True, matrix_of=e.bread if leverage else None, skips_floats=is_small)
         # Residuals and weights are kept in units near their own size, so that no square overflows.
         self.weight_exponent = 2 * binary_exponent(e.moments.total_weight / e.n)

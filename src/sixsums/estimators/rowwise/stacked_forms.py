@@ -22,7 +22,7 @@ from ..batch import BatchEstimate
 from ..batch_groups import solve_groups
 from ..batch_solver import Ask, Solved
 from ..estimate import Estimate
-from .arithmetic import FLOATS, Arithmetic, DoubleDouble
+from .arithmetic import DOUBLE_DOUBLES, FLOATS, Arithmetic, DoubleDouble
 from .forms import MOST_STACKED, TOLERANCE
 
 # Few enough for the arrays of a formula to stay in the cache.
@@ -33,6 +33,8 @@ _MOST_ROWS = 100_000
 _WIDEST, _LEAST_PRODUCT, _LEAST_COEFFICIENT = 2.0**250, 2.0**-200, 2.0**-100
 
 Triangle = Iterable[tuple[int, int, Ratio]]
+Attempt = Callable[[Rows, Array, Arithmetic], Mapping[str, Array]]
+"""Makes columns of some rows, given the places of their groups. The one called is_sure says which rows are good."""
 
 
 def ask_for_forms(e: Estimate, matrix: Triangle = ()) -> dict[Any, Any]:
@@ -104,13 +106,41 @@ def evaluated(polynomial: Polynomial, rows: Rows, arithmetic: Arithmetic) -> tup
     return arithmetic.polynomial(polynomial, rows.atom, len(rows)), size
 
 
-def in_stretches(rows: Rows, members: Array, work: Callable[[Rows, Array], Mapping[str, Array]]) -> dict[str, Array]:
-    """Return the columns that `work` makes of some rows and their groups' places, taken a few thousand at a time."""
+def attempted(rows: Rows, members: Array, attempt: Attempt, needs_more: Array | None = None) -> dict[str, Array]:
+    """Return the columns that `attempt` makes of some rows: in floats, and in double-doubles where those are not sure.
+
+    `needs_more` says of each group whether floats will never do.
+    """
+    is_redone = np.zeros(len(rows), bool) if needs_more is None else needs_more.take(members)
+    if is_redone.all():
+        return _in_stretches(rows, members, attempt, DOUBLE_DOUBLES)
+    found = _in_stretches(rows, members, attempt, FLOATS)
+    if len(rest := np.flatnonzero(is_redone | ~found["is_sure"])):
+        for name, values in _in_stretches(rows.take(rest), members[rest], attempt, DOUBLE_DOUBLES).items():
+            found[name][..., rest] = values
+    return found
+
+
+def served(
+    rows: Rows, members: Array, attempt: Attempt, needs_more: Array | None = None
+) -> tuple[Rows, dict[str, Array], Rows]:
+    """Return the rows that are members of a group and are sure, their columns, and the rest of the rows."""
+    is_done = members >= 0
+    if not is_done.any():
+        return rows.where(is_done), {}, rows
+    columns = attempted(rows.where(is_done), members if is_done.all() else members[is_done], attempt, needs_more)
+    if not (is_sure := columns.pop("is_sure")).all():
+        is_done[is_done.copy()] = is_sure
+        columns = {name: values[is_sure] for name, values in columns.items()}
+    return rows.where(is_done), columns, rows.take(np.flatnonzero(~is_done))
+
+
+def _in_stretches(rows: Rows, members: Array, attempt: Attempt, arithmetic: Arithmetic) -> dict[str, Array]:
     found: dict[str, Array] = {}
     for start in range(0, len(rows), _ROWS_AT_ONCE):
         stop = start + _ROWS_AT_ONCE
         with np.errstate(all="ignore"):
-            columns = work(rows.stretch(start, stop), members[start:stop])
+            columns = attempt(rows.stretch(start, stop), members[start:stop], arithmetic)
         for name, values in columns.items():
             if name not in found:
                 found[name] = np.empty((*values.shape[:-1], len(rows)), values.dtype)
@@ -118,11 +148,10 @@ def in_stretches(rows: Rows, members: Array, work: Callable[[Rows, Array], Mappi
     return found
 
 
-def _least_fit(design: Design, sums: Sums, columns: list[DesignColumn], weight: Array) -> Array | None:
-    """Return, for each group, a bound from below on a fitted value that is not zero; or None if there is none.
+def _least_value(design: Design, sums: Sums, columns: list[DesignColumn], weight: Array) -> Array | None:
+    """Return, for each group, a bound from below on 1 / det XᵀWX; or None unless all the fitted numbers are whole.
 
-    If all the numbers are whole, a fitted value is a whole number over the determinant of XᵀWX, which is at most the
-    product of its diagonal.
+    The determinant is at most the product of the diagonal.
     """
     blocks = design.layout.blocks
     polynomials = [design.layout.weight, *(block.polynomial for block in blocks)]
@@ -143,7 +172,7 @@ class StackedForms:
     """The columns are all those that any group has. A group's constants are zero for those that it lacks."""
 
     def __init__(self, design: Design, sums: Sums, solved: Solved) -> None:
-        self.design, self._totals = design, sums.totals
+        self.design, self._totals, self.row_counts = design, sums.totals, sums.totals[()].counts()
         found = solved.results
         self.columns: list[DesignColumn] = [key[1] for key in found if key[0] == "coefficient"]
         self.n, self.weight, self.rss = found["n"], found["weight"][0], found["rss"]
@@ -152,9 +181,9 @@ class StackedForms:
         sizes = np.abs([self.weight, self.rss[0], *(balls[0] for balls in self._balls.values())])
         self.is_stacked = solved.is_solved & ((sizes < _WIDEST) & ((sizes > 1 / _WIDEST) | (sizes == 0))).all(axis=0)
         """For each group, whether its constants are here."""
-        self.is_stacked &= sums.totals[()].counts() <= _MOST_ROWS
+        self.is_stacked &= self.row_counts <= _MOST_ROWS
         self._prepare_bounds()
-        self._least_fit = _least_fit(design, sums, self.columns, self.weight)
+        self._least = _least_value(design, sums, self.columns, self.weight)
 
     def _matrix(self, i: int, j: int) -> Array | None:
         return self._balls.get(("matrix", frozenset((self.columns[i], self.columns[j]))))
@@ -245,12 +274,18 @@ class StackedForms:
             total = term if total is None else total + term
         return Bounded(total, np.abs(arithmetic.to_floats(total)), error)
 
+    def is_zero(self, members: Array, bound: Array) -> Array:
+        """Return where a fitted value, 1 − h or (1 − h)·RSS − we² must be zero, given a bound on its size.
+
+        No error is small beside zero, which is common among whole numbers. But there, each of these is a whole number
+        over det XᵀWX.
+        """
+        return np.zeros(len(members), bool) if self._least is None else np.asarray(bound < self._least[members])
+
     def fitted(self, rows: Rows, members: Array, fit: Bounded) -> tuple[Array, Array]:
         """Return the fitted values that `linear` found as floats, with any offset; and which of them are sure."""
         values, is_sure = np.array(getattr(fit.value, "high", fit.value)), fit.is_within(TOLERANCE)
-        # No bound on the error is relative to a value of zero, which is common among whole numbers.
-        if self._least_fit is not None and not is_sure.all():
-            is_zero = fit.size + fit.error < self._least_fit[members]
+        if not is_sure.all() and (is_zero := self.is_zero(members, fit.size + fit.error)).any():
             for atom in {atom for block in self.design.layout.blocks[:-1] for m in block.polynomial for atom in m}:
                 factors, denominator = rows.atom(atom).factors
                 is_zero &= np.all([factor == np.rint(factor) for factor in factors], axis=0) & (denominator == 1)

@@ -13,10 +13,10 @@ from ...design.rows import Rows
 from ...exact.sums.plan import Array
 from ...exact.sums.sums import Sums
 from ...moments.batch_forms import centred_bread
-from .arithmetic import DOUBLE_DOUBLES, DoubleDouble
+from .arithmetic import DOUBLE_DOUBLES, FLOATS, Arithmetic, DoubleDouble
 from .forms import TOLERANCE
-from .influence import Influence, shares_left
-from .stacked_forms import Bounded, StackedForms, ask_for_forms, evaluated, gathered, in_stretches, stack
+from .influence import FEW_VALUES, Influence, shares_left
+from .stacked_forms import Bounded, StackedForms, ask_for_forms, evaluated, gathered, served, stack
 
 _FAINTEST = 2.0**-300
 """A weight below this might underflow on its way."""
@@ -29,32 +29,37 @@ def stacked_residuals(design: Design, sums: Sums, leverage: bool) -> "StackedRes
 
 
 class StackedResiduals:
-    """Works in double-doubles and in the data's own units, so that its values are rounded once but for near ties."""
+    """Works in the data's own units, whose range `StackedForms` limits."""
 
     def __init__(self, forms: StackedForms, leverage: bool) -> None:
         self.forms, self._leverage = forms, leverage
+        self.is_small = forms.row_counts * forms.rank <= FEW_VALUES
+        """For each group, whether it does without floats, as it would alone."""
 
-    def __call__(self, rows: Rows, members: Array) -> "StackedInfluence":
+    def __call__(self, rows: Rows, members: Array, arithmetic: Arithmetic) -> "StackedInfluence":
         forms, design = self.forms, rows.design
         given = np.ones(1) if design.weight is None else rows.evaluate(design.weight)
         weights, counts = (np.ones(1), given) if design.weighting == "counts" else (given, np.ones(1))
-        deviations = forms.deviations(rows, members, DOUBLE_DOUBLES)
-        fit, rss = forms.linear(deviations, members, DOUBLE_DOUBLES), forms.rss[0].take(members)
-        response, error = evaluated(design.layout.blocks[-1].polynomial, rows, DOUBLE_DOUBLES)
-        difference = response - fit.value
-        exact = Bounded(difference, np.abs(difference.high), np.where(rss == 0, 0, error + fit.error))
-        residual = np.where((exact.size <= exact.error) | (rss == 0), 0, difference.high)
+        deviations = forms.deviations(rows, members, arithmetic)
+        fit, rss = forms.linear(deviations, members, arithmetic), forms.rss[0].take(members)
+        response, error = evaluated(design.layout.blocks[-1].polynomial, rows, arithmetic)
+        difference, is_perfect = response - fit.value, rss == 0
+        residual = arithmetic.to_floats(difference)
+        exact = Bounded(difference, np.abs(residual), np.where(is_perfect, 0, error + fit.error))
+        # The rounding that stands for a residual of zero would make the kernel's sums of it far longer.
+        residual = np.where((exact.size <= exact.error) | is_perfect, 0, residual)
         # A residual may be off by a share of the typical one, and by less in a row of more than the mean weight.
         allowance = TOLERANCE * np.sqrt(rss / np.maximum(forms.weight.take(members), weights * forms.n.take(members)))
-        is_sure = (exact.error <= allowance) & (weights > _FAINTEST)
+        is_sure, has_remaining = (exact.error <= allowance) & (weights > _FAINTEST), np.ones(len(rows), bool)
         leverage = complement = remaining = np.full(1, np.nan)
-        has_remaining = np.ones(len(rows), bool)
         if self._leverage:
-            quadratic = forms.quadratic(deviations, members, DOUBLE_DOUBLES)
+            quadratic = forms.quadratic(deviations, members, arithmetic)
             is_sure &= quadratic.is_within(TOLERANCE / 8)
-            leverage = weights * quadratic.value.high
+            leverage = weights * quadratic.size
             complement, remaining, doubtful = shares_left(weights, residual, leverage, rss)
-            if len(some := np.flatnonzero(doubtful)):
+            if arithmetic is FLOATS:
+                is_sure &= ~doubtful
+            elif len(some := np.flatnonzero(doubtful)):
                 parts = (Bounded(*(side[some] for side in values)) for values in (exact, quadratic))
                 *closer, is_close, has_remaining[some] = self._closely(rows.take(some), members[some], *parts)
                 leverage[some], complement[some], remaining[some] = closer
@@ -78,22 +83,14 @@ class StackedResiduals:
     def columns(self, names: Sequence[str], rows: Rows) -> tuple[Rows, dict[str, Array], Rows]:
         """Return the rows that it can serve, some attributes of their `Influence`, and the rest of the rows."""
 
-        def work(some: Rows, own: Array) -> dict[str, Array]:
-            found = self(some, own)
+        def attempt(some: Rows, members: Array, arithmetic: Arithmetic) -> dict[str, Array]:
+            found = self(some, members, arithmetic)
             is_sure = found.is_sure & found.has_remaining
             if "fitted" in names:
                 is_sure &= found.fitted_and_sure[1]
             return {"is_sure": is_sure} | {name: getattr(found, name) for name in names}
 
-        members = self.forms.members(rows)
-        is_done = members >= 0
-        if not is_done.any():
-            return rows.where(is_done), {}, rows
-        columns = in_stretches(rows.where(is_done), members[is_done], work)
-        is_sure = columns.pop("is_sure")
-        is_done[is_done.copy()] = is_sure
-        rest = rows.take(np.flatnonzero(~is_done))
-        return rows.where(is_done), {name: values[is_sure] for name, values in columns.items()}, rest
+        return served(rows, self.forms.members(rows), attempt, self.is_small)
 
     def _closely(self, rows: Rows, members: Array, residual: Bounded, quadratic: Bounded) -> tuple[Array, ...]:
         """Return the leverage, its complement and the remaining share without cancellation; and which are sure."""
@@ -111,12 +108,14 @@ class StackedResiduals:
         )
         df = forms.n.take(members) - forms.rank.take(members)
         # Only a studentized residual needs the remaining share, and none is defined below two degrees of freedom.
-        has_remaining = (rest_error <= TOLERANCE * rest.high) | (df < 2) | (rss.high == 0)
+        is_all = forms.is_zero(members, np.abs(rest.high) + rest_error)
+        has_remaining = (rest_error <= TOLERANCE * rest.high) | is_all | (df < 2) | (rss.high == 0)
         is_full = (np.abs(complement.high) <= error) & self._has_room_of_its_own(rows, df)
+        is_full |= forms.is_zero(members, np.abs(complement.high) + error)
         return (
             np.where(is_full, 1, leverage.high),
             np.where(is_full, 0, complement.high),
-            rest.high / whole.high,
+            np.where(is_all, 0, rest.high / whole.high),
             (error <= TOLERANCE * complement.high) | is_full,
             has_remaining | is_full,
         )
