@@ -17,6 +17,7 @@ KINDS = {
     "Deming": 'fit DATA "wage ~ school{term}" --deming 2',
     "York": 'fit DATA "wage ~ school{term}" --sigma-x "school/10" --sigma "wage/10"',
     "penalty": 'fit DATA "wage ~ school{term}" --penalty lasso',
+    "rolling": 'roll DATA "wage ~ school{term}" --window 50',
 }
 # Each feature's further term, its options, and a command that must work after them.
 FEATURES = {

@@ -13,7 +13,7 @@ import sixsums
 LIBRARIES = "scipy numba flint pandas matplotlib pint rich jinja2 threadpoolctl pyarrow.compute pyarrow.dataset"
 OWN = (
     "design.curves moments.effects lesson.figures lesson.line lesson.page api.storage api.per_row report.latex "
-    "estimators.penalised api.penalties passes.folds exact.batch"
+    "estimators.penalised api.penalties passes.folds exact.batch api.rolling"
 )
 
 
