@@ -18,7 +18,7 @@ from ..exact.sums.summing import sum_columns
 from ..exact.sums.sums import Sums
 from ..moments.products import Products
 from ..wording import counted, listed, quoted
-from .base import Inference, Meat
+from .base import Inference, Meat, score_blocks, small_sample_factor
 from .sandwich import Sandwich, ScoreGatherer
 
 FEW_CLUSTERS = 50
@@ -39,11 +39,6 @@ class _Scores:
         return total
 
 
-def adjustment(e: Estimate, inference: Inference, clusters: int) -> Fraction:
-    """Return G/(G − 1), and for HC1 that times (n − 1)/(n − p)."""
-    return Fraction(clusters, clusters - 1) * (Fraction(e.n - 1, e.df_resid) if inference.se == "HC1" else 1)
-
-
 def single_cluster(name: str) -> Meat:
     return Meat(remark=f"{quoted(name)} has only one value, so clustered errors are undefined.")
 
@@ -51,7 +46,7 @@ def single_cluster(name: str) -> Meat:
 class _Gatherer(ScoreGatherer):
     @cached_property
     def _layout(self) -> Layout:
-        return Layout([*self.blocks(), Block({(0,): Fraction(1)})], ONE, response_only=True)
+        return Layout([*score_blocks(self.estimate.design), Block({(0,): Fraction(1)})], ONE, response_only=True)
 
     def gathered(self, rows: Rows, multipliers: Array, influence: Influence) -> _Scores:
         columns = [Numbers(multipliers * influence.counts), *rows.atoms]
@@ -63,8 +58,10 @@ class _Gatherer(ScoreGatherer):
         if total.cells < 2:
             return single_cluster(e.design.spec.cluster[0])
         columns, names = [e.columns.items[column] for column in (*e.kept, -1)], (*e.kept_moments.names, "")
-        factor, width = self.unit * adjustment(e, self.inference, total.cells), len(e.design.clusterings[0])
-        moments = Products(self._layout, total.sums, columns, names).outer_products(width, factor)
+        factor = self.unit * Fraction(*small_sample_factor(e, self.inference, total.cells))
+        moments = Products(self._layout, total.sums, columns, names).outer_products(
+            len(e.design.clusterings[0]), factor
+        )
         return Meat(moments, clusters=(total.cells,))
 
 

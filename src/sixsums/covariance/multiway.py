@@ -4,6 +4,7 @@ A:B may have a cluster for nearly every row, so the scores are summed in float64
 """
 
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import reduce
 from itertools import combinations
 from operator import add
@@ -21,8 +22,8 @@ from ..exact.algebra.large import precision, product
 from ..exact.sums.cells import Labels, WholeNames, cell_codes, united_numbers
 from ..exact.sums.plan import Array
 from ..moments.moments import Moments
-from .base import Inference, Meat
-from .clustered import Clustered, adjustment, single_cluster
+from .base import Inference, Meat, small_sample_factor
+from .clustered import Clustered, single_cluster
 from .sandwich import ScoreGatherer
 
 
@@ -110,7 +111,8 @@ class MultiwayGatherer(ScoreGatherer):
         clusters = tuple(counts[: len(ways)])
         if min(clusters) < 2:
             return single_cluster(e.design.spec.cluster[clusters.index(1)])
-        moments = self._whitening.unwhitened(products, self.unit * adjustment(e, self.inference, min(clusters)))
+        factor = Fraction(*small_sample_factor(e, self.inference, min(clusters)))
+        moments = self._whitening.unwhitened(products, self.unit * factor)
         values = np.linalg.eigvalsh(products)
         if values[0] >= -1e-12 * values[-1]:
             return Meat(moments, clusters=clusters)

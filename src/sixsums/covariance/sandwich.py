@@ -9,18 +9,18 @@ import flint
 import numpy as np
 
 from ..caching import cached_property
-from ..design.layout import Block
 from ..design.rows import Rows
 from ..errors import DataError
 from ..estimators.estimate import Estimate
 from ..estimators.rowwise.arithmetic import floats_of_balls
+from ..estimators.rowwise.forms import MOST_STACKED
 from ..estimators.rowwise.influence import Influence
 from ..exact.algebra.bordered import FEWEST
 from ..exact.algebra.large import precision, product
 from ..exact.sums.plan import Array
 from ..moments.bordered import bordered_wald, has_empty_directions
 from ..wording import listed
-from .base import MOST_STACKED, Covariance, Inference, Meat
+from .base import Covariance, Inference, Meat
 
 NEGLIGIBLE = 1e-9
 """A robust error that is zero comes out as the rounding of the residuals, below this share of the classical one."""
@@ -31,7 +31,7 @@ class ScoreGatherer(ABC):
 
     def __init__(self, estimate: Estimate, inference: Inference) -> None:
         self.estimate, self.inference = estimate, inference
-        self._residuals = estimate.residuals(leverage=inference.se in ("HC2", "HC3"))
+        self._residuals = estimate.residuals(leverage=inference.needs_leverage)
         self.unit = Fraction(4) ** self._residuals.score_exponent
         """What a product of two values of u is counted in."""
 
@@ -52,13 +52,6 @@ class ScoreGatherer(ABC):
 
     @abstractmethod
     def meat(self, total: Any) -> Meat: ...
-
-    def blocks(self) -> list[Block]:
-        """Return the design's terms with room for u as the first atom, where the kernel shares its products."""
-        return [
-            block._replace(polynomial={tuple(atom + 1 for atom in m): value for m, value in block.polynomial.items()})
-            for block in self.estimate.design.layout.blocks[:-1]
-        ]
 
 
 class Sandwich(Covariance):
