@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 from fractions import Fraction
 from importlib import import_module
 
@@ -16,6 +17,7 @@ from sixsums.exact.sums import engines
 from sixsums.exact.sums.digits import Digits
 from sixsums.exact.sums.dot_products import dot_products
 from sixsums.moments.effects import elimination, solver, sums
+from sixsums.passes.revisit import gather
 
 pytestmark = pytest.mark.filterwarnings("ignore::sixsums.DroppedTermWarning")
 
@@ -369,3 +371,143 @@ def test_a_pair_of_levels_may_have_more_rows_than_a_byte_counts():
     data["year"] %= 2
     absorbed, plain = both(data, "x", ["person", "year"])
     assert absorbed.exact["x"] == plain.exact["x"]
+
+
+def is_exact(fit):
+    return fit._record.estimate().is_exact
+
+
+@pytest.mark.parametrize("limit", ["_MOST_CROSSED", "_MOST_WEIGHTS", "_MOST_BITS"])
+def test_an_elimination_that_would_be_too_long_is_iterated(monkeypatch, limit):
+    exact = sixsums.fit(panel(), "y ~ x | person + year")
+    monkeypatch.setattr(elimination, limit, 3)
+    fit = sixsums.fit(panel(), "y ~ x | person + year")
+    assert (is_exact(exact), is_exact(fit)) == (True, False)
+    assert_same_terms(fit, exact)
+
+
+@pytest.mark.parametrize("weights", [[1, 1, 1, 2.0**-70, 1, 2.0**-71], [1, 2, 1, 65538, 5, 65534]])
+def test_levels_whose_weights_only_look_alike_are_told_apart(weights):
+    absorbed, plain = both(panel()[:6].assign(person=[0, 0, 1, 1, 2, 2], w=weights), "x", ["person"], weights="w")
+    assert absorbed.exact["x"] == plain.exact["x"]
+
+
+def test_decimal_weights_give_the_residuals_of_the_columns():
+    data = panel().eval("w = k / 10")
+    absorbed, plain = both(data, "x", ["person", "year"], weights="w", floats="decimal")
+    close(absorbed.residuals, plain.residuals, 1e-8)
+
+
+@pytest.mark.parametrize(("limit", "most"), [("MOST_LEVELS", 39), ("MOST_LEVEL_SUMS", 119)])
+def test_too_many_levels_are_refused_also_in_a_merge(monkeypatch, limit, most):
+    data = panel()
+    monkeypatch.setattr(sums, limit, most)
+    parts = [sixsums.fit(part, "y ~ x | person") for _, part in data.groupby(data.person < 20)]
+    with pytest.raises(sixsums.ModelError, match="limit"):
+        sixsums.merge(parts)
+    with pytest.raises(sixsums.ModelError, match="limit"):
+        sixsums.fit(data, "y ~ x | person")
+
+
+@pytest.mark.parametrize("size", [1e-70, 1e70])
+@pytest.mark.parametrize("is_iterated", [False, True])
+def test_float64_is_not_given_columns_of_an_extreme_size(request, size, is_iterated):
+    if is_iterated:
+        request.getfixturevalue("iterated")
+    with pytest.raises(sixsums.DataError, match="from 1e-60 to 1e60"):
+        sixsums.fit(panel().assign(x=panel().x * size), "y ~ x | person", se=None if is_iterated else "HC1")
+
+
+def test_an_iteration_that_overflows_is_an_error(iterated, monkeypatch):
+    monkeypatch.setattr(solver.Solver, "solve", lambda _, sums: sums * np.nan)
+    with pytest.raises(sixsums.ModelError, match="did not converge"):
+        sixsums.fit(panel(), "y ~ x | person + firm")
+
+
+def test_an_iteration_takes_what_it_cannot_resolve_for_nothing(iterated):
+    data = panel().eval("age = 3 * year - person").eval("more = z + age")
+    fit = sixsums.fit(data, "y ~ age + z + more | person + year", keep_all=True)
+    assert fit.coef["age"] is None
+    fit = sixsums.fit(data, "y ~ z + more | person + year")
+    assert fit.coef["more"] is None
+    assert sixsums.fit(data, "age ~ x | person + year").rss == 0
+
+
+def test_a_saved_effect_with_too_few_sums_is_refused(tmp_path):
+    sixsums.fit(panel(), "y ~ x | person").save(path := tmp_path / "model.json")
+    path.write_text(re.sub(r'("numerators": ")-?\d+ ', r"\1", path.read_text(), count=1))
+    with pytest.raises(sixsums.DataError):
+        sixsums.load(path)
+
+
+def test_levels_are_told_apart_by_their_parts_and_numbers_by_their_value(write):
+    data = panel()[:8].assign(a=["p:q", "p"] * 4, b=["r", "q:r"] * 4)
+    assert sixsums.fit(data, "y ~ x | a:b").to_dict()["absorbed"] == {"a:b": 2}
+    path = write("x,y,g\n1,2,1.5\n2,1,1.50\n3,5,2\n5,4,2.0\n4,4,2.00\n")
+    assert sixsums.fit(path, "y ~ x | g").to_dict()["absorbed"] == {"g": 2}
+
+
+def test_a_row_that_counts_twice_is_no_singleton():
+    data = pd.concat([panel(), panel()[:2].assign(person=[98, 99], k=[1, 2])])
+    assert sixsums.fit(data, "y ~ x | person", counts="k").to_dict()["singletons"] == 1
+
+
+def test_a_column_whose_products_cancel_keeps_its_digits():
+    data = panel().eval("z = z + 1000000000")
+    absorbed, plain = both(data, "x + I((z - 1000000020)^2)", ["person"], se="HC0")
+    assert_same_terms(absorbed, plain)
+
+
+def test_a_perfect_fit_has_no_residuals_and_no_errors(swept):
+    data = panel().eval("y = 5 * z + 7 * person").eval("x = 3 * z")
+    fit = sixsums.fit(data, "y ~ x | person", cluster="firm")
+    assert not np.any(fit.residuals)
+    assert not fit.std_error["x"]
+
+
+def test_a_row_that_a_term_fits_by_itself_has_no_hc3_errors():
+    for row in range(4):
+        data = panel().assign(only=lambda data, row=row: (data.index == row) * 0.7)
+        assert sixsums.fit(data, "y ~ x + only | person + year", se="HC3").std_error["x"] is None
+
+
+def test_the_kernel_is_not_trusted_with_terms_that_nearly_cancel_each_other(swept):
+    data = panel()
+    data["y"] -= sixsums.fit(data, "y ~ x + z | person").coef["x"] * data.x
+    data["near"] = data.z + 1e-9 * data.x
+    sixsums.fit(data, "y ~ z + near | person", cluster="firm")
+    assert not swept
+
+
+def test_a_level_that_is_new_in_the_second_pass_is_not_passed_over(swept):
+    fit = sixsums.fit(panel(), "y ~ x | person", cluster="firm")
+    changed = sixsums.fit(panel().replace({"person": {7: 77}}), "y ~ x | person")._source
+    gatherer = nested._Gatherer(fit._record.estimate(), fit._record.inference)
+    with pytest.raises(sixsums.DataError, match="a level that the fit does not have"):
+        gather(fit._record.design, fit._record.sums, changed, lambda _: gatherer)
+
+
+def test_the_largest_columns_and_weights_have_scores_that_float64_holds(swept):
+    data, scale = panel(), 2.0**180
+    large = data.assign(y=data.y * scale, w=data.w * scale)
+    fit, usual = (sixsums.fit(each, "y ~ x | person", weights="w", cluster="firm") for each in (large, data))
+    close(fit.std_error["x"], usual.std_error["x"] * scale)
+
+
+def test_few_rows_of_many_clusters_take_a_short_table(swept, monkeypatch):
+    data = panel().assign(team=np.arange(240) * 7 % 200)
+    expected = sixsums.fit(data, "y ~ x + z | person", cluster="team")
+    monkeypatch.setattr(nested, "CELLS_AT_ONCE", 300)
+    assert_same_terms(sixsums.fit(data, "y ~ x + z | person", cluster="team"), expected)
+
+
+def test_rows_that_were_left_out_stay_out_of_the_second_pass():
+    data = panel()
+    data.loc[:5, "x"] = np.nan
+    fit = sixsums.fit(data, "y ~ x | year", cluster="person", where="z > 9")
+    assert_same_terms(fit, sixsums.fit(data.dropna().query("z > 9"), "y ~ x | year", cluster="person"))
+
+
+def test_overlaid_digits_are_carried_before_they_could_round():
+    full = Digits({0: np.array([2.0**52 - 1])}, 2**52)
+    assert Digits.overlaid([full] * 3, [np.zeros(1, int)] * 3, 1).total() == 3 * (2**52 - 1)

@@ -1,5 +1,7 @@
 """A category with many levels is eliminated, and gives what the whole inverse does."""
 
+from fractions import Fraction
+
 import flint
 import numpy as np
 import pytest
@@ -8,6 +10,7 @@ import sixsums
 from sixsums.exact.algebra import bordered, middles
 from sixsums.exact.algebra.large import precision
 from sixsums.inference.wald import wald_test
+from sixsums.moments.bordered import _inverse_across, bordered_wald
 
 
 def rows(count=400, centre=1e6):
@@ -75,6 +78,32 @@ def test_no_shortcut_where_the_clusters_leave_a_combination_of_levels_without_va
     fit = sixsums.fit(data, "y ~ x + C(level)", cluster="c")
     assert fit._record.covariance().overall_statistic() is None
     assert fit.to_dict()["f"] is None
+
+
+def test_no_shortcut_where_the_meat_is_as_good_as_nothing_in_some_direction():
+    covariance = sixsums.fit(rows(), "y ~ x + C(level)", cluster="c")._record.covariance()
+    e, meat = covariance.estimate, covariance.meat.moments
+    assert bordered_wald(e, meat, Fraction(1, 10**9))
+    assert bordered_wald(e, meat, Fraction(1)) is None
+    # The same estimate with another meat must not use what it kept of this one.
+    other = sixsums.fit(rows(), "y ~ x + C(level)", cluster="x")._record.covariance()
+    assert bordered_wald(e, other.meat.moments, Fraction(1, 10**9)) == other.overall_statistic()
+
+
+def test_a_nearly_singular_matrix_is_not_inverted_in_float64():
+    assert _inverse_across(np.array([[1, 1 - 1e-13], [1 - 1e-13, 1]]), None) is None
+    assert _inverse_across(np.ones((2, 2)), None) is None
+
+
+def test_a_poor_solution_in_float64_gives_no_shortcut(monkeypatch):
+    covariance = sixsums.fit(rows(), "y ~ x + C(level)", cluster="c")._record.covariance()
+    monkeypatch.setattr("sixsums.moments.bordered._inverse_across", lambda *given: 1.01 * _inverse_across(*given))
+    assert covariance.overall_statistic() is None
+
+
+def test_more_accuracy_gives_narrower_balls():
+    covariance = sixsums.fit(rows(), "y ~ x + C(level)", cluster="c")._record.covariance()
+    assert [covariance._variances(bits)[0][1].rel_accuracy_bits() > 512 for bits in (96, 512)] == [False, True]
 
 
 @pytest.mark.parametrize("share", [0.02, 0.7])

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..design.rows import Rows
+from ..errors import DataError
 from ..estimators.absorbed.combinations import CELLS_AT_ONCE
 from ..estimators.absorbed.estimate import Absorbed
 from ..estimators.absorbed.rows import WithinResiduals, WithinWhitening
@@ -87,9 +88,9 @@ class _Gatherer(MultiwayGatherer):
         return _Scores(pile, self._nestings(rows, list(pairs)))
 
     def _by_kernel(self, rows: Rows) -> Pile | None:
-        """Return the scores, or None to leave the rows, and any fault in them, to the general way."""
+        """Return the scores, or None to leave the rows to the general way."""
         e, residual, whitened = self.estimate, self._residuals.combination, self._whitening.combinations
-        if not (self._residuals.rss and residual.are_plain and whitened.are_plain):
+        if not (residual.are_plain and whitened.are_plain):
             return None
         if engines.engine(len(rows) * e.rank) is plain:
             return None
@@ -103,7 +104,9 @@ class _Gatherer(MultiwayGatherer):
             table, left_out = residual.products_within(whitened, some, weights, cells, size)
             used = np.flatnonzero(table[:, 0])
             members, sums = table[used, 0].astype(np.intp) - 1, table.T[1:].take(used, axis=1)
-            if left_out > e.absorption.singletons or not np.abs(sums).max(initial=0) < _LARGEST_SCORE:
+            if left_out > e.absorption.singletons:
+                raise DataError("The data have a level that the fit does not have. Fit them again.")
+            if not np.abs(sums).max(initial=0) < _LARGEST_SCORE:
                 return None
             if len(used):
                 parts.append(Pile((CellScores({name: some.labels[name].take(members) for name in self._names}, sums),)))

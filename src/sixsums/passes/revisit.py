@@ -45,6 +45,8 @@ def revisit(
     design.check_columns(source.table.schema, request)
     if source.just_summed and isinstance(source.table, MemoryTable):
         has_gaps = any(sums.rows_left_out())
+        # Each batch costs some work for each group.
+        request = request._replace(batch_rows=max(request.batch_rows, min(32 * sums.cells, 1 << 21)))
 
         def worked(batch: Batch) -> Result:
             rows = Rows.of(design, batch)
