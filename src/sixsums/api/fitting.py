@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from ..covariance import covariance_for
-from ..covariance.base import Inference, Meat
+from ..covariance.base import Inference, Meat, without_residuals
 from ..covariance.first_stages import StagesGatherer
 from ..design.design import Design
 from ..errors import DataError, ModelError
@@ -60,9 +60,8 @@ def reviewed_tally(design: Design, source: Source, scheduler: Any = None) -> tup
 def _gatherer_of(record: Record, gatherer: Any, group: Cell) -> Any:
     """Return the gatherer of one group, or its meat if there is nothing to gather."""
     e = record.estimate(group)
-    if not (e.rank and e.df_resid):
-        reason = "no residual degrees of freedom" if e.rank else "no term kept"
-        return Meat(remark=f"With {reason}, {record.inference.se} errors are undefined.")
+    if meat := without_residuals(e, record.inference):
+        return meat
     if isinstance(e, Instrumented):
         return StagesGatherer(gatherer, e, record.inference)
     return gatherer(e, record.inference)

@@ -62,6 +62,14 @@ class Meat:
     """With instruments, the meat of each instrumented column's regression on them."""
 
 
+def without_residuals(e: Estimate, inference: Inference) -> Meat | None:
+    """Return the meat of a fit that has no scores to gather, or None if it has some."""
+    if e.rank and e.df_resid:
+        return None
+    reason = "no residual degrees of freedom" if e.rank else "no term kept"
+    return Meat(remark=f"With {reason}, {inference.se} errors are undefined.")
+
+
 class Gatherer(Protocol):
     def __call__(self, rows: Rows) -> Any:
         """Return what some rows add to the meat, as a value with `+`."""

@@ -24,6 +24,10 @@ def lags_for(inference: Inference, n: Any) -> Any:
     return np.asarray(usual if inference.lags is None else np.full_like(usual, inference.lags)).astype(np.int64)
 
 
+def too_many_lags(lags: int, e: Estimate) -> Meat:
+    return Meat(remark=f"{counted(lags, 'lag')} need more than {counted(e.n, 'row')}, so there are no errors.")
+
+
 def _bartlett_sum(lags: int, scores: Array) -> Array:
     """Return Σ (1 − |j|/(L + 1)) sₜ sₜ₋ⱼᵀ, which is the mean square of the sums of L + 1 neighbours."""
     width = lags + 1
@@ -45,9 +49,7 @@ class _Gatherer(ScoreGatherer):
     def meat(self, total: Lagged) -> Meat:
         e = self.estimate
         if self._lags >= e.n:
-            return Meat(
-                remark=f"{counted(self._lags, 'lag')} need more than {counted(e.n, 'row')}, so there are no errors."
-            )
+            return too_many_lags(self._lags, e)
         factor = Fraction(*small_sample_factor(e, self.inference))
         return Meat(self._whitening.unwhitened(total.total, self.unit * factor), lags=self._lags)
 

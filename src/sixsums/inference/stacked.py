@@ -24,18 +24,29 @@ Results: TypeAlias = dict[tuple[str | None, str], Any]
 
 
 def summarise_groups(
-    design: Design, sums: Sums, inference: Inference, meats: Mapping[Cell, Meat], threads: int | None = None
+    design: Design,
+    sums: Sums,
+    inference: Inference,
+    meats: Mapping[Cell, Meat],
+    threads: int | None = None,
+    places: Array | None = None,
 ) -> tuple[Array, Results]:
-    """Return which groups have nothing dropped or doubtful, and the results of those, in the order of the sums."""
+    """Return which groups have nothing dropped or doubtful, and the results of those, in the order of the sums.
+
+    Given the `places` of some groups without factors, it solves those alone, and drops what depends exactly.
+    """
     if inference.se:
         from .stacked_errors import summarise_robustly
 
-        is_solved, results = summarise_robustly(design, sums, inference, meats, threads)
+        is_solved, results = summarise_robustly(design, sums, inference, meats, threads, places)
     else:
         ask, finish = partial(ask_for_summary, inference=inference), partial(with_tests, design, inference=inference)
-        is_solved, results = solve_groups(design, sums, ask, finish=finish, threads=threads)
+        some = sums if places is None else sums.of_groups(places)
+        is_solved, results = solve_groups(
+            design, some, ask, finish=finish, drops_columns=places is not None, threads=threads
+        )
     if (None, "f") not in results:
-        results[None, "f"], results[None, "f_p"] = np.full((2, sums.cells), np.nan)
+        results[None, "f"], results[None, "f_p"] = np.full((2, len(is_solved)), np.nan)
     return is_solved, results
 
 

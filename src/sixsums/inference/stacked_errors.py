@@ -21,11 +21,17 @@ from .wald import NEGLIGIBLE_VARIANCE
 
 
 def summarise_robustly(
-    design: Design, sums: Sums, inference: Inference, meats: Mapping[Cell, Meat], threads: int | None
+    design: Design,
+    sums: Sums,
+    inference: Inference,
+    meats: Mapping[Cell, Meat],
+    threads: int | None,
+    places: Array | None,
 ) -> tuple[Array, Results]:
     """Return what `summarise_groups` does, for robust errors."""
+    some, own = (sums, slice(None)) if places is None else (sums.of_groups(places), places)
     if not is_stackable(design, sums) or len(design.clusterings) > 1:
-        return np.zeros(sums.cells, bool), {}
+        return np.zeros(some.cells, bool), {}
     robust = as_arrays(design, sums, inference, meats)
 
     def ask(e: Estimate, *totals: Sums) -> Results:
@@ -36,11 +42,12 @@ def summarise_robustly(
         is_testable = e.df_model and (robust.clusters is None or e.df_model < robust.clusters.max())
         return wanted | _ask_for_errors(e, robust.sandwich(e, *totals), bool(is_testable))
 
-    is_solved, found = solve_groups(design, sums, ask, *([robust.totals] if robust else []), threads=threads)
+    further = [robust.totals] if robust else []
+    is_solved, found = solve_groups(design, some, ask, *further, drops_columns=places is not None, threads=threads)
     if not found:
         return is_solved, {}
     ranks = ranks_of(found)
-    df = robust.df(found[None, "n"] - ranks) if robust else np.full(sums.cells, np.nan)
+    df = robust.df(found[None, "n"] - ranks, own) if robust else np.full(some.cells, np.nan)
     for name in [name for name, field in found if field == "estimate"]:
         error = found.pop((name, "robust"), np.nan)
         found[name, "std_error"] = np.where((df > 0) & (error >= NEGLIGIBLE * found[name, "std_error"]), error, np.nan)
@@ -50,7 +57,7 @@ def summarise_robustly(
         is_testable &= not design.clusterings or df_model <= df
         with np.errstate(all="ignore"):
             found[None, "f"] = np.where(is_testable, found.pop((None, "wald"), np.nan) / df_model, np.nan)
-    return is_solved & robust.is_held if robust else is_solved, with_tests(design, found, inference, df)
+    return is_solved & robust.is_held[own] if robust else is_solved, with_tests(design, found, inference, df)
 
 
 def _ask_for_errors(e: Estimate, sandwich: BatchSandwich, with_test: bool) -> Results:

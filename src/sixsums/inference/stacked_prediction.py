@@ -38,6 +38,7 @@ def stacked_predictor(
         forms = stack(design, sums, lambda e: ask_for_forms(e, centred_bread(e)))
     if forms is None:
         return None
+    forms.is_stacked &= ~forms.may_lack_cells
     df = np.where(forms.n > forms.rank, forms.n - forms.rank, np.nan)
     sigma = np.ones(len(df)) if inference.absolute_sigma else np.sqrt(forms.rss[0] / df)
     if robust:
@@ -73,10 +74,12 @@ class StackedPredictor:
         deviations = forms.deviations(rows, members, arithmetic)
         fit, is_sure = forms.fitted(rows, members, forms.linear(deviations, members, arithmetic))
         quadratic = forms.quadratic(deviations, members, arithmetic)
-        error = self._error_unit.take(members) * np.sqrt(quadratic.size)
+        unit = self._error_unit.take(members)
+        # A robust error is zero at a row of leverage 1. There it is enough that the interval's ends are right.
+        is_slight = quantile * unit * np.sqrt(quadratic.size + quadratic.error) <= TOLERANCE * np.abs(fit)
         beyond = extrapolations(rows.design, rows, partial(self._extent, members))
         return {
-            **with_intervals(rows, fit, error, self._sigma.take(members), quantile),
+            **with_intervals(rows, fit, unit * np.sqrt(quadratic.size), self._sigma.take(members), quantile),
             **{_BEYOND + name: is_beyond for name, is_beyond in beyond.items()},
-            "is_sure": is_sure & (quadratic.is_within(TOLERANCE) | np.isnan(quantile)),
+            "is_sure": is_sure & (quadratic.is_within(TOLERANCE) | is_slight | np.isnan(quantile)),
         }

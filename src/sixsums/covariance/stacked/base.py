@@ -24,6 +24,8 @@ class StackedGatherer(ABC):
         self._residuals = StackedResiduals(forms, inference.needs_leverage)
         self.is_stacked = forms.is_stacked & (forms.n > forms.rank)
         """For each group, whether it is gathered here."""
+        self.is_undefined = forms.n == forms.rank
+        """For each group, whether it is known to have no errors, so that nothing is gathered."""
 
     def __call__(self, rows: Rows, members: Array) -> tuple[Any, Array]:
         """Return what some rows add to their groups' meats, as a value with `+`; and the groups that must go alone."""

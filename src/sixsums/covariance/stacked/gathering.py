@@ -86,7 +86,7 @@ def stacked_meats(
         alone.update((group, each[group].meat(part)) for group, part in total.alone.items())
         return total
 
-    total = run(stacked, np.flatnonzero(~stacked.is_stacked))
+    total = run(stacked, np.flatnonzero(~(stacked.is_stacked | stacked.is_undefined)))
     if len(total.unsure):
         run(None, total.unsure)
     meats = stacked.meats(total.together)

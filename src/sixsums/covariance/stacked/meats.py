@@ -17,7 +17,7 @@ from ...exact.sums.sums import Sums
 from ...moments.batch_forms import BatchSandwich
 from ...moments.moments import Moments, Ratio
 from ...moments.triangles import matrix_of, triangles_of
-from ..base import Inference, Meat
+from ..base import Inference, Meat, without_residuals
 
 
 @dataclass(eq=False)
@@ -47,9 +47,11 @@ class MeatArrays(ABC):
         is_held[list(map(self.sums.totals[()].cells.place, self.alone))] = False
         return is_held
 
-    def df(self, df_resid: Array) -> Array:
-        """Return the degrees of freedom of each group's tests, or NaN if it has no errors."""
-        return np.where(self.is_defined, df_resid if self.clusters is None else self.clusters - 1, np.nan)
+    def df(self, df_resid: Array, places: Array | slice = slice(None)) -> Array:
+        """Return the degrees of freedom of some groups' tests, with NaN for a group that has no errors."""
+        return np.where(
+            self.is_defined[places], df_resid if self.clusters is None else self.clusters[places] - 1, np.nan
+        )
 
 
 class StackedMeats(MeatArrays, Mapping[Cell, Meat]):
@@ -66,7 +68,7 @@ class StackedMeats(MeatArrays, Mapping[Cell, Meat]):
             return self.alone[group]
         e, place = Ordinary(self.design, self.sums.of_group(group)), self.sums.totals[()].cells.place(group)
         if not self.is_defined[place]:
-            return self.described(e, place, None)
+            return without_residuals(e, self.inference) or self.described(e, place, None)
         moments, factor = self.middle(e, self._totals_with_extents.of_group(group))
         return self.described(e, place, moments.times(Fraction(*factor)))
 

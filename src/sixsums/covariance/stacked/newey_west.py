@@ -19,7 +19,7 @@ from ...exact.sums.plan import Array
 from ...exact.sums.sums import Sums
 from ...moments.moments import Moments, Ratio
 from ..base import Inference, Meat, small_sample_factor
-from ..newey_west import lags_for
+from ..newey_west import lags_for, too_many_lags
 from .meats import StackedMeats
 from .vectors import VectorGatherer, VectorMeats, outer_products
 
@@ -117,7 +117,8 @@ class _Meats(VectorMeats):
         return above, below * (vectors - e.n + 1)
 
     def described(self, e: Estimate, place: int, moments: Moments | None) -> Meat:
-        return Meat(moments, lags=int(lags_for(self.inference, e.n)))
+        lags = int(lags_for(self.inference, e.n))
+        return Meat(moments, lags=lags) if moments else too_many_lags(lags, e)
 
 
 class Gatherer(VectorGatherer):
@@ -126,7 +127,8 @@ class Gatherer(VectorGatherer):
     def __init__(self, design: Design, sums: Sums, inference: Inference, forms: StackedForms) -> None:
         super().__init__(design, sums, inference, forms)
         lags = lags_for(inference, np.nan_to_num(forms.n))
-        self.is_stacked &= (lags < forms.n) & (forms.n <= _MOST_ROWS)
+        self.is_undefined |= lags >= forms.n
+        self.is_stacked &= ~self.is_undefined & (forms.n <= _MOST_ROWS)
         self._groups, self._lags = sums.totals[()].cells, np.where(self.is_stacked, lags, 0)
 
     def gathered(self, rows: Rows, members: Array, columns: dict[str, Array]) -> _Windows:

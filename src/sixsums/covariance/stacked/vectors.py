@@ -49,8 +49,9 @@ class VectorMeats(StackedMeats):
         """Return the factor on the sum over so many vectors."""
 
     def middle(self, e: Estimate, totals: Sums) -> tuple[Moments, Ratio]:
-        own = [DesignColumn(self.columns.index(column), ()) for column in e.columns.items[:-1]]
-        return Products(_layout(len(self.columns)), totals, own, e.names), self.factor(e, totals.rows)
+        own = [DesignColumn(self.columns.index(e.columns.items[column]), ()) for column in e.kept]
+        names = [e.names[column] for column in e.kept]
+        return Products(_layout(len(self.columns)), totals, own, names), self.factor(e, totals.rows)
 
 
 class VectorGatherer(StackedGatherer):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...caching import cached_property
-from ...design.columns import DesignColumn
+from ...design.columns import Columns, DesignColumn
 from ...design.design import Design
 from ...design.polynomial import Polynomial
 from ...design.rows import Rows
@@ -45,6 +45,8 @@ def ask_for_forms(e: Estimate, matrix: Triangle = ()) -> dict[Any, Any]:
         "rss": enclosed(e.rss),
         "weight": enclosed(total_weight(e.moments)),
     }
+    if any(column.cell for column in columns) and e.rank < len(Columns(e.design, e.sums).names):
+        wanted["may lack cells"] = wanted["n"]
     for k, column in enumerate(columns[:-1]):
         wanted["coefficient", column] = enclosed(mean(e, -1) if e.centred and not k else e.coefficient(k))
         if e.centred and k:
@@ -58,7 +60,7 @@ def stack(design: Design, sums: Sums, ask: Ask, *further: Sums) -> "StackedForms
     """Return the forms that `ask` asks for, or None if the groups must go one by one."""
     if not is_stackable(design, sums):
         return None
-    solved = solve_groups(design, sums, ask, *further)
+    solved = solve_groups(design, sums, ask, *further, drops_columns=True)
     if not 0 < sum(key[0] == "coefficient" for key in solved.results) <= MOST_STACKED:
         return None
     return StackedForms(design, sums, solved)
@@ -100,7 +102,7 @@ def evaluated(polynomial: Polynomial, rows: Rows, arithmetic: Arithmetic) -> tup
         steps = len(polynomial) + 2
         for atom in map(rows.atom, monomial):
             sizes = np.abs(atom.floats())
-            term = term * np.maximum(sizes, _LEAST_PRODUCT ** (1 / len(monomial)), out=sizes, where=sizes != 0)
+            term = term * np.maximum(sizes, np.sign(sizes) * _LEAST_PRODUCT ** (1 / len(monomial)))
             steps += 2 * len(atom.factors[0]) + 2
         size = size + term * (steps * arithmetic.epsilon)
     return arithmetic.polynomial(polynomial, rows.atom, len(rows)), size
@@ -182,6 +184,8 @@ class StackedForms:
         self.is_stacked = solved.is_solved & ((sizes < _WIDEST) & ((sizes > 1 / _WIDEST) | (sizes == 0))).all(axis=0)
         """For each group, whether its constants are here."""
         self.is_stacked &= self.row_counts <= _MOST_ROWS
+        self.may_lack_cells = ~np.isnan(found.get("may lack cells", np.full(len(self.n), np.nan)))
+        """For each group, whether it has dropped a column and has categories, so that some rows have no prediction."""
         self._prepare_bounds()
         self._least = _least_value(design, sums, self.columns, self.weight)
 

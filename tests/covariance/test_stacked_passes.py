@@ -248,6 +248,36 @@ def test_predictions_say_what_they_said_one_by_one():
         fits.predict(data.assign(g=99))
 
 
+@pytest.mark.parametrize("errors", [{}, {"se": "HC2"}, {"se": "HAC", "lags": 2}, {"cluster": "site"}], ids=str)
+def test_groups_of_one_row_or_with_a_constant_term_stay_in_arrays(errors, set_up_alone, tmp_path):
+    data, model = grouped(), {"formula": "y ~ z + x", **errors}
+    data = data[(data.g >= 20) | (data.groupby("g").cumcount() <= data.g // 10)]
+    data = data.assign(z=np.where(data.g < 30, 1, data.z))
+    fits = sixsums.fit_groups(data, by="g", **model)
+    new = data.assign(z=data.z + 1)
+    rows, predicted = fits.rows(), fits.predict(new)
+    assert not set_up_alone
+    table = fits.to_dicts()
+    assert_groups_are_single_fits(data, model, fits, [9, 19, 29, 39])
+    for key in (9, 19, 29):
+        own = np.flatnonzero(data.g == key)
+        assert table[key]["status"] == fits[key].warnings[0]
+        assert fits[key].warnings == sixsums.fit(data.iloc[own], **model).warnings
+        assert_alike({name: predicted[name][own] for name in PREDICTED}, fits[key].predict(new.iloc[own]), PREDICTED)
+        assert_alike({name: rows[name][own] for name in ROW_COLUMNS}, fits[key].rows(), ROW_COLUMNS)
+    fits.save(tmp_path / "model.json")
+    loaded = sixsums.load(tmp_path / "model.json")
+    assert loaded.to_dicts() == table
+    assert_alike(loaded.predict(new), predicted, PREDICTED)
+
+
+def test_a_cell_that_a_group_lacks_has_no_prediction():
+    data = grouped(rows=30).assign(kind=lambda frame: frame.kind == "a")
+    fitted = data.assign(x=np.where(data.kind, 2, data.x))
+    predicted = sixsums.fit_groups(fitted, "y ~ x * C(kind)", by="g").predict(data)
+    assert np.isnan(predicted["fit"]).tolist() == data.kind.tolist()
+
+
 def test_a_merge_of_groups_has_no_robust_errors(set_up_alone):
     data = grouped()
     merged = sum(sixsums.fit_groups(data[k::2], "y ~ x", by="g", se="HC1") for k in (0, 1))
