@@ -142,17 +142,20 @@ def test_hard_data_stay_in_arrays_and_match_fractions(kind, set_up_alone):
             assert each[key].std_error == pytest.approx(alone.std_error, rel=1e-10, abs=0)
 
 
-@pytest.mark.parametrize("kind", ["ordinary", "seconds", "tight"])
+@pytest.mark.parametrize("kind", ["seconds", "tight", "outlier", "collinear"])
 def test_long_groups_take_floats_only_where_those_will_do(kind, set_up_alone):
-    data = grouped(kind, rows=45)
-    data.loc[7, ["x", "y"]] += np.array([1e4, 3e4])
+    data, formula = grouped(kind if kind in ("seconds", "tight") else "ordinary", rows=45), "y ~ x + z"
     data = data.assign(g=data.g % 5, y=data.y - data.g * (kind != "seconds"))
-    fits = sixsums.fit_groups(data, "y ~ x", by="g", se="HC3")
+    if kind == "outlier":
+        data.loc[7, "z"] = 1e6
+    if kind == "collinear":
+        data.z = data.x + 1e-4 * data.z
+    fits = sixsums.fit_groups(data, formula, by="g", se="HC3")
     table, rows, predicted = fits.to_dicts(), fits.rows(), fits.predict(data)
     assert not set_up_alone
     for key in {0, int(data.g[7])}:
         own = np.flatnonzero(data.g == key)
-        alone = sixsums.fit(data.iloc[own], "y ~ x", se="HC3")
+        alone = sixsums.fit(data.iloc[own], formula, se="HC3")
         assert table[key]["x_std_error"] == pytest.approx(alone.std_error["x"], rel=1e-10, abs=0)
         assert_alike({name: rows[name][own] for name in ROW_COLUMNS}, alone.rows(), ROW_COLUMNS)
         assert_alike({name: predicted[name][own] for name in PREDICTED}, alone.predict(data.iloc[own]), PREDICTED)
@@ -194,7 +197,7 @@ def with_odd_groups():
         ([1, 2, 3, 4], [3, 5, 7, 9]),
         ([1, 2, 3, 4], [7, 7, 7, 7]),
         ([0, 0, 0, 1], [1, 2, 4, 9]),
-        ([1, 2, 3, 5, 1e15], [1, 2, 4, 3, 9]),
+        ([1, 2, 3, 5, 1e17], [1, 2, 4, 3, 9]),
         ([1, 2, 3, 4, 5], [2, 4, 6, 8, 1e15]),
         ([1e-200, 2e-200, 4e-200, 5e-200], [1e200, 3e200, 2e200, 7e200]),
         ([-1, 0, 1, 1e-300], [-2, 0, 2, 2e-300]),
@@ -203,7 +206,8 @@ def with_odd_groups():
     ]
     frames = (
         pd.DataFrame({"g": GROUPS + k, "x": x, "y": y, "site": np.arange(len(x)) % (1 + k % 3)}, dtype=float)
-        for k, (x, y) in enumerate(odd)
+        # The solver leaves a kind of which there are very few to single fits.
+        for k, (x, y) in enumerate(odd * 4)
     )
     return pd.concat([grouped()[["g", "x", "y", "site"]], *frames], ignore_index=True).astype({"g": int})
 
@@ -211,10 +215,12 @@ def with_odd_groups():
 @pytest.mark.parametrize(
     "errors", [{}, {"se": "HC1"}, {"se": "HC3"}, {"se": "HAC", "lags": 3}, {"cluster": "site"}], ids=str
 )
-def test_odd_groups_among_ordinary_ones(errors):
+@pytest.mark.parametrize("is_compiled", [False, True], ids=["Python", "kernel"])
+def test_odd_groups_among_ordinary_ones(errors, is_compiled, monkeypatch):
+    monkeypatch.setattr("sixsums.estimators.batch_solver.is_compiled", lambda *_: is_compiled)
     data, model = with_odd_groups(), {"formula": "y ~ x", **errors}
     fits = sixsums.fit_groups(data, by="g", **model)
-    keys, rows, predicted = range(GROUPS - 1, len(fits)), fits.rows(), fits.predict(data)
+    keys, rows, predicted = range(GROUPS - 1, GROUPS + (len(fits) - GROUPS) // 4), fits.rows(), fits.predict(data)
     assert_groups_are_single_fits(data, model, fits, keys)
     for key in keys:
         own = np.flatnonzero(data.g == key)
@@ -269,6 +275,39 @@ def test_groups_of_one_row_or_with_a_constant_term_stay_in_arrays(errors, set_up
     loaded = sixsums.load(tmp_path / "model.json")
     assert loaded.to_dicts() == table
     assert_alike(loaded.predict(new), predicted, PREDICTED)
+
+
+def test_f_is_undefined_where_two_levels_are_a_cluster_each():
+    data, model = grouped(rows=4), {"formula": "y ~ I(site == 0) + I(site == 1)", "cluster": "site"}
+    data = data.assign(g=data.g % 4)
+    fits = sixsums.fit_groups(data, by="g", **model)
+    assert [row["f"] for row in fits.to_dicts()] == [None] * 4
+    assert_groups_are_single_fits(data, model, fits, [1])
+
+
+def test_a_weight_too_faint_for_float64_keeps_its_digits():
+    data = grouped().assign(x=lambda frame: frame.x * np.where(frame.index == 0, 1e15, 1))
+    data.loc[0, "w"] = 1.234e-320
+    fits = sixsums.fit_groups(data, "y ~ x", by="g", weights="w", floats="decimal")
+    assert fits.rows()["leverage"][0] == pytest.approx(fits[data.g[0]].rows()["leverage"][0], rel=1e-10, abs=0)
+
+
+def test_nothing_underflows_or_overflows_unnoticed():
+    data, model = grouped(), {"formula": "y ~ 0 + x", "se": "HC1", "weights": "w"}
+    data = data[data.g < 5]
+    fits, new = sixsums.fit_groups(data, by="g", **model), {"g": [2], "x": [1e-200], "w": [1]}
+    assert fits.predict(new)["ci_low"] == pytest.approx(fits[2].predict(new)["ci_low"], rel=1e-10, abs=0)
+    for scale in (1e-90, 1e85):
+        scaled = data.assign(y=scale * data.y, w=scale * data.w)
+        assert_groups_are_single_fits(scaled, model, sixsums.fit_groups(scaled, by="g", **model), [2])
+
+
+def test_a_level_of_one_row_leaves_hc3_undefined(set_up_alone):
+    data = grouped().assign(first=lambda frame: frame.groupby("g").cumcount() == 0)
+    fits = sixsums.fit_groups(data, "y ~ x + C(first)", by="g", se="HC3")
+    assert {row["x_std_error"] for row in fits.to_dicts()} == {None}
+    assert not set_up_alone
+    assert "leverage 1" in fits[0].warnings[0]
 
 
 def test_a_cell_that_a_group_lacks_has_no_prediction():

@@ -13,9 +13,6 @@ from ..estimators.estimate import Estimate
 from ..exact.sums.plan import Array
 from ..moments.moments import Moments, Ratio
 
-MOST_STACKED = 32
-"""The most columns with which groups take a second pass all at once. Beyond it, a group's own set-up is little."""
-
 
 @dataclass(frozen=True)
 class Inference:

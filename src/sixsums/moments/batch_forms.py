@@ -110,7 +110,7 @@ class BatchSandwich:
         (products, solution), moments = self._tested, self._regression.moments
         solutions = [solution.inverse.solve(row[:-1]) for row in products]
         trace = sum(solved[k] for k, (solved, _) in enumerate(solutions))
-        weight, pivots = moments.gram[0][0] if self._regression.centred else 1, math.prod(solution.pivots[:-1])
+        weight, pivots = moments.gram[0][0] if self._regression.centred else 1, math.prod(solution.pivots)
         return (
             trace * weight * variance[0] * self._scale[1] * moments.divisor * pivots,
             solutions[0][1] * variance[1] * self._scale[0] * pivots,
