@@ -285,6 +285,14 @@ def test_f_is_undefined_where_two_levels_are_a_cluster_each():
     assert_groups_are_single_fits(data, model, fits, [1])
 
 
+def test_a_level_of_one_row_leaves_no_f_under_hac_errors_together_or_alone():
+    data, model = grouped("scaled", rows=8), {"formula": "y ~ 0 + kind + x", "se": "HAC"}
+    assert (data[data.g == 58].kind == "a").sum() == 1
+    fits = sixsums.fit_groups(data, by="g", **model)
+    assert fits.to_dicts()[58]["f"] is None
+    assert_groups_are_single_fits(data, model, fits, [58])
+
+
 def test_a_weight_too_faint_for_float64_keeps_its_digits():
     data = grouped().assign(x=lambda frame: frame.x * np.where(frame.index == 0, 1e15, 1))
     data.loc[0, "w"] = 1.234e-320

@@ -17,7 +17,7 @@ from ..exact.sums.plan import Array
 from ..exact.sums.sums import Sums
 from ..moments.batch_forms import BatchSandwich
 from .stacked import Results, ask_for_summary, ranks_of, with_tests
-from .wald import NEGLIGIBLE_VARIANCE
+from .wald import negligible_variance
 
 
 def summarise_robustly(
@@ -53,7 +53,8 @@ def summarise_robustly(
         found[name, "std_error"] = np.where((df > 0) & (error >= NEGLIGIBLE * found[name, "std_error"]), error, np.nan)
     if (None, "f") in found:
         df_model = ranks - design.formula.intercept
-        is_testable = (found.pop((None, "shortfall"), np.nan) <= 1 / NEGLIGIBLE_VARIANCE) & (df > 0)
+        negligible = negligible_variance(inference, len(design.clusterings))
+        is_testable = (found.pop((None, "shortfall"), np.nan) <= 1 / negligible) & (df > 0)
         is_testable &= not design.clusterings or df_model <= df
         with np.errstate(all="ignore"):
             found[None, "f"] = np.where(is_testable, found.pop((None, "wald"), np.nan) / df_model, np.nan)

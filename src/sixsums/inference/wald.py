@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import flint
 import numpy as np
 
-from ..covariance.base import Covariance
+from ..covariance.base import Covariance, Inference
 from ..covariance.sandwich import Sandwich
 from ..estimators.rowwise.arithmetic import ball, floats_of_balls
 from ..estimators.rowwise.forms import MOST_STACKED
@@ -18,10 +18,10 @@ from ..exact.sums.plan import Array
 from ..wording import counted
 from .distributions import defined, f_tail
 
-NEGLIGIBLE_VARIANCE = 1e-16
+_NEGLIGIBLE = 1e-16
 """A robust variance that is zero comes out as the rounding of the residuals, below this share of the classical one."""
-_NEGLIGIBLE_IF_MENDED = 1e-12
-"""The same for errors clustered several ways, whose negative variances are raised to zero in float64."""
+_NEGLIGIBLE_IN_FLOATS = 1e-12
+"""The same for HAC errors and those clustered several ways, whose meats are worked on in float64."""
 _NO_RESIDUAL = "The fit leaves no residual to estimate the error of some combination of these terms from."
 _balls = np.frompyfunc(ball, 1, 1)
 
@@ -31,6 +31,11 @@ class Wald(NamedTuple):
     p: float | None = None
     reason: str = ""
     """Why F is undefined."""
+
+
+def negligible_variance(inference: Inference, clusterings: int) -> float:
+    """Return the share of a classical variance below which a robust one counts as zero."""
+    return _NEGLIGIBLE_IN_FLOATS if inference.se == "HAC" or clusterings > 1 else _NEGLIGIBLE
 
 
 def wald_test(
@@ -46,7 +51,7 @@ def wald_test(
     is_overall = isinstance(restrictions[0], int) and restrictions == list(range(e.centred, e.rank))
     if is_overall and isinstance(covariance, Sandwich) and covariance.lacks_overall_test():
         return Wald(reason=_NO_RESIDUAL)
-    negligible = _NEGLIGIBLE_IF_MENDED if len(covariance.meat.clusters) > 1 else NEGLIGIBLE_VARIANCE
+    negligible = negligible_variance(covariance.inference, len(covariance.meat.clusters))
     for accuracy in (96, 512, 4096):
         (shape, bits), (bread, _) = covariance.shape(accuracy), e.bread(accuracy)
         with precision(bits):
