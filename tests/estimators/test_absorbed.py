@@ -2,7 +2,6 @@
 
 import json
 import pickle
-import re
 from fractions import Fraction
 from importlib import import_module
 
@@ -16,7 +15,7 @@ from sixsums.estimators.absorbed import combinations
 from sixsums.exact.sums import engines
 from sixsums.exact.sums.digits import Digits
 from sixsums.exact.sums.dot_products import dot_products
-from sixsums.moments.effects import elimination, solver, sums
+from sixsums.moments.effects import elimination, solver, stored, sums
 from sixsums.passes.revisit import gather
 
 pytestmark = pytest.mark.filterwarnings("ignore::sixsums.DroppedTermWarning")
@@ -433,16 +432,18 @@ def test_an_iteration_takes_what_it_cannot_resolve_for_nothing(iterated):
     assert sixsums.fit(data, "age ~ x | person + year").rss == 0
 
 
-def test_a_saved_effect_with_too_few_sums_is_refused(tmp_path):
-    sixsums.fit(panel(), "y ~ x | person").save(path := tmp_path / "model.json")
-    path.write_text(re.sub(r'("numerators": ")-?\d+ ', r"\1", path.read_text(), count=1))
-    with pytest.raises(sixsums.DataError):
-        sixsums.load(path)
+def test_a_saved_effect_with_too_few_sums_is_refused():
+    document = stored.stored(sixsums.fit(panel(), "y ~ x | person")._record.sums.effects[()])
+    entry = document["effects"][0]["sums"][1]
+    entry["numerators"] = entry["numerators"].partition(" ")[2]
+    with pytest.raises(ValueError, match="do not suit its levels"):
+        stored.restored(document)
 
 
 def test_levels_are_told_apart_by_their_parts_and_numbers_by_their_value(write):
     data = panel()[:8].assign(a=["p:q", "p"] * 4, b=["r", "q:r"] * 4)
-    assert sixsums.fit(data, "y ~ x | a:b").to_dict()["absorbed"] == {"a:b": 2}
+    parts = [sixsums.fit(part, "y ~ x | a:b") for _, part in data.groupby("a")]
+    assert sixsums.merge(parts).to_dict()["absorbed"] == {"a:b": 2}
     path = write("x,y,g\n1,2,1.5\n2,1,1.50\n3,5,2\n5,4,2.0\n4,4,2.00\n")
     assert sixsums.fit(path, "y ~ x | g").to_dict()["absorbed"] == {"g": 2}
 
@@ -492,6 +493,13 @@ def test_the_largest_columns_and_weights_have_scores_that_float64_holds(swept):
     large = data.assign(y=data.y * scale, w=data.w * scale)
     fit, usual = (sixsums.fit(each, "y ~ x | person", weights="w", cluster="firm") for each in (large, data))
     close(fit.std_error["x"], usual.std_error["x"] * scale)
+
+
+def test_scores_that_float64_cannot_hold_are_refused(swept):
+    # But for its first value, y is orthogonal to x, so the slope is about 1e-301.
+    data = {"x": [1, -1, 1, -1] * 2, "y": [1e-300, 0, 1, 1, 2, 2, 5, 5], "g": [0] * 4 + [1] * 4, "c": [0, 1, 2, 3] * 2}
+    with pytest.raises(sixsums.DataError, match="differ too much in size"):
+        sixsums.fit(data, "y ~ x | g", cluster="c")
 
 
 def test_few_rows_of_many_clusters_take_a_short_table(swept, monkeypatch):

@@ -10,7 +10,8 @@ import sixsums
 from sixsums.exact.algebra import bordered, middles
 from sixsums.exact.algebra.large import precision
 from sixsums.inference.wald import wald_test
-from sixsums.moments.bordered import _inverse_across, bordered_wald
+from sixsums.moments.bordered import _inverse_across, bordered_wald, has_empty_directions
+from sixsums.moments.moments import Moments
 
 
 def rows(count=400, centre=1e6):
@@ -88,6 +89,21 @@ def test_no_shortcut_where_the_meat_is_as_good_as_nothing_in_some_direction():
     # The same estimate with another meat must not use what it kept of this one.
     other = sixsums.fit(rows(), "y ~ x + C(level)", cluster="x")._record.covariance()
     assert bordered_wald(e, other.meat.moments, Fraction(1, 10**9)) == other.overall_statistic()
+
+
+def test_a_large_mean_costs_the_shortcut_no_digits():
+    data = rows(centre=0)
+    data["y"] = np.rint(100 * data["y"]).astype(int)
+    fits = (sixsums.fit({**data, "y": data["y"] + shift}, "y ~ x + C(level)", cluster="c") for shift in (0, 10**17))
+    usual, shifted = (fit._record.covariance().overall_statistic() for fit in fits)
+    assert shifted == pytest.approx(usual, rel=1e-10)
+
+
+@pytest.mark.parametrize(("empty", "expected"), [((0, 1), False), ((2, 3), True)])
+def test_only_orthogonal_empty_columns_prove_that_there_is_no_test(empty, expected):
+    e = sixsums.fit(rows(), "y ~ x + C(level)")._record.estimate()
+    meat = Moments([""] * e.rank, np.diag([int(k not in empty) for k in range(e.rank)]).tolist(), [1] * e.rank)
+    assert has_empty_directions(e, meat, Fraction(1, 10**30)) == expected
 
 
 def test_a_nearly_singular_matrix_is_not_inverted_in_float64():
