@@ -201,6 +201,7 @@ def test_many_folds_are_solved_together_with_the_bits_of_single_fits(formula, is
 
     rows, singly, held_out = DATA[::2].assign(kind=["first", *"ab" * 59, "only"]), [], cross_validation._held_out
     monkeypatch.setattr("sixsums.estimators.batch_solver.is_compiled", lambda *_: is_compiled)
+    monkeypatch.setattr("sixsums.estimators.batch_solver._FEWEST_FITS", 1)
     monkeypatch.setattr("sixsums.estimators.batch_folds.fits_at_once", lambda *_: 70)
     monkeypatch.setattr(cross_validation, "_held_out", lambda *given: singly.append(1) or held_out(*given))
     together = sixsums.fit(rows, formula, weights="w", folds=120).to_dict()
