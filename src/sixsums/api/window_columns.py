@@ -18,7 +18,7 @@ from ..passes.stretches import Rolling, Stretch
 from ..passes.threads import in_order, thread_count
 from ..read.buffers import as_arrow, as_texts
 from ..read.table import Kind
-from ..report.group_table import STATISTICS, GroupTable
+from ..report.group_table import STATISTICS, column_name
 from ..wording import listed
 from .frames import Finish
 
@@ -39,12 +39,10 @@ class WindowColumns:
         self.key_names: list[str] = [] if stretch.keys is None else stretch.keys.column_names
         self._stretch, self._windows, self._threads = stretch, windows, thread_count(threads)
         self.terms = [term for term, field in windows.results if term and field == "estimate"]
-        nothing: Any = None
-        name = GroupTable(dict.fromkeys(self.key_names, nothing), nothing, dict.fromkeys(STATISTICS, nothing), {}).name
         fields: list[tuple[str | None, str]] = [(None, "status")]
         fields += [(None, field) for field in (STATISTICS if inference else ("n", "dropped"))]
         fields += [(term, field) for term in self.terms for field in (_FIELDS if inference else _FIELDS[:1])]
-        self.fields = {name(*field): field for field in fields}
+        self.fields = {column_name(*field, self.key_names, STATISTICS): field for field in fields}
         """The term and the field of each column but the keys."""
 
     def __len__(self) -> int:

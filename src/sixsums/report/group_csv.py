@@ -1,6 +1,7 @@
 """The table of groups as CSV, written a column at a time. Each cell is spelled just as `as_csv` spells it."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -38,8 +39,11 @@ def _cells(values: Any) -> Any:
     if isinstance(values, pa.Array):
         odd = true_rows(pc.match_substring_regex(values, _NOT_PLAIN))
         return _with_cells(values, odd, list(map(_cell, values.take(as_arrow(odd)).to_pylist())))
-    if isinstance(values, list) or values.dtype == object:
+    if isinstance(values, list):
         return as_text(list(map(_cell, values)))
+    if values.dtype == object:
+        # Notes repeat.
+        return as_text(list(map(cache(_cell), values)))
     if values.dtype.kind != "f":
         return as_arrow(values).cast(pa.large_string())
     values = np.where(np.isinf(values), np.nan, values)

@@ -1,6 +1,6 @@
 """The results of grouped fits, with a row for each group."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,6 +64,13 @@ def in_arrow(column: Any) -> Any:
     return as_text(column) if isinstance(column, list) and isinstance(column[0], str) else pa.array(column)
 
 
+def column_name(term: str | None, field: str, keys: Container[str], statistics: Container[str]) -> str:
+    """Return the name of a column. It gives way to the column of a key, and a term's to a statistic."""
+    if term is not None:
+        field = term if field == "estimate" and term != "status" and term not in statistics else f"{term}_{field}"
+    return f"{field}_" if field in keys else field
+
+
 class GroupTable(NamedTuple):
     levels: dict[str, Coded]
     status: Coded
@@ -72,10 +79,7 @@ class GroupTable(NamedTuple):
     """For each term, its fields."""
 
     def name(self, term: str | None, field: str) -> str:
-        """Return the name of a column. It gives way to a column of --by, and a term's to a statistic."""
-        if term is not None:
-            field = term if field == "estimate" and term not in (*self.statistics, "status") else f"{term}_{field}"
-        return field + "_" * (field in self.levels)
+        return column_name(term, field, self.levels, self.statistics)
 
     def columns(self) -> dict[str, Any]:
         owners: dict[str | None, dict[str, Any]] = {None: {"status": self.status, **self.statistics}}

@@ -84,6 +84,17 @@ class _Code:
         shifter = self.power_of_two(exponent, LIMB_BITS * limb + 52, 1.5)
         return self.builder.fsub(self.builder.fadd(value, shifter), shifter)
 
+    def integers(self, wholes: Any) -> Any:
+        """Return whole floats of at most 2⁵³ in size as integers."""
+        if LANES == 8:
+            return self.builder.fptosi(wholes, _INTEGERS)
+        # AVX2 converts one lane at a time. Instead, a shifter leaves each half of a value in the low bits of a float.
+        builder, (high, low) = self.builder, (self.spread(F64(1.5 * 2.0**bits)) for bits in (84, 52))
+        upper = builder.fadd(wholes, high)
+        lower = builder.fadd(builder.fsub(wholes, builder.fsub(upper, high)), low)
+        upper, lower, low = (builder.bitcast(value, _INTEGERS) for value in (upper, lower, low))
+        return builder.add(builder.shl(upper, ir.Constant(_INTEGERS, [32] * LANES)), builder.sub(lower, low))
+
     def split(self, value: Any, exponent: Any, count: int) -> list[Any]:
         """Return slices that add up to a value, lowest first, where slice k > 0 is a multiple of 2^(exponent + 24k)."""
         slices = []
@@ -161,7 +172,7 @@ def dot_tile(
         for (i, j), (total, *others) in sums.items():
             for other in others:
                 code.update(total, builder.fadd, builder.load(other))
-            whole = builder.fptosi(builder.load(total), _INTEGERS)
+            whole = code.integers(builder.load(total))
             for _ in range(2 if not wide and i != j else 1):
                 diagonals[places[i, j]] = builder.add(diagonals[places[i, j]], whole)
         for position, lanes in diagonals.items():
@@ -230,5 +241,5 @@ def line_block(
                 value = builder.fmul(value, code.power_of_two(builder.neg(exponents[side]), -LIMB_BITS * limb))
             slot = code.at(totals, I64((index * LINE_SLOTS + sum(limbs)) * LANES), _INTEGERS)
             for _ in range(2 if len(set(columns)) < len(set(limbs)) else 1):
-                code.update(slot, builder.add, builder.fptosi(value, _INTEGERS))
+                code.update(slot, builder.add, code.integers(value))
     return fits

@@ -120,7 +120,7 @@ class ByCell(Mapping[Cell, list[Any]]):
         return not (any(self._values) if isinstance(self._values, list) else self._values.any())
 
     def merged(self, other: "ByCell", union: Union, combine: np.ufunc) -> "ByCell":
-        """Return the floats or small counts of both in all their cells, combined where both have a cell."""
+        """Return the floats or small counts of both in all their cells, as np.maximum or np.add combines them."""
         if not self.cells.size or not other.cells.size:
             return self if self.cells.size else other
         cells, places = union
@@ -128,8 +128,11 @@ class ByCell(Mapping[Cell, list[Any]]):
         if places is None:
             merged = combine(own, theirs)
         else:
-            merged, is_shared = np.concatenate([own, theirs[places >= len(self)]]), places < len(self)
-            merged[places[is_shared]] = combine(own[places[is_shared]], theirs[is_shared])
+            merged = np.full((len(cells), self.width), -np.inf if combine is np.maximum else 0, own.dtype, "F")
+            merged[: len(self)] = own
+            # A column at a time, which keeps the temporary arrays small.
+            for column, others in zip(merged.T, theirs.T, strict=True):
+                column[places] = combine(column[places], others)
         return ByCell(cells, merged.ravel().tolist() if cells is ONE_CELL else merged)
 
 
