@@ -123,7 +123,7 @@ def _solve_together(
     if len(rest) >= _FEWEST_NARROWED:
         from ..inference.constant_terms import summarise_narrowed
 
-        solved, results, kinds = summarise_narrowed(design, sums, groups.places[rest], inference, threads)
+        solved, results, kinds = summarise_narrowed(design, sums, groups.places[rest], inference, record.meats, threads)
         rows = rest[solved]
         for key, values in results.items():
             found.setdefault(key, np.full(len(speakers), np.nan))[rows] = values

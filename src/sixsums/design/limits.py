@@ -9,6 +9,7 @@ MOST_PRODUCTS = 1_000
 """The most distinct products of columns, once the terms are multiplied out."""
 MOST_GROUPS = 10_000_000
 MOST_CLUSTERS = 1_000_000
+"""The most clusters in one clustering. Each takes Python's own integers, which a group does not."""
 HIGHEST_COUNT = 10**12
 """The most times that one row can be repeated by its count."""
 MOST_CLUSTERINGS = 4

@@ -1,19 +1,19 @@
 """The summaries of many groups that lose a term only because it is constant in them, as all are in a single row."""
 
-from functools import partial
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from ..covariance.base import Inference
+from ..covariance.base import Inference, Meat
 from ..design.columns import INTERCEPT, Columns
 from ..design.design import Design
-from ..estimators.batch_groups import solve_groups
+from ..exact.sums.by_cell import Cell
 from ..exact.sums.cells import Labels, WholeNames, cell_codes
 from ..exact.sums.numbers import WHOLE_LIMIT
 from ..exact.sums.plan import Array
 from ..exact.sums.sums import Sums
-from .stacked import Results, ask_for_summary, with_tests
+from .stacked import Results, summarise_groups
 
 
 class Narrowed(NamedTuple):
@@ -25,7 +25,7 @@ class Narrowed(NamedTuple):
 
 
 def summarise_narrowed(
-    design: Design, sums: Sums, places: Array, inference: Inference, threads: int | None
+    design: Design, sums: Sums, places: Array, inference: Inference, meats: Mapping[Cell, Meat], threads: int | None
 ) -> Narrowed:
     nothing = Narrowed(places[:0], {}, places[:0])
     if design.categories or design.is_curve or not design.formula.intercept:
@@ -35,9 +35,8 @@ def summarise_narrowed(
     if not terms or any(len(term) != 1 for term in terms):
         return nothing
     some = sums.of_groups(places)
-    ask, finish = partial(ask_for_summary, inference=inference), partial(with_tests, design, inference=inference)
-    is_solved, found = solve_groups(design, some, ask, finish=finish, drops_columns=True, threads=threads)
-    if not found:
+    is_solved, found = summarise_groups(design, sums, inference, meats, threads, places)
+    if not is_solved.any():
         return nothing
 
     # A term that every group loses keeps its place among the columns.
@@ -50,16 +49,12 @@ def summarise_narrowed(
     extents, is_single = some.extents.array(), some.totals[()].counts() == 1
     lows, highs = -extents[:, 0::3].T, extents[:, 1::3].T
     is_constant = is_single | ((lows == highs) & (np.abs(highs) < WHOLE_LIMIT))
-    marks, rank = [is_single], np.ones(len(places))
+    marks = [is_single]
     for name, (monomial,) in zip(names[1:], terms, strict=True):
         is_dropped = np.isnan(found[name, "estimate"])
         is_solved &= ~is_dropped | is_constant[list(monomial)].all(axis=0)
         # Only of several rows is the constant's value told.
         marks += [is_dropped, *(is_dropped * np.where(is_single, highs[k] != 0, highs[k]) for k in set(monomial))]
-        rank += ~is_dropped
-    if inference.se:
-        # With no residual, errors of every kind are undefined.
-        is_solved &= found[None, "n"] == rank
     groups = np.flatnonzero(is_solved)
     distinct = (np.unique(mark[groups], return_inverse=True) for mark in marks)
     kinds = cell_codes([Labels(codes, WholeNames(np.arange(len(values)))) for values, codes in distinct])[0]

@@ -100,7 +100,9 @@ class Sums:
 
     def rows_left_out(self) -> list[int]:
         """Return the number of rows left out for each reason, over all groups."""
-        return self.left_out.array().sum(axis=0).tolist() if self.left_out else [0, 0, 0]
+        if len(self.left_out) <= 1:
+            return list(self.left_out.flat) or [0, 0, 0]
+        return list(self.left_out.array().sum(axis=0).tolist())
 
     def denominator(self, monomial: Monomial) -> int:
         return math.prod(map(self.denominators.__getitem__, monomial))
