@@ -193,3 +193,9 @@ def test_too_many_groups_are_refused_before_they_are_summed(is_file, tmp_path, m
     first, second = (sixsums.fit_groups(part, "y ~ x", by="g") for part in (frame[:15_000], frame[-1:]))
     with pytest.raises(sixsums.DataError, match="more than 15,000 groups"):
         first + second
+
+
+def test_groups_whose_lost_term_varies_each_say_how_it_depends():
+    g, x = np.arange(60) // 2, np.arange(60) % 2
+    fits = sixsums.fit_groups({"g": g, "x": x, "z": np.where(x, 9, g % 3), "y": g * x}, "y ~ x + z", by="g")
+    assert fits.to_arrow()["status"].to_pylist() == [fit.warnings[0] for fit in fits.values()]

@@ -25,9 +25,11 @@ _TINY = 1e-300
 """A smaller result may have lost digits, or be zero, of which a single fit would warn."""
 
 
-def entries(record: Record, groups: Groups, entry_of: Callable[[int], dict[str, Any]]) -> list[dict[str, Any]]:
+def entries(
+    record: Record, groups: Groups, entry_of: Callable[[int], dict[str, Any]], threads: int | None
+) -> list[dict[str, Any]]:
     """Return what `entry_of` gives for each group."""
-    rows, columns = _plain_groups(record, groups)
+    rows, columns = _plain_groups(record, groups, threads)
     found: dict[int, dict[str, Any]] = {}
     if len(rows):
         like = entry_of(int(rows[0]))
@@ -46,14 +48,14 @@ def _records(columns: dict[str, list[Any]]) -> list[dict[str, Any]]:
     return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
 
 
-def _plain_groups(record: Record, groups: Groups) -> tuple[Array, dict[Any, list[Any]]]:
+def _plain_groups(record: Record, groups: Groups, threads: int | None) -> tuple[Array, dict[Any, list[Any]]]:
     """Return the rows of the groups with nothing undefined and no warning of their own, and the values of those."""
     design, sums, inference = record.design, record.sums, record.inference
     is_special = design.categories or design.clusterings or inference.se == "HAC" or design.spec.folds is not None
     if is_special or not BatchEstimate.suits(design):
         return groups.places[:0], {}
-    is_plain, found = summarise_groups(design, sums, inference, record.meats)
-    is_settled, further = solve_groups(design, sums, _ask_for_further)
+    is_plain, found = summarise_groups(design, sums, inference, record.meats, threads)
+    is_settled, further = solve_groups(design, sums, _ask_for_further, threads=threads)
     if not (is_plain := is_plain & is_settled).any():
         return groups.places[:0], {}
     if not design.formula.terms:

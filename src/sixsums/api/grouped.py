@@ -112,11 +112,15 @@ class GroupedFits(Fitted, Mapping[Any, Fit]):
             return list(map(entry_of, range(len(self._groups.cells))))
         from .group_entries import entries
 
-        return entries(self._record, self._groups, entry_of)
+        return entries(self._record, self._groups, entry_of, self._threads)
 
     def _tabulated(self, questions: CoefficientQuestions) -> GroupTable:
-        entry_of, threads = partial(self._entry, questions=questions), self._source.threads if self._source else None
-        return tabulate(self._record, self._groups, entry_of, any(questions.values()), threads)
+        entry_of = partial(self._entry, questions=questions)
+        return tabulate(self._record, self._groups, entry_of, any(questions.values()), self._threads)
+
+    @property
+    def _threads(self) -> int | None:
+        return self._source.threads if self._source else None
 
     @with_keywords(CoefficientQuestions)
     def report(self, **questions: Unpack[CoefficientQuestions]) -> GroupedResult:
