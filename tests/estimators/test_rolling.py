@@ -306,6 +306,28 @@ def test_the_checks_of_a_fit_hold_for_a_rolling_one(run, write):
     assert "--missing -999" in outcome.err
 
 
+def test_what_would_mislead_is_said_or_refused(run, write):
+    data = dated(40)
+    backwards = write(data[::-1].to_csv(index=False))
+    for sort in ([], ["--sort"]):
+        assert "Sort the data first" in run("roll", backwards, "y ~ lag(x)", "--window", "9", "--on", "when", *sort).err
+    assert 'not checked against "when"' in run("roll", backwards, "y ~ x", "--window", "9").err
+    with pytest.warns(UserWarning, match="No window was fitted"):
+        fit_rolling(data, "y ~ x", window=100)
+    with pytest.warns(UserWarning, match='both "north" and "North"'):
+        fit_rolling(data.assign(firm=["north"] * 39 + ["North"]), "y ~ x", window=9, by="firm")
+    with pytest.raises(KeyError, match="There are status, n"):
+        fit_rolling(data, "y ~ x", window=9)["slope"]
+
+
+@pytest.mark.parametrize("sort", [[], ["--sort"]])
+def test_the_name_of_a_group_stays_text_in_a_spreadsheet(sort, run, write):
+    path = write(dated(20).assign(firm="=cmd()", k=-1).to_csv(index=False))
+    arguments = ("roll", path, "y ~ x", "--window", "9", "--by", "firm", "--by", "k", "--on", "depth", *sort)
+    assert run(*arguments).out.splitlines()[1].startswith("'=cmd(),-1,")
+    assert run(*arguments, "--format", "json").json[0]["firm"] == "=cmd()"
+
+
 def test_the_figure_shows_each_coefficient_with_its_band(run, write, tmp_path):
     data = dated()
     fits = fit_rolling(data, "y ~ x + z", window="40 days", on="when", by="firm")

@@ -72,12 +72,16 @@ def test_a_ball_holds_the_true_value(formula):
         assert holds(balls[:, row], operator.truediv(*formula(*(Fraction(column[row]) for column in columns))))
 
 
-def test_the_ball_of_a_root_holds_it():
+def test_the_reciprocal_of_a_ball_around_zero_holds_everything():
+    a, b = np.array([0.1]), np.array([1e20])
+    assert not np.isfinite(in_balls(lambda a, b: (1, (a * a + b * b) - b * b + a), (a, b))[1][2, 0])
+
+
+@pytest.mark.parametrize(
+    "square", [lambda a, b, c, d: a, lambda a, b, c, d: (a * b + c) * a * d - (a * b + d) * a * d + a * a]
+)
+def test_the_ball_of_a_root_holds_it(square):
     a, b, c, d = long_floats()
-
-    def square(a, b, c, d):
-        return (a * b + c) * a * d - (a * b + d) * a * d + a * a
-
     _, balls = in_balls(lambda *row: (row[0].tape.apply(ROOT, square(*row)), 1), (a, b, c, d))
     for row in np.flatnonzero(np.isfinite(balls).all(axis=0)):
         high, low, radius = map(Fraction, balls[:, row])

@@ -11,16 +11,17 @@ from ..design.kinds import linear_design
 from ..design.windows import read_window
 from ..errors import DroppedTermWarning, ModelError, UsageError
 from ..estimators.ordinary import Ordinary
+from ..exact.sums.names import WholeNames
 from ..files import PathLike
-from ..inference.caveats import dropped_terms
+from ..inference.caveats import dropped_terms, look_alikes
 from ..inference.rolling import WindowFitter
 from ..options.declaring import check_keywords, declared, with_keywords
 from ..options.rolling import NOT_FOR_WINDOWS, RollingOptions, WindowOptions
 from ..passes.codes import code_warnings
 from ..passes.learning import with_knots
 from ..passes.stretches import Rolling, stretches
-from ..read.table import Schema
-from ..wording import counted
+from ..read.table import Kind, Schema
+from ..wording import counted, quoted
 from .fitting import reviewed_tally
 from .frames import Finish, write
 from .keywords import interpret
@@ -65,7 +66,7 @@ def save_rolling(
 
     def stream(verbatim: Literal["text", "typed"], finish: Finish) -> Iterator[Any]:
         for columns in job.stretches(verbatim, is_streamed=True):
-            yield from columns.tables(finish)
+            yield from columns.tables(verbatim, finish)
 
     write(stream, path, job.source.table.inputs, "windows", format)
     return job.notes
@@ -80,7 +81,8 @@ class _Job:
         self.source, spec, inference = interpret(data, formula, by, fitting)
         table, on = self.source.table, options.get("on")
         timed = None if on is None else table.schema[on]._replace(name=on)
-        read.check_column(timed)
+        dates = [column.name for column in table.schema.columns if column.kind is Kind.DATE and column.name]
+        read.check_column(timed, dates)
         design = _design(spec, table.schema, on)
         table.keep()
         design = with_knots(design, self.source) if design.formula.bases else design
@@ -103,13 +105,24 @@ class _Job:
         for message in (*tally.warnings, *code_warnings(tally.spreads)):
             warnings.warn(message, stacklevel=3)
         self.notes = list(dict.fromkeys([*table.notes, *design.notes, *notes]))
+        if dates and on is None:
+            self.notes.append(
+                f"Windows follow the order of the rows, which was not checked against {quoted(dates[0])}."
+            )
         length = counted(read.rows, "row") if read.rows else str(window)
         self.title = f"{design.spec.formula}, " + (f"in windows of {length}" if any(read) else "in an expanding window")
 
     def stretches(self, verbatim: Literal["text", "typed"], is_streamed: bool) -> Iterator[WindowColumns]:
+        levels, has_fit = {name: dict[str, None]() for name in self._rolling.by}, False
         for stretch in stretches(self._rolling, self.source, verbatim, is_streamed, self._is_complete):
             windows = self._fitter.fit(stretch)
+            has_fit |= len(windows.too_short) < len(stretch.starts)
+            for seen, labels in zip(levels.values(), stretch.timeline.groups, strict=True):
+                seen.update(() if isinstance(labels.names, WholeNames) else dict.fromkeys(labels.names))
             yield WindowColumns(self._rolling, stretch, windows, self._inference, self.source.threads)
+        doubts = [message for name, seen in levels.items() for message in look_alikes(name, seen)]
+        for message in doubts if has_fit else [*doubts, "No window was fitted, since each has too few rows."]:
+            warnings.warn(message, stacklevel=3)
 
 
 def _check_options(options: Any) -> None:

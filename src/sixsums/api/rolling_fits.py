@@ -46,6 +46,8 @@ class RollingFits(Frame):
         return len(self._columns)
 
     def __getitem__(self, name: str) -> Array:
+        if name not in self.columns:
+            raise KeyError(f"There is no column {name!r}. There are {listed(self.columns, 30)}.")
         field = self._columns.fields.get(name, (None, "status"))
         if field == (None, "status"):
             return super().__getitem__(name)
@@ -69,7 +71,7 @@ class RollingFits(Frame):
 
     def save(self, path: PathLike | IO[bytes], format: Literal["csv", "json"] | None = None) -> None:
         """Write the table as .csv, .json or .parquet; or to an open binary file, in the `format`."""
-        write(lambda _, finish: self._columns.tables(finish), path, self._inputs, "windows", format)
+        write(self._columns.tables, path, self._inputs, "windows", format)
 
     @with_keywords(SheetOptions)
     def plot(

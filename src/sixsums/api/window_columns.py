@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pyarrow as pa
@@ -16,8 +16,9 @@ from ..inference.rolling import Windows
 from ..inference.stacked import Results, with_tests
 from ..passes.stretches import Rolling, Stretch
 from ..passes.threads import in_order, thread_count
-from ..read.buffers import as_arrow, as_texts
+from ..read.buffers import as_arrow, as_texts, single
 from ..read.table import Kind
+from ..report.formats import spreadsheet_cell
 from ..report.group_table import STATISTICS, column_name
 from ..wording import listed
 from .frames import Finish
@@ -108,9 +109,11 @@ class WindowColumns:
             columns[name] = self.status() if field == (None, "status") else as_arrow(self.numbers(*field))
         return pa.table(columns)
 
-    def tables(self, finish: Finish) -> Iterator[Any]:
+    def tables(self, verbatim: Literal["text", "typed"], finish: Finish) -> Iterator[Any]:
         """Yield what a function makes of each part of the table, on several threads."""
         table = self.table()
+        for position, name in enumerate(self.key_names[: len(self.rolling.by)] if verbatim == "text" else ()):
+            table = table.set_column(position, name, _for_spreadsheets(table[name]))
         parts = (table.slice(start, _ROWS_AT_ONCE) for start in range(0, len(self) or 1, _ROWS_AT_ONCE))
         return in_order(finish, parts, self._threads)
 
@@ -129,3 +132,8 @@ class WindowColumns:
         on = self.rolling.on
         level = self.inference.level if self.inference else None
         return History(title, on.name if on else "row", bool(on and on.kind is Kind.DATE), times, groups, values, level)
+
+
+def _for_spreadsheets(names: Any) -> Any:
+    coded = single(names.cast(pa.string())).dictionary_encode()
+    return as_texts(map(spreadsheet_cell, coded.dictionary.to_pylist())).take(coded.indices)

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from datetime import timedelta
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -42,11 +43,12 @@ class Window(NamedTuple):
     def is_span(self) -> bool:
         return bool(self.days or self.months or self.width)
 
-    def check_column(self, column: Column | None) -> None:
+    def check_column(self, column: Column | None, dates: Sequence[str]) -> None:
         """Refuse a column of --on that cannot order the rows or measure this window."""
         if column is None:
             if self.is_span:
-                raise UsageError("A span needs --on, the column of dates or times that it is measured on.")
+                example = f", such as --on {quoted(dates[0])}" if dates else ""
+                raise UsageError(f"A span needs --on, the column of dates or times that it is measured on{example}.")
             return
         name, is_date = quoted(column.name), column.kind is Kind.DATE
         if column.kind is Kind.TEXT:
@@ -142,5 +144,5 @@ def read_window(given: Any) -> Window:
             if unit_name in names.split() and (size * months).denominator == 1:
                 return Window(months=min(int(size * months), _MOST_MONTHS))
     raise UsageError(
-        f'--window takes a number of rows, a span such as "30 days" or "6 months", or expanding; not {quoted(text)}.'
+        f'--window takes a number of rows, a span such as "30 days" or "6 months", or expanding; not {quoted(str(given))}.'
     )

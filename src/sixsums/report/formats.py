@@ -24,7 +24,7 @@ def as_json(result: Mapping[str, Any]) -> str:
     return json.dumps(result, indent=None if is_long else 2, allow_nan=False)
 
 
-def _spreadsheet_cell(value: Any) -> Any:
+def spreadsheet_cell(value: Any) -> Any:
     """Mark as text what a spreadsheet would run as a formula."""
     if isinstance(value, str):
         is_fraction = value.lstrip("-").replace("/", "", 1).isdigit()
@@ -35,7 +35,7 @@ def _spreadsheet_cell(value: Any) -> Any:
 
 def as_csv(rows: Iterable[Iterable[Any]]) -> str:
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(_spreadsheet_cell, row) for row in rows)
+    csv.writer(text, lineterminator="\n").writerows(map(spreadsheet_cell, row) for row in rows)
     return text.getvalue().removesuffix("\n")
 
 
