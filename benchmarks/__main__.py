@@ -1,6 +1,7 @@
 """python -m benchmarks [WORD...] times the cases whose names hold any of the words, and prints a Markdown table."""
 
 import compileall
+import importlib
 import os
 import sys
 import warnings
@@ -8,6 +9,19 @@ import warnings
 # These slow the peers' linear algebra down on some machines, and must go before NumPy is loaded.
 for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
     os.environ.pop(variable, None)
+
+_PARTS = [
+    "library",
+    "answers",
+    "groups",
+    "second_passes",
+    "panels",
+    "instruments",
+    "penalties",
+    "rolling",
+    "curves",
+    "commands",
+]
 
 
 def _time(seconds):
@@ -29,7 +43,7 @@ def _row(name, results):
 def main(words):
     import sixsums
 
-    from . import answers, commands, curves, instruments, library, page, panels, penalties, rolling, timing
+    from . import page, timing
     from .inputs import columns
 
     # As pip does when it installs a package.
@@ -38,7 +52,7 @@ def main(words):
     # The calls are timed warm, with the kernel loaded.
     sixsums.fit(columns(5_000_000)).to_dict()
     print("| work | sixsums | MB | peers | ratio |\n| --- | --- | ---: | --- | ---: |")
-    parts = library, answers, panels, instruments, penalties, rolling, curves, commands
+    parts = [importlib.import_module(f".{name}", __package__) for name in _PARTS]
     for name, contest in (case for part in parts for case in part.CASES.items()):
         if not words or any(word in name for word in words):
             print(_row(name, timing.run(contest())), flush=True)

@@ -143,6 +143,5 @@ def read_window(given: Any) -> Window:
         for names, months in _MONTHS.items():
             if unit_name in names.split() and (size * months).denominator == 1:
                 return Window(months=min(int(size * months), _MOST_MONTHS))
-    raise UsageError(
-        f'--window takes a number of rows, a span such as "30 days" or "6 months", or expanding; not {quoted(str(given))}.'
-    )
+    kinds = 'a number of rows, a span such as "30 days" or "6 months", or expanding'
+    raise UsageError(f"--window takes {kinds}; not {quoted(str(given))}.")
