@@ -101,6 +101,9 @@ KINDS = {
     "wide": lambda random, rows: random.normal(size=rows) * 10.0 ** random.integers(-60, 60, rows),
     "growing": lambda random, rows: random.normal(size=rows) * np.geomspace(1e-3, 1e6, rows),
     "largest limbs": lambda random, rows: np.full(rows, 1 - 2.0**-24 - 2.0**-48 - 2.0**-53),
+    "large sums of limbs": lambda random, rows: (
+        random.integers(2**23 - 2**18, 2**23, (rows, 2)) @ [1, 2**24] + (random.integers(1, 2**14, rows) << 48)
+    ),
     "whole": lambda random, rows: random.integers(-(2**40), 2**40, rows).astype(float),
     "extreme integers": lambda random, rows: random.choice([-(2**63), 2**63 - 1, 2**23, -1], rows),
     "float32": lambda random, rows: random.normal(size=rows).astype(np.float32),
@@ -120,7 +123,15 @@ def test_the_kernel_equals_plain_integers_over_many_blocks(kind):
         assert compiled.extents == expected.extents
 
 
-@pytest.mark.parametrize("kinds", [["normal"] * 7, ["normal", "normal", "lognormal", "whole", "normal", "spiked"] * 2])
+@pytest.mark.parametrize(
+    "kinds",
+    [
+        ["normal"] * 7,
+        ["normal"] * 17,
+        ["normal", "normal", "lognormal", "whole", "normal", "spiked"] * 4,
+        ["normal", "extreme integers", "large sums of limbs"] * 6,
+    ],
+)
 def test_the_kernel_equals_plain_integers_on_many_columns(kinds):
     random = np.random.default_rng(5)
     columns = [Numbers(KINDS[kind](random, 2500)) for kind in kinds]

@@ -27,6 +27,8 @@ def _tail(by_scipy: Callable[..., Any], statistic: Any, df_model: Any, df_resid:
     is_large = _is_large(df_model, df_resid)
     if is_large is False or not np.any(is_large):
         return by_scipy(statistic, df_model, df_resid)
+    if is_large is True and isinstance(statistic, float):
+        return large_samples.f_tail(statistic * statistic if is_t else statistic, int(df_model), df_resid)
     *given, is_large = np.broadcast_arrays(np.asarray(statistic, float), df_model, df_resid, is_large)
     tails = np.empty(is_large.shape)
     if not is_large.all():

@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 
-from .machine import I32, instruction
+from .machine import instruction
+from .vectors import Code
 
 AHEAD = 24
 """How many rows ahead a loop asks for its memory."""
@@ -15,6 +14,4 @@ AHEAD = 24
 @instruction(types.void, types.int64)
 def prefetch(builder: Any, address: Any) -> None:
     """Start to load the memory at an address, which need not be valid."""
-    signature = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, I32, I32, I32])
-    hint = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
-    builder.call(hint, [builder.inttoptr(address, cgutils.voidptr_t), I32(0), I32(3), I32(1)])
+    Code(builder).prefetch(address)

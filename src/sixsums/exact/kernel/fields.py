@@ -26,7 +26,7 @@
     JOB_FIELDS,
 ) = range(21)
 
-# A column's fields. FINEST is the lowest exponent used so far; GUESS, the unit that `line_block` tries.
+# A column's fields. FINEST is the lowest exponent used so far; GUESS, the unit that a line's loops try.
 ADDRESS, STRIDE, KIND, FINEST, GUESS, COLUMN_FIELDS = range(6)
 FLOAT64, FLOAT32, INT64 = range(3)
 # A pair's fields. SLOT is its place among the results.

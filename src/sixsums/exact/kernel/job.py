@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from . import blocks, ledger, sorting
+from . import blocks, karatsuba, ledger, line, sorting
 from . import fields as f
-from .blocks import Workspace, record
 from .limbs import COUNT, HIGH, LIMB_BYTES, LIMBS, LOW, NODE_FIELDS, SHIFTS, WHOLE
 from .machine import Pointer, compiled, digits_at, floats_at, integers_at
-from .vectors import BLOCK, LINE_BLOCKS, MOST_LIMBS
+from .vectors import BLOCK, MOST_LIMBS
+from .workspace import Workspace, record
 
 
 @compiled
@@ -38,11 +38,11 @@ def _sum_run(work: Workspace, start: int, stop: int, extents: int, is_line: bool
     guessed = False
     while start < stop:
         if guessed and stop - start >= BLOCK:
-            wanted = min(LINE_BLOCKS, (stop - start) // BLOCK)
-            done = blocks.add_line_blocks(work, start, wanted, floats_at(extents))
+            wanted = min(line.LINE_BLOCKS, (stop - start) // BLOCK)
+            done = line.add_line_blocks(work, start, wanted, floats_at(extents))
             start, guessed = start + done * BLOCK, done == wanted
         elif blocks.add_block(work, start, min(BLOCK, stop - start), extents):
-            start, guessed = start + BLOCK, is_line and blocks.guess_units(work, extents)
+            start, guessed = start + BLOCK, is_line and line.guess_units(work, extents)
         else:
             return False
     for index in range(work.column_count):
@@ -97,7 +97,8 @@ def run_job(address: int) -> int:
     accounts = node_table + 8 * (nodes + 1) * NODE_FIELDS
     extents = accounts + 8 * pairs * account_width
     units = extents + 24 * columns * runs
-    cursors = units + 8 * pairs
+    tiles = units + 8 * pairs
+    cursors = tiles + 8 * karatsuba.words_for_tiles(nodes, pairs)
     copies = (cursors + 8 * job[f.CODE_COUNT] + 63) & -64
     digits = copies + (8 * rows * columns if job[f.CODES] else 0)
     room = (job[f.MEMORY] + job[f.MEMORY_BYTES] - digits) >> 2
@@ -121,6 +122,7 @@ def run_job(address: int) -> int:
         floor,
         scratch,
         pool,
+        tiles,
     )
     _prepare(work)
     if job[f.CODES]:

@@ -6,8 +6,9 @@ An account's first two words hold the range of digits in use. `floor` is the exp
 import numpy as np
 
 from .limbs import COUNT, EXPONENT, LIMB_BYTES, LIMBS, SHIFTS
+from .loops import TILE, dot_tile
 from .machine import Pointer, bit_length, compiled, floats_at, integers_at
-from .vectors import LIMB_BITS, LIMB_STRIDE, TILE, TWIN_LIMBS, TWIN_SLOTS, dot_tile
+from .vectors import LIMB_BITS, LIMB_STRIDE
 
 FIRST, LAST, TOP, DIGITS = range(4)
 CLOSED_DIGITS = 2
@@ -53,23 +54,6 @@ def add_products(
             dot_tile(a, height, b, shape, rows, scratch, ahead, pace)
             times = 2 if same and i != j else 1
             add_limbs(account, place + LIMB_BITS * (i + j), integers_at(scratch), height + width - 1, times)
-
-
-@compiled
-def add_twin_products(
-    accounts: tuple[Pointer, Pointer],
-    floor: int,
-    twins: tuple[Pointer, Pointer],
-    right: Pointer,
-    rows: int,
-    scratch: int,
-    ahead: int,
-    pace: int,
-) -> None:
-    dot_tile(twins[0][LIMBS], 0, right[LIMBS], TWIN_LIMBS, rows, scratch, ahead, pace)
-    for side in range(2):
-        totals = integers_at(scratch + 8 * TWIN_SLOTS * side)
-        add_limbs(accounts[side], twins[side][EXPONENT] + right[EXPONENT] - floor, totals, TWIN_SLOTS, 1)
 
 
 @compiled

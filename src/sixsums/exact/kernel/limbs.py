@@ -2,16 +2,17 @@
 
 A node describes one block. Its value in a row is Σ limb[k] · 2^(24k + EXPONENT), and is at most
 2^(BITS + EXPONENT). A block that spans too many binary places for that is WIDE: each row then has
-a further exponent of its own, at SHIFTS.
+a further exponent of its own, at SHIFTS. MEMBER is its place among the nodes that `karatsuba` multiplies.
 """
 
 import numpy as np
 
 from .fields import FLOAT32
-from .machine import Pointer, bit_length, bits_of, compiled, float_of, floats_at, integers_at, singles_at
-from .vectors import LIMB_BITS, LIMB_STRIDE, MOST_LIMBS, TWIN_LIMBS, peel
+from .loops import peel, survey
+from .machine import Pointer, bit_length, bits_of, compiled, floats_at, integers_at, singles_at
+from .vectors import LIMB_BITS, LIMB_STRIDE, MOST_LIMBS
 
-LIMBS, COUNT, EXPONENT, BITS, WIDE, SHIFTS, NODE_FIELDS = range(7)
+LIMBS, COUNT, EXPONENT, BITS, WIDE, SHIFTS, MEMBER, NODE_FIELDS = range(8)
 LOW, HIGH, WHOLE = range(3)
 LIMB_BYTES = 8 * LIMB_STRIDE
 
@@ -70,24 +71,20 @@ def split_integers(source: int, rows: int, padded: int, node: Pointer, extent: P
 @compiled
 def split_floats(source: int, rows: int, padded: int, node: Pointer, extent: Pointer, scratch: int) -> bool:
     """Write float64 values as limbs, and return False if one is not finite."""
-    values = integers_at(source)
-    # Floats of one sign are ordered like their bits, and integer extremes vectorise and notice NaN.
-    least = most = values[0]
-    most_negative, finest = np.uint64(0), np.uint64(_INFINITY)
-    for row in range(rows):
-        bits = values[row]
-        least, most, most_negative = min(least, bits), max(most, bits), max(most_negative, np.uint64(bits))
-        size = bits & _MAGNITUDE
-        last_bit = float_of(size) - float_of(size & (size - 1) if bits & _FRACTION else 0)
-        finest = min(finest, np.uint64(bits_of(last_bit) - 1))
-    low = int(np.int64(most_negative)) if least < 0 else least
-    high = most if most >= 0 else least
-    largest = max(low & _MAGNITUDE, high & _MAGNITUDE)
-    if largest >= _INFINITY:
+    values, found = integers_at(source), node[LIMBS]
+    # The zeros that pad a short block must not count among its extremes. Such a block is a copy.
+    for row in range(rows, padded):
+        values[row] = values[0]
+    is_defined = survey(source, padded, found)
+    for row in range(rows, padded):
+        values[row] = 0
+    low, high = floats_at(found)[0], floats_at(found)[1]
+    largest = max(bits_of(low) & _MAGNITUDE, bits_of(high) & _MAGNITUDE)
+    if not is_defined or largest >= _INFINITY:
         return False
-    extent[LOW], extent[HIGH] = min(extent[LOW], float_of(low)), max(extent[HIGH], float_of(high))
+    extent[LOW], extent[HIGH] = min(extent[LOW], low), max(extent[HIGH], high)
 
-    grain = int(np.int64(finest)) + 1 if largest else bits_of(1.0)
+    grain = integers_at(found)[2] + 1 if largest else bits_of(1.0)
     exponent = (grain >> 52) - 1023 if grain >> 52 else bit_length(grain) - 1075
     top = (largest >> 52) - 1022 if largest else 0
     if exponent < 0:
@@ -108,15 +105,6 @@ def split_floats(source: int, rows: int, padded: int, node: Pointer, extent: Poi
         shifts[row] = max(shift, 0)
     _cut(scratch, padded, node)
     return True
-
-
-@compiled
-def are_twins(left: Pointer, right: Pointer, twin: Pointer, twin_right: Pointer) -> bool:
-    """Return whether two pairs share their right node, and their left ones lie side by side."""
-    are_alike = left[COUNT] == twin[COUNT] == right[COUNT] == TWIN_LIMBS and not twin[WIDE]
-    return bool(
-        are_alike and twin_right[SHIFTS] == right[SHIFTS] and twin[LIMBS] == left[LIMBS] + TWIN_LIMBS * LIMB_BYTES
-    )
 
 
 @compiled

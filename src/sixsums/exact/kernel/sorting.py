@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from .fetching import prefetch
 from .fields import ADDRESS, COLUMN_FIELDS, FLOAT32, FLOAT64, INT64, KIND, STRIDE
 from .machine import Pointer, compiled, digits_at, floats_at, integers_at, singles_at
-from .vectors import prefetch
 
 _TILE = 128
 """The rows whose places are fetched ahead together."""
