@@ -14,7 +14,7 @@ _PARTS = [
     "library",
     "answers",
     "groups",
-    "second_passes",
+    "further_groups",
     "panels",
     "instruments",
     "penalties",

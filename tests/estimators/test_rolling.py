@@ -88,7 +88,8 @@ def test_every_window_is_the_same_without_the_kernel(predictor, response, withou
         *((predictor, "noise", 3) for predictor in ("normal", "seconds", "walk", "single")),
         ("nanoseconds", "noise", 25),
         ("whole", "whole", 300),
-        ("walk", "perfect", 5000),
+        ("walk", "perfect", 25),
+        ("normal", "constant", 25),
         ("stale", "tight", 5000),
     ],
 )
@@ -99,6 +100,49 @@ def test_hard_data_are_not_fitted_one_window_at_a_time(predictor, response, most
     fit_rolling(hard_data(3, 5000, predictor, response), "y ~ x", window=10 if predictor == "stale" else 100)
     assert sum(doubts) <= most_in_doubt
     assert len(singles) <= 6
+
+
+def with_exact_stretches(rows=3000):
+    """Stretches of a stale x, a stale y, both, a perfect line, and a copy of x; some shorter than a window."""
+    data = hard_data(8, rows)
+    for start, length in enumerate([200, 35, 130, 260, 15, 90, 170, 45, 240, 110]):
+        some = slice(300 * start, 300 * start + length)
+        for name, values in [{"x": 1.5}, {"y": 0.3}, {"x": 0.0, "y": 7.0}, {"y": 2 * data.x}, {"z": data.x}][
+            start % 5
+        ].items():
+            data.loc[some, name] = values
+    data.loc[1000:1040, "x"], data.loc[1000:1040, "y"] = 0.5, 1.0
+    steps = np.repeat(np.arange(1, 21) / 7, 5)
+    data.loc[2850:2949, "x"], data.loc[2850:2949, "y"] = steps, 2 * steps
+    return data
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        *MODELS[:7],
+        {"formula": "y ~ x + z"},
+        {"formula": "y ~ x", "keep_all": True},
+        {"formula": "y ~ x", "sigma": "w", "absolute_sigma": True},
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("window", [2, 3, 20])
+def test_runs_of_windows_with_an_exact_relation_equal_their_own_fits(model, window, monkeypatch):
+    data = with_exact_stretches()
+    monkeypatch.setattr(rolling, "LONGEST_RUNS", (64, 8))
+    by_runs = fit_rolling(data, window=window, min_rows=2, **model).to_arrow()
+    monkeypatch.setattr(rolling, "LONGEST_RUNS", ())
+    assert by_runs == fit_rolling(data, window=window, min_rows=2, **model).to_arrow()
+
+
+def test_windows_of_stale_values_are_settled_by_their_runs(monkeypatch):
+    doubts, totals = [], rolling.window_totals
+    monkeypatch.setattr(rolling, "window_totals", lambda *given: doubts.append(len(given[2])) or totals(*given))
+    data = with_exact_stretches()
+    fits = fit_rolling(data, "y ~ x", window=20)
+    assert sum(doubts) < (fits["rss"] == 0).sum() / 2
+    check(fits, data, {row: slice(row - 19, row + 1) for row in (100, 330, 700, 980, 1030, 1600)}, {"formula": "y ~ x"})
 
 
 def test_without_errors_there_are_the_same_coefficients_and_no_more():

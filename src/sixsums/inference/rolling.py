@@ -8,9 +8,10 @@ import numpy as np
 
 from ..covariance.base import Inference
 from ..design.series import Series
-from ..estimators.batch_solver import MOST_COLUMNS, BatchSolver, fits_at_once, is_compiled
+from ..estimators.batch_solver import MOST_COLUMNS, BatchSolver, Solved, fits_at_once, is_compiled
 from ..estimators.estimate import Estimate
 from ..estimators.ordinary import Ordinary
+from ..estimators.rolling.relations import LONGEST_RUNS, Relations
 from ..estimators.rolling.sliding import Slider
 from ..estimators.rolling.totals import window_totals
 from ..exact.algebra.rounding import rounded
@@ -54,6 +55,8 @@ class WindowFitter:
         self._shortest = 0 if min_rows else rolling.window.rows
         self._slider = Slider(self._design, whole, self._ask)
         self._solver = BatchSolver(self._design, self._ask, drops_columns=True)
+        self._relations = Relations(self._design, whole, self._ask, self._slider, self.names)
+        self._may_copy = not (inference and inference.absolute_sigma)
 
     def _ask_without_errors(self, e: Estimate) -> Results:
         counts: Results = {(None, "n"): rounded((e.n, 1))} if self._has_counts else {}
@@ -83,13 +86,20 @@ class WindowFitter:
         unsettled = np.flatnonzero((answers.verdicts != SOLVED) | ~is_wanted)
         for values in answers.results.values():
             values[unsettled] = np.nan
-        doubtful = unsettled[is_wanted[unsettled]]
-        step = fits_at_once(self._design, sum(map(len, self._whole.totals.values())))
-        for some in np.split(doubtful, range(step, len(doubtful), step)) if len(doubtful) else ():
-            solved = self._solver.solve(window_totals(series, self._whole, starts[some], ends[some]))
+        doubtful = rest = unsettled[is_wanted[unsettled]]
+
+        def enter(windows: Array, solved: Solved) -> Array:
             for key, values in solved.results.items():
-                answers.results[key][some] = values
-            for window in some[~solved.is_solved].tolist():
+                answers.results[key][windows] = values
+            return windows[~solved.is_solved]
+
+        # A run may have levels that one of its windows lacks.
+        for longest in LONGEST_RUNS if slides and not self._levels else ():
+            rest = enter(rest, self._relations.solve(series, starts[rest], ends[rest], longest, self._may_copy))
+        step = fits_at_once(self._design, sum(map(len, self._whole.totals.values())))
+        for some in np.split(rest, range(step, len(rest), step)) if len(rest) else ():
+            solved = self._solver.solve(window_totals(series, self._whole, starts[some], ends[some]))
+            for window in enter(some, solved).tolist():
                 for key, value in self._fit_singly(series.take(slice(starts[window], ends[window]))).items():
                     answers.results[key][window] = value if np.isfinite(value) else np.nan
         return doubtful

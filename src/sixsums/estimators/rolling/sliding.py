@@ -20,9 +20,9 @@ from ..batch_solver import Ask, is_recordable, question_of
 class _WindowEstimate(BatchEstimate):
     moments: Windowed
 
-    def __init__(self, design: Design, sums: Sums, tape: Tape, inputs: RowInputs) -> None:
+    def __init__(self, design: Design, sums: Sums, dropped: tuple[str, ...], tape: Tape, inputs: RowInputs) -> None:
         self._tape, self._inputs = tape, inputs
-        super().__init__(design, sums)
+        super().__init__(design, sums, dropped)
 
     def _moments(self) -> Products:
         names = (*self.columns.names, "")
@@ -43,8 +43,16 @@ class Slider:
         self._design, self._whole, self._ask = design, whole, ask
         self._players: dict[Any, Player] = {}
 
-    def slide(self, series: Series, levels: list[list[str]], starts: Array, ends: Array, answers: Answers) -> bool:
-        """Fill in the answers, and return True; or False if no tape can hold the question."""
+    def slide(
+        self,
+        series: Series,
+        levels: list[list[str]],
+        starts: Array,
+        ends: Array,
+        answers: Answers | None = None,
+        dropped: tuple[str, ...] = (),
+    ) -> Answers | None:
+        """Return the answers without some columns, in the arrays given if any; or None if no tape can hold them."""
         indicated = tuple((factor, level) for factor, own in enumerate(levels) for level in own)
         arrays, atoms = [series.indicator([level]) for level in indicated], []
         for atom in series.atoms:
@@ -53,10 +61,11 @@ class Slider:
         inputs, denominators = RowInputs(tuple(atoms), indicated), tuple(atom.factors[1] for atom in series.atoms)
         sums = replace(self._whole, denominators=denominators)
         if not is_recordable(self._design, sums):
-            return False
-        if (inputs, denominators) not in self._players:
+            return None
+        if (known := (inputs, denominators, dropped)) not in self._players:
             tape = Tape(in_balls=True)
-            question = question_of(_WindowEstimate(self._design, sums, tape, inputs), self._ask)
-            self._players[inputs, denominators] = Player(tape, question)
-        self._players[inputs, denominators].in_balls([(values, 0) for values in arrays], answers, (starts, ends))
-        return True
+            question = question_of(_WindowEstimate(self._design, sums, dropped, tape, inputs), self._ask)
+            self._players[known] = Player(tape, question)
+        answers = answers or Answers.empty(self._players[known].results, len(starts))
+        self._players[known].in_balls([(values, 0) for values in arrays], answers, (starts, ends))
+        return answers

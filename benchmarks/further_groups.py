@@ -1,4 +1,4 @@
-"""Contests on second passes over many groups, each against the plain grouped fit of the same rows."""
+"""Contests on further work on many groups, each against the plain grouped fit of a line to the same rows."""
 
 from functools import partial
 
@@ -7,6 +7,7 @@ import pandas as pd
 
 import sixsums
 
+from .inputs import columns
 from .timing import Contest
 
 
@@ -23,6 +24,13 @@ def against_plain(finish, rows=200_000, groups=20_000, offset=0, **errors):
     return Contest(lambda: finish(fit(**errors), frame), {"the plain grouped fit": lambda: fit().to_arrow()})
 
 
+def wider(formula, rows, groups):
+    frame = _groups(rows, groups).assign(**columns(rows, 9))
+    fit = partial(sixsums.fit_groups, frame, by="group")
+    return Contest(lambda: fit(formula).to_arrow(), {"the plain grouped fit": lambda: fit("y ~ x").to_arrow()})
+
+
+_NINE = "y ~ " + " + ".join(f"x{k}" for k in range(1, 10))
 table = partial(against_plain, lambda fits, _: fits.to_arrow())
 predictions = partial(against_plain, lambda fits, frame: fits.predict(frame))
 
@@ -34,4 +42,8 @@ CASES = {
     "20,000 groups, 200,000 rows, predicted under HC1": partial(predictions, se="HC1"),
     "20,000 groups, 200,000 rows, table of rows": partial(against_plain, lambda fits, _: fits.rows()),
     "40,000 groups, 4M rows, HC1": partial(table, 4_000_000, 40_000, se="HC1"),
+    "40,000 groups, 4M rows, predicted": partial(predictions, 4_000_000, 40_000),
+    "20,000 groups, 400,000 rows, 10 coefficients": partial(wider, _NINE, 400_000, 20_000),
+    "40,000 groups, 4M rows, 10 coefficients": partial(wider, _NINE, 4_000_000, 40_000),
+    "20,000 groups, 400,000 rows, a category": partial(wider, "y ~ x + C(site)", 400_000, 20_000),
 }
