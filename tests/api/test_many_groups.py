@@ -17,7 +17,7 @@ from sixsums.exact.sums import names
 from sixsums.passes import scan
 from sixsums.report.formats import as_csv
 from sixsums.report.group_csv import groups_as_csv
-from sixsums.report.group_table import Coded, GroupTable
+from sixsums.report.group_table import Coded, GroupTable, in_arrow
 
 COUNT = 300
 DAY, MOMENT = dt.date(2020, 1, 1), dt.datetime(2020, 1, 1)
@@ -169,7 +169,7 @@ def test_few_of_many_small_groups_are_fitted_singly(monkeypatch):
     monkeypatch.setattr(GroupedFits, "_entry", lambda fits, row, questions: rows.append(row) or entry(fits, row, {}))
     fits = sixsums.fit_groups(data, "y ~ x", by="g")
     assert len(set(fits.to_arrow()["status"].to_pylist())) == 5
-    assert len(rows) == 5
+    assert len(rows) == 4
     rows.clear()
     assert len(sixsums.fit_groups({**data, "g": np.arange(4000) % 500}, "y ~ x", by="g").to_dict()["groups"]) == 500
     assert len(rows) < 200
@@ -196,6 +196,21 @@ def test_too_many_groups_are_refused_before_they_are_summed(is_file, tmp_path, m
 
 
 def test_groups_whose_lost_term_varies_each_say_how_it_depends():
-    g, x = np.arange(60) // 2, np.arange(60) % 2
+    g, x = np.arange(90) // 3, np.arange(90) % 3 // 2
     fits = sixsums.fit_groups({"g": g, "x": x, "z": np.where(x, 9, g % 3), "y": g * x}, "y ~ x + z", by="g")
     assert fits.to_arrow()["status"].to_pylist() == [fit.warnings[0] for fit in fits.values()]
+
+
+@pytest.mark.parametrize("options", [{}, {"se": "HC1"}, {"counts": "k"}], ids=str)
+def test_groups_with_too_few_rows_say_so_and_are_solved_together(options, monkeypatch):
+    random = np.random.default_rng(12)
+    data = {name: random.normal(size=1500) for name in "acy"} | {"g": random.integers(0, 500, 1500)}
+    data |= {"b": random.integers(0, 2, 1500), "k": random.integers(1, 4, 1500)}
+    fits = sixsums.fit_groups(data, "y ~ a + b + c", by="g", **options)
+    singly, entry = [], GroupedFits._entry
+    monkeypatch.setattr(GroupedFits, "_entry", lambda *given, **named: singly.append(1) or entry(*given, **named))
+    table = fits.to_arrow()
+    assert len(singly) < 30
+    assert "There are only 2 rows, so the coefficient of b is undefined." in table["status"].to_pylist()
+    alone = tabulate(fits._record, fits._groups, lambda row: entry(fits, row, {}), True, None)
+    assert table.to_pydict() == {name: in_arrow(column).to_pylist() for name, column in alone.columns().items()}

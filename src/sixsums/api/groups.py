@@ -121,7 +121,7 @@ def _solve_together(
         found[key][rest] = np.nan
     rest = rest[groups.is_fitted[rest]]
     if len(rest) >= _FEWEST_NARROWED:
-        from ..inference.constant_terms import summarise_narrowed
+        from ..inference.narrowed_groups import summarise_narrowed
 
         solved, results, kinds = summarise_narrowed(design, sums, groups.places[rest], inference, record.meats, threads)
         rows = rest[solved]

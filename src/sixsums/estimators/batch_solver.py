@@ -161,4 +161,4 @@ class BatchSolver:
 def fits_at_once(design: Design, cells: int) -> int:
     """Return how many fits to solve together: enough to spread the cost of a call, and few enough for the cache."""
     totals = cells * max(map(len, design.layout.monomials.values()))
-    return max(1 << 10, math.ceil((1 << 16) / totals))
+    return max(1 << 12, math.ceil((1 << 16) / totals))

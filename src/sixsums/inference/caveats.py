@@ -50,7 +50,7 @@ def unidentified(e: Estimate) -> dict[int, str]:
     """Return a note for each kept column whose coefficient has taken in that of a dropped one."""
     taken_in: dict[int, list[str]] = {}
     for column, dependence in e.dependences.items():
-        for part in dependence.parts:
+        for part in e.kept if _is_past_the_rows(e, column) else dependence.parts:
             taken_in.setdefault(part, []).append(e.names[column])
     return {part: f"not identified apart from {listed(names, 2)}" for part, names in taken_in.items()}
 
@@ -75,6 +75,11 @@ def _times_as_levels(category: Category, levels: Sequence[str]) -> list[str]:
     ]
 
 
+def _is_past_the_rows(e: Estimate, column: int) -> bool:
+    """Return whether the columns before this one have used up the rows. An empty cell of a category tells more."""
+    return e.rank == e.sums.rows and column > e.kept[-1] and (e.rank == 1 or not e.design.categories)
+
+
 def _dropped(e: Estimate, column: int) -> str:
     name, dependence = e.names[column], e.dependences[column]
     if isinstance(e, ErrorsInX) and e.is_vertical:
@@ -83,10 +88,11 @@ def _dropped(e: Estimate, column: int) -> str:
         # R's ivreg names the predictors again after the bar.
         hint = " For instruments, write y ~ w | x ~ z." if (name,) in e.design.formula.absorbed else ""
         return f"{name} was dropped, since the absorbed effects explain it.{hint}"
+    if _is_past_the_rows(e, column):
+        rows = "is only one row" if e.rank == 1 else f"are only {e.rank} rows"
+        return f"There {rows}, so the coefficient of {name} is undefined."
     if dependence.is_zero and dependence.is_exact:
         return f"{name} is zero in every row, so its coefficient is undefined."
-    if e.sums.rows == 1:
-        return f"There is only one row, so the coefficient of {name} is undefined."
     if dependence.is_zero:
         return f"{name} is zero up to rounding, so its coefficient is undefined."
     parts, how = dependence.weights, "" if dependence.is_exact else " up to rounding"

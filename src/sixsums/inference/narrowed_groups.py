@@ -1,4 +1,4 @@
-"""The summaries of many groups that lose a term only because it is constant in them, as all are in a single row."""
+"""The summaries of many groups that lose a term only because it is constant in them, or they have too few rows."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -46,15 +46,16 @@ def summarise_narrowed(
         (name, field): found.get((name, field), undefined) for name in names for field in fields
     }
 
-    extents, is_single = some.extents.array(), some.totals[()].counts() == 1
+    extents, rows = some.extents.array(), some.totals[()].counts()
     lows, highs = -extents[:, 0::3].T, extents[:, 1::3].T
-    is_constant = is_single | ((lows == highs) & (np.abs(highs) < WHOLE_LIMIT))
-    marks = [is_single]
+    is_constant = (lows == highs) & (np.abs(highs) < WHOLE_LIMIT)
+    marks, kept = [], np.ones(len(rows), int)
     for name, (monomial,) in zip(names[1:], terms, strict=True):
         is_dropped = np.isnan(found[name, "estimate"])
-        is_solved &= ~is_dropped | is_constant[list(monomial)].all(axis=0)
-        # Only of several rows is the constant's value told.
-        marks += [is_dropped, *(is_dropped * np.where(is_single, highs[k] != 0, highs[k]) for k in set(monomial))]
+        has_other_cause = is_dropped & (kept < rows)
+        is_solved &= ~has_other_cause | is_constant[list(monomial)].all(axis=0)
+        marks += [is_dropped, has_other_cause, *(has_other_cause * highs[k] for k in set(monomial))]
+        kept += ~is_dropped
     groups = np.flatnonzero(is_solved)
     distinct = (np.unique(mark[groups], return_inverse=True) for mark in marks)
     kinds = cell_codes([Labels(codes, WholeNames(np.arange(len(values)))) for values, codes in distinct])[0]
