@@ -291,3 +291,14 @@ def test_value_labels_are_levels(tmp_path):
     (tmp_path / "a.dta").write_bytes((tmp_path / "a.dta").read_bytes()[:-400])
     with refused(DataError, "truncated"):
         sixsums.fit(tmp_path / "a.dta", "y ~ x")
+
+
+@pytest.mark.parametrize("group_size", [100_000, 400_000], ids=["short row groups", "long row groups"])
+def test_parquet_names_the_row_of_a_fault_however_it_is_read(group_size, tmp_path):
+    x, y = np.random.default_rng(0).normal(size=(2, 450_000))
+    pq.write_table(pa.table({"x": x, "y": y}), tmp_path / "a.parquet", row_group_size=group_size)
+    assert sixsums.fit(tmp_path / "a.parquet") == sixsums.fit({"x": x, "y": y})
+    y[420_000] = np.inf
+    pq.write_table(pa.table({"x": x, "y": y}), tmp_path / "a.parquet", row_group_size=group_size)
+    with pytest.raises(sixsums.DataError, match="row 420,001"):
+        sixsums.fit(tmp_path / "a.parquet")

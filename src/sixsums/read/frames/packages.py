@@ -1,6 +1,6 @@
 """The files of Stata, SPSS and SAS, through pyreadstat."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 from typing import Any
@@ -71,8 +71,8 @@ class PackageTable(StreamTable):
             if len(columns[names[0]]) < rows:
                 return
 
-    def _decode(self, table: MemoryTable, request: Request, conventions: Conventions) -> Batch:
-        batch = table.whole(request, conventions)
+    def _decode(self, table: Callable[[], MemoryTable], request: Request, conventions: Conventions) -> Batch:
+        batch = super()._decode(table, request, conventions)
         for name, codes in batch.labels.items():
             if labels := self._labels.get(self.schema[name].name):
                 batch.labels[name] = codes.renamed([labels.get(code, code) for code in codes.names])

@@ -5,6 +5,7 @@ import copy
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from ..buffers import nulls_of, single, values_of
 from ..byte_source import ByteSource
 from ..table import Column, Kind, Reading, Table
 from .arrow import SAMPLE_ROWS
-from .streams import Columns, StreamTable, arrow_columns
+from .streams import Columns, Deferred, StreamTable, arrow_columns
 
 _MONTHS = "JAN FEB MAR APR MAY JUN JUL AUG SEP OCT NOV DEC".split()  # noqa: SIM905
 _WEEKDAYS = "MON TUE WED THU FRI SAT SUN".split()  # noqa: SIM905
@@ -40,8 +41,9 @@ class ParquetTable(StreamTable):
 
     def __init__(self, content: ByteSource, reading: Reading) -> None:
         content.keep(on_disk=True)
-        self._content = content
+        self._content, self._metadata = content, None
         with self._open() as file:
+            self._metadata = file.metadata
             counts = [file.metadata.row_group(group).num_rows for group in range(file.num_row_groups)]
             first, stored = next(file.iter_batches(SAMPLE_ROWS), None), file.schema_arrow
         self._groups, self.size = dict(enumerate(counts)), sum(counts)
@@ -85,6 +87,7 @@ class ParquetTable(StreamTable):
             with pa.OSFile(self._content.path) as file:
                 yield pq.ParquetFile(
                     file,
+                    metadata=self._metadata,
                     page_checksum_verification=True,
                     buffer_size=1 << 20,
                     pre_buffer=False,
@@ -100,6 +103,20 @@ class ParquetTable(StreamTable):
                 for batch in file.iter_batches(rows, row_groups=[group], columns=stored):
                     yield self._restored(batch, start)
                     start += batch.num_rows
+
+    def _deferred(self, names: list[str], rows: int) -> Iterator[Deferred]:
+        """Short row groups are each read by one thread. A long one streams, with a thread for each column."""
+        if max(self._groups.values(), default=0) > rows:
+            yield from super()._deferred(names, rows)
+            return
+        start, stored = self._first_row, [name for name in names if name not in self._ranges]
+        for group, size in self._groups.items():
+            yield Deferred(size, partial(self._row_group, group, stored, start))
+            start += size
+
+    def _row_group(self, group: int, names: list[str], start: int) -> Columns:
+        with self._open() as file:
+            return self._restored(file.read_row_group(group, names, use_threads=False), start)
 
     def pieces(self, split: bool) -> Sequence[Table]:
         if not self.paths:

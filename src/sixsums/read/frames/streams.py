@@ -1,11 +1,11 @@
 """Sources that arrive as a stream of batches: lazy frames, Dask frames and Arrow readers."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import chain
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import pyarrow as pa
 
@@ -23,6 +23,17 @@ def arrow_columns(batch: Any) -> dict[str, Any]:
     return dict(zip(batch.column_names, batch.columns, strict=True))
 
 
+class Deferred(NamedTuple):
+    """A batch that may not have been read yet."""
+
+    size: int
+    read: Callable[[], Columns]
+
+    @classmethod
+    def at_hand(cls, batch: Columns) -> "Deferred":
+        return cls(max(map(len, batch.values()), default=0), lambda: batch)
+
+
 class StreamTable(Table):
     can_be_read_again = True
 
@@ -35,27 +46,36 @@ class StreamTable(Table):
     def _batches(self, names: list[str], rows: int) -> Iterator[Columns]:
         """Yield batches of about so many rows that hold at least these columns."""
 
-    def _tables(self, request: Request) -> Iterator[MemoryTable]:
+    def _deferred(self, names: list[str], rows: int) -> Iterator[Deferred]:
+        """Yield the batches. A source that knows their sizes can leave the reading to the thread that takes each."""
+        return map(Deferred.at_hand, self._batches(names, rows))
+
+    def _tables(self, request: Request) -> Iterator[Callable[[], MemoryTable]]:
         used = (self.schema[name].name for name in request.numbers + request.labels + request.shown)
         is_whole = request.verbatim and not request.shown
         names = [column.name for column in self.schema.columns] if is_whole else list(dict.fromkeys(used))
         schema, start = replace(self.schema, columns=tuple(self.schema[name] for name in names)), self._first_row
-        for batch in chain(self._batches(names, request.streamed_rows), [self._empty]):
-            if batch is not self._empty or start == self._first_row:
-                table = MemoryTable({name: batch[name] for name in names}, self.reading, schema.source, start, schema)
-                start += table.size or 0
-                yield table
+
+        def table(read: Callable[[], Columns], first_row: int) -> MemoryTable:
+            batch = read()
+            return MemoryTable({name: batch[name] for name in names}, self.reading, schema.source, first_row, schema)
+
+        for size, read in self._deferred(names, request.streamed_rows):
+            yield partial(table, read, start)
+            start += size
+        if start == self._first_row:
+            yield partial(table, lambda: self._empty, start)
 
     def parts(self, request: Request) -> Iterator[Part]:
         def survey(kind: Kind) -> Iterator[Evidence]:
             for table in self._tables(request) if self.can_be_read_again else ():
-                yield from table.evidence(request, kind)
+                yield from table().evidence(request, kind)
 
         conventions = conventions_of(self.reading, self.schema.source, survey)
         return (partial(self._decode, table, request, conventions) for table in self._tables(request))
 
-    def _decode(self, table: MemoryTable, request: Request, conventions: Conventions) -> Batch:
-        return table.whole(request, conventions)
+    def _decode(self, table: Callable[[], MemoryTable], request: Request, conventions: Conventions) -> Batch:
+        return table().whole(request, conventions)
 
 
 class LazyPolarsTable(StreamTable):
