@@ -207,6 +207,8 @@ def test_what_only_a_figure_takes_is_not_passed_over_without_one(run):
     assert "Add --plot" in run("fit", CARS, "--residuals").err
     titled = run("fit", CARS, "--title", "Cars")
     assert (titled.code, titled.err) == (0, "warning: --title is for the figure, and there is no --plot.\n")
+    assert not run("fit", CARS, "--x-label", "speed (mph)").err
+    assert "--x-label is for the figure" in run("fit", CARS, "--degree", "2", "--x-label", "speed (mph)").err
 
 
 def test_a_fit_of_effects_alone_prints_no_empty_table(run):

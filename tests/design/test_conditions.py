@@ -139,3 +139,14 @@ def test_a_level_with_one_x_predicts_only_there():
 def test_too_large_a_count_names_its_limit():
     with pytest.raises(DataError, match="limit of 1,000,000,000,000"):
         sixsums.fit(x=[1, 2], y=[1, 2], counts=[1, 10**13])
+
+
+def test_a_level_that_no_row_has_is_pointed_out(tmp_path, small_chunks):
+    path = tmp_path / "sites.csv"
+    path.write_text("site,x,y\n" + "".join(f"north,{k},{k % 7}\n" for k in range(3000)) + "south,1,2\n")
+    assert not sixsums.fit(path, "y ~ x", where="site != 'south'").notes
+    for where in ("site != 'sotuh'", "not 'sotuh' == site and x > 1", "site not in ['south', 'sotuh']"):
+        (note,) = sixsums.fit(path, "y ~ x", where=where).notes
+        assert note.endswith('names "sotuh", which no row has in site. Check the spelling.')
+    with pytest.raises(sixsums.DataError, match=r'no rows to fit.*"nroth", which no row has'):
+        sixsums.fit(path, "y ~ x", where="site == 'nroth'")

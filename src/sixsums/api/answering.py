@@ -28,7 +28,7 @@ def report_of(fit: "Fit", data: Any, questions: Questions, x_label: str | None, 
     if record.design.categories and not record.design.formula.absorbed and "penalty" not in result.model:
         from ..inference.lines import slopes_of_lines
 
-        wording = wording._replace(meaning=slopes_of_lines(record.covariance()))
+        wording = wording._replace(meaning=slopes_of_lines(record.covariance()), has_labels=False)
     return replace(result, wording=wording)
 
 

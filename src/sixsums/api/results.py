@@ -104,7 +104,8 @@ def wording_of(record: Record, model: dict[str, Any], x_label: str | None, y_lab
         from ..lesson.curve_equation import curve_equation
 
         return Wording(curve_equation(e), estimates, list(_conditions(record, model)), None)
-    return Wording(equation(e), estimates, list(_conditions(record, model)), slope_sentence(e, x_label, y_label))
+    meaning = slope_sentence(e, x_label, y_label)
+    return Wording(equation(e), estimates, list(_conditions(record, model)), meaning, has_labels=bool(meaning))
 
 
 def _conditions(record: Record, model: dict[str, Any]) -> Iterator[str]:

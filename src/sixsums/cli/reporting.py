@@ -39,8 +39,6 @@ def check_outputs(options: dict[str, Any], data: str | None, is_grouped: bool) -
         for flag in flags_given(options, FigureOptions):
             if flag not in (*flags_given(questions, Questions), *flags_given(options, LabelOptions)):
                 raise UsageError(f"{flag} is for the figure. Add --plot FILE.")
-        if "title" in options:
-            tell("warning", ["--title is for the figure, and there is no --plot."])
     for flag in flags_given(questions, Questions):
         if flag in flags_given(questions, CoefficientQuestions):
             continue
@@ -78,4 +76,12 @@ def report(fit: Fit | GroupedFits, options: dict[str, Any], data: Any = None, mo
     print(text)
     sys.stdout.flush()
     tell("note", result.notes if format in ("json", "csv") else [])
-    tell("warning", result.warnings)
+    tell("warning", [*result.warnings, *_idle_labels(options, result, format)])
+
+
+def _idle_labels(options: dict[str, Any], result: Any, format: str) -> list[str]:
+    """Warn of words that nothing shows. Without a figure, only the sentence on a line's slope has the axes' labels."""
+    wording = getattr(result, "wording", None)
+    has_labels = wording and wording.has_labels and format not in ("json", "csv")
+    idle = [flag for flag in flags_given(options, LabelOptions) if flag == "--title" or not has_labels]
+    return [] if "plot" in options else [f"{flag} is for the figure, and there is no --plot." for flag in idle]

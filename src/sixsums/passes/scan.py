@@ -13,6 +13,7 @@ import numpy as np
 from ..design import limits
 from ..design.columns import check_width
 from ..design.design import Design
+from ..design.named_levels import levels_present
 from ..design.rows import MISSING, Rows, by_group, count_gaps, usable_rows
 from ..exact.sums.by_cell import ByCell
 from ..exact.sums.plan import Array, NotFiniteError
@@ -126,7 +127,8 @@ def tally_batch(design: Design, batch: Batch) -> Tally:
     filled = names if sums.extents.cells else frozenset(name for name in names if rows.present([name]).any())
     gaps = count_gaps(rows) if sums.left_out.cells and sums.rows_left_out()[MISSING] else None
     spread = spreads_in(design, sums, lambda name: usable_rows(rows)[0].numbers[name].values)
-    return Tally(sums, readings, filled, spread, gaps, batch.notes, batch.warnings)
+    named = levels_present(rows) if design.where else frozenset()
+    return Tally(sums, readings, filled, spread, gaps, batch.notes, batch.warnings, named)
 
 
 def batch_request(design: Design, table: Table, threads: int | None, groups: float = 0) -> Request:

@@ -8,7 +8,9 @@ import numpy as np
 
 from ..design.columns import check_width
 from ..design.design import Design
+from ..design.expression import Name, Text
 from ..design.formula import Category
+from ..design.named_levels import named_levels
 from ..design.rows import EXCLUDED, MISSING, WEIGHTLESS
 from ..errors import DataError
 from ..exact.sums.by_cell import ByCell
@@ -39,6 +41,8 @@ class Tally:
     """The rows dropped for a missing value, by its column and its spelling."""
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    named: frozenset[tuple[Name, Text]] = frozenset()
+    """The levels that --where names and that some row has."""
 
     @property
     def cells(self) -> int:
@@ -53,6 +57,7 @@ class Tally:
             self.gaps + other.gaps if self.gaps and other.gaps else self.gaps or other.gaps,
             list(dict.fromkeys(self.notes + other.notes))[:_MOST_NOTES],
             self.warnings + other.warnings,
+            self.named | other.named,
         )
 
 
@@ -95,7 +100,18 @@ def review(design: Design, tally: Tally, table: Table) -> list[str]:
     if table.is_file and (found := next(suspected_codes(tally.spreads), None)):
         missing, real = (" ".join(f"{flag} {code}" for code in found[1]) for flag in ("--missing", "--not-missing"))
         raise DataError(f"{source}, column {found[0]} If that means missing, say {missing}; if it is real, {real}")
-    return [*tally.notes, *_gap_notes(tally.gaps, design)] if tally.gaps else tally.notes
+    return [*tally.notes, *(_gap_notes(tally.gaps, design) if tally.gaps else ()), *_absent_levels(design, tally)]
+
+
+def _absent_levels(design: Design, tally: Tally) -> list[str]:
+    absent: dict[str, dict[str, None]] = {}
+    for column, text in named_levels(design):
+        if text.value and (column, text) not in tally.named:
+            absent.setdefault(column.name, {})[quoted(text.value)] = None
+    return [
+        f"--where names {listed([*texts])}, which no row has in {column}. Check the spelling."
+        for column, texts in absent.items()
+    ]
 
 
 def _check_levels(category: Category, counts: dict[str, int], source: str) -> None:
@@ -135,4 +151,4 @@ def _no_rows_error(design: Design, tally: Tally, source: str) -> DataError:
             return DataError(f"{source}, column {quoted(name)} has no value at all.")
     reasons = {MISSING: "missing a value", EXCLUDED: "excluded by --where", WEIGHTLESS: "of zero weight"}
     counts = [f"{counted(left_out[reason], 'row')} {text}" for reason, text in reasons.items() if left_out[reason]]
-    return DataError(f"{source} has no rows to fit: {', '.join(counts)}.")
+    return DataError(" ".join([f"{source} has no rows to fit: {', '.join(counts)}.", *_absent_levels(design, tally)]))

@@ -19,6 +19,8 @@ class Wording(NamedTuple):
     """Each kept coefficient, with digits enough to predict from."""
     conditions: list[str]
     meaning: str | None
+    has_labels: bool = False
+    """Whether the meaning speaks of x and y by their labels."""
 
 
 @dataclass(frozen=True, repr=False)
