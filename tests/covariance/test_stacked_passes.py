@@ -248,10 +248,43 @@ def test_predictions_say_what_they_said_one_by_one():
     predicted = fits.predict(new, back_transform=True)
     assert f"Extrapolation in {outside.sum()} rows: x lies outside the fitted range of its group." in predicted.notes
     assert predicted["pi_low"] == pytest.approx(np.exp(fits.predict(new)["pi_low"]))
-    with pytest.raises(sixsums.DataError, match='has not seen the level "c"'):
-        fits.predict(data.assign(kind="c")[data.g == 1])
+    with pytest.raises(sixsums.DataError, match='has not seen the level "d"'):
+        fits.predict(data.assign(kind="d"))
     with pytest.raises(sixsums.DataError, match='"g" = "99"'):
         fits.predict(data.assign(g=99))
+    is_lacking = (data.g < 10) | (data.g == 20)
+    fits = sixsums.fit_groups(data.assign(w=data.w.where(data.g != 20)), "log(w) ~ x + kind", by="g")
+    partly = fits.predict(data.assign(kind="c"))
+    assert np.isnan(partly["fit"]).tolist() == is_lacking.tolist()
+    assert any(note.startswith(f"No prediction in {is_lacking.sum()} rows: the group has no") for note in partly.notes)
+
+
+@pytest.mark.parametrize("count", [2, 200], ids=["one by one", "together"])
+def test_a_prediction_from_a_group_that_dropped_a_term_says_so(count):
+    random, g = np.random.default_rng(3), np.arange(6 * count) // 6
+    a, b, y = random.normal(size=(3, len(g)))
+    data = pd.DataFrame({"g": g, "a": a, "b": np.where(g, b, 2 * a), "y": y})
+    fits = sixsums.fit_groups(data, "y ~ a + b", by="g")
+    assert any(note.startswith("Dropped terms count as zero") for note in fits.predict(data).notes)
+    assert not fits.predict(data[g > 0]).notes
+
+
+@pytest.mark.parametrize("count", [3, 200], ids=["few", "many"])
+def test_what_is_amiss_with_the_errors_of_groups_is_said_of_them_all(count, tmp_path):
+    random, row = np.random.default_rng(4), np.arange(8 * count)
+    data = pd.DataFrame({"g": row // 8, "site": np.where(row < 8, 0, row % 4), "y": random.normal(size=len(row))})
+    data["x"] = np.where(row < 8, row == 0, random.normal(size=len(row)))
+    clustered = sixsums.fit_groups(data, "y ~ x", by="g", cluster="site")
+    few, single = clustered.warnings
+    assert few.startswith(f"There are only 4 clusters in {count - 1} groups.")
+    assert single.endswith(f'in 1 group, whose own warnings say why. In "0": {clustered[0].warnings[0]}')
+    assert "clustered by site within each group" in clustered.summary()
+    clustered.save(tmp_path / "model.json")
+    assert sixsums.load(tmp_path / "model.json").warnings == clustered.warnings
+    robust = sixsums.fit_groups(data, "y ~ x", by="g", se="HC3")
+    assert "A row has leverage 1" in robust.warnings[0]
+    assert "which a merge does not have" in (robust + robust).warnings[0]
+    assert not sixsums.fit_groups(data[row >= 8], "y ~ x", by="g", se="HC3").warnings
 
 
 @pytest.mark.parametrize("errors", [{}, {"se": "HC2"}, {"se": "HAC", "lags": 2}, {"cluster": "site"}], ids=str)

@@ -400,3 +400,11 @@ def test_a_long_history_is_thinned_without_losing_its_extremes():
     drawn = fits.plot().axes[0].lines[-1].get_ydata()
     assert len(drawn) <= 4000
     assert (np.nanmin(drawn), np.nanmax(drawn)) == (np.nanmin(fits["x"]), np.nanmax(fits["x"]))
+
+
+def test_a_figure_draws_no_line_across_a_long_time_without_rows():
+    data = hard_data(7, 400).assign(t=np.r_[0:200, 500:700], site=1 + np.arange(400) % 2)
+    ax = fit_rolling(data, "y ~ x", window=20, on="t", by="site").plot().axes[0]
+    times, values = ax.lines[-1].get_data()
+    assert np.diff(times)[~np.isnan(np.diff(values))].max() == 2
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["site = 1", "site = 2"]

@@ -15,7 +15,7 @@ from ..exact.sums.cells import Labels
 from ..exact.sums.names import FEW_NAMES, TextNames, WholeNames, as_text, names_at, packed
 from ..inference.caveats import look_alikes
 from ..read.table import Column, Kind
-from ..read.values.spelling import level_name, standard_level
+from ..read.values.spelling import level_name, looks_numeric, standard_level
 
 
 class Levels:
@@ -112,3 +112,9 @@ def _as_moments(names: Sequence[str], column: Column) -> Any:
     if may_be_days and all(len(level) == 10 for level in levels):
         keys = [date(key.year, key.month, key.day) for key in keys]
     return keys if [cell_of(key)[0] for key in keys] == levels else levels
+
+
+def group_label(columns: Sequence[str], cell: Cell, is_short: bool) -> str:
+    """Return what a figure calls a group. A short label leaves out the column, unless its level is a bare number."""
+    levels = zip(columns, cell, strict=True)
+    return ", ".join(level if is_short and not looks_numeric(level) else f"{name} = {level}" for name, level in levels)

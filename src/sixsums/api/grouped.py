@@ -20,7 +20,7 @@ from ..report.result import GroupedResult
 from ..wording import counted, printable
 from .base import Fitted
 from .fit import Fit
-from .group_keys import cell_of
+from .group_keys import cell_of, group_label
 from .groups import Groups, tabulate
 from .one_group import OneGroup
 from .results import design_conditions, result_of, settings_of, status_of
@@ -78,6 +78,10 @@ class GroupedFits(Fitted, Mapping[Any, Fit]):
             found.append(f"Dropped {counted(ungrouped, 'row')} with no value of {' or '.join(self._groups.levels)}.")
         if failed := len(self._record.design.failures):
             found.append(f"No curve could be fitted to {counted(failed, 'group')}. The status of each says why.")
+        if self._record.inference.se:
+            from .group_errors import warnings_on_errors
+
+            found += warnings_on_errors(self._record)
         return found
 
     def _entry(self, row: int, questions: CoefficientQuestions) -> dict[str, Any]:
@@ -135,10 +139,17 @@ class GroupedFits(Fitted, Mapping[Any, Fit]):
             f"{self.formula}, by {', '.join(design.spec.by)}",
             partial(self._entries, questions),
             partial(self._tabulated, questions),
-            [*design_conditions(design), *filter(None, [self._slopes()])],
+            [*design_conditions(design), *filter(None, [self._kind_of_errors(), self._slopes()])],
             self.notes,
             self.warnings,
         )
+
+    def _kind_of_errors(self) -> str | None:
+        if not self._record.inference.se:
+            return None
+        from .group_errors import kind_of_errors
+
+        return kind_of_errors(self._record)
 
     def _slopes(self) -> str | None:
         """Say whether the slopes of a few lines differ. Only errors of the plainest kind can be pooled."""
@@ -192,8 +203,7 @@ class GroupedFits(Fitted, Mapping[Any, Fit]):
         for key in self:
             cell = cell_of(key)
             scene = self[key]._scene(None, cast(SceneOptions, options), points=False)
-            levels = (f"{column} = {level}" for column, level in zip(self._record.design.spec.by, cell, strict=True))
-            name = ", ".join(cell if options.get("overlay") else levels)
+            name = group_label(self._record.design.spec.by, cell, is_short=bool(options.get("overlay")))
             scenes[printable(name)] = replace(scene, take_sample=partial(found.__getitem__, cell)) if found else scene
         return draw_groups(scenes, options, ax)
 

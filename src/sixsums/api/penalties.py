@@ -92,7 +92,8 @@ def penalty_conditions(design: Design) -> Iterator[str]:
     if isinstance(spec.folds, str):
         yield f"Each value of {spec.folds} is a fold."
     elif spec.folds:
-        yield f"The rows{' of each group' if spec.by else ''} were dealt in turn into {counted(spec.folds, 'fold')}."
+        rows, limit = ("The rows of each group", "up to ") if spec.by else ("The rows", "")
+        yield f"{rows} were dealt in turn into {limit}{counted(spec.folds, 'fold')}."
         if spec.cluster:
             yield "That splits the clusters, which flatters the error. To keep them whole, let a column name the folds."
         if design.weighting == "counts":

@@ -87,7 +87,8 @@ class Predicted:
             from ..inference.stacked_prediction import stacked_predictor
 
             stacked = stacked_predictor(record.design, record.sums, record.inference, record.meats)
-        self._forecasts = Forecasts(record.design, source.table.schema, record.predictor, back_transform, stacked)
+        groups, schema = record.sums if record.design.spec.by else None, source.table.schema
+        self._forecasts = Forecasts(record.design, schema, record.predictor, back_transform, stacked, groups)
         self.notes: list[str] = []
 
     def __call__(self, verbatim: Literal["text", "typed"], finish: Finish) -> Iterator[Any]:

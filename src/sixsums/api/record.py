@@ -107,7 +107,7 @@ class Record:
         if rows and group not in self.sums.extents:
             levels = zip(self.design.spec.by, group, strict=True)
             named = listed([f"{quoted(column)} = {quoted(level)}" for column, level in levels])
-            raise DataError(f"{rows.place(0)}: the model has no fit for the group with {named}.")
+            raise DataError(f"{rows.place(0)}: the model has no fit for the group with {named}. Leave its rows out.")
 
     def with_meats(self, meats: Mapping[Cell, Meat]) -> "Record":
         record = replace(self, meats=meats)

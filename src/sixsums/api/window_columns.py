@@ -22,6 +22,7 @@ from ..report.formats import spreadsheet_cell
 from ..report.group_table import STATISTICS, column_name
 from ..wording import listed
 from .frames import Finish
+from .group_keys import group_label
 
 if TYPE_CHECKING:
     from ..lesson.figures.rolling import History
@@ -125,7 +126,8 @@ class WindowColumns:
         times = timeline.times.floats() if timeline.times else 1.0 + (np.arange(len(self)) if rows is None else rows)
         runs = sort_into_cells(timeline.groups, timeline.count)
         groups = {
-            ", ".join(cell): slice(*bounds) for cell, bounds in zip(runs.cells, pairwise(runs.bounds), strict=True)
+            group_label(self.key_names[: len(cell)], cell, is_short=True): slice(*bounds)
+            for cell, bounds in zip(runs.cells, pairwise(runs.bounds), strict=True)
         }
         fields = ("estimate", "ci_low", "ci_high") if self.inference else ("estimate",)
         values = {term: [self._of_windows(term, field) for field in fields] for term in terms}

@@ -22,6 +22,9 @@ from .base import Inference, Meat, score_blocks, small_sample_factor
 from .sandwich import Sandwich, ScoreGatherer
 
 FEW_CLUSTERS = 50
+TOO_FEW_CLUSTERS = (
+    f"With fewer than about {FEW_CLUSTERS}, clustered errors tend to be too small, and tests reject too often."
+)
 
 
 @dataclass(frozen=True)
@@ -83,8 +86,4 @@ class Clustered(Sandwich):
     def warnings(self) -> list[str]:
         if not self.is_defined or self.df + 1 >= FEW_CLUSTERS:
             return super().warnings
-        return [
-            *super().warnings,
-            f"There are only {self.df + 1} clusters. With fewer than about {FEW_CLUSTERS}, clustered errors tend to be "
-            "too small, and tests reject too often.",
-        ]
+        return [*super().warnings, f"There are only {self.df + 1} clusters. {TOO_FEW_CLUSTERS}"]

@@ -64,7 +64,7 @@ class EffectsPredictor(Predictor):
 
     def fit_and_error(self, rows: Rows) -> tuple[Array, Array]:
         fit = np.where(self._is_decided(rows), self._residuals.fits(rows), np.nan)
-        if self._has_empty_cells:
+        if self._empty_cells:
             fit[inestimable(self._estimate, rows)] = np.nan
         if not self.has_errors:
             return fit, np.full(len(rows), math.nan)

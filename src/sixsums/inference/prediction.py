@@ -19,6 +19,7 @@ from ..estimators.rowwise.forms import RowForms
 from ..exact.algebra.rounding import rounded_root
 from ..exact.sums.by_cell import Cell
 from ..exact.sums.plan import Array
+from ..exact.sums.sums import Sums
 from ..read.table import Batch, Schema
 from ..wording import counted, listed, short_date, short_number
 from .distributions import t_quantile
@@ -30,8 +31,8 @@ if TYPE_CHECKING:
     from .stacked_prediction import StackedPredictor
 
 COLUMNS = ("fit", "ci_low", "ci_high", "pi_low", "pi_high")
-NO_CELL, NO_EFFECT = "", "\0"
-"""The doubts that leave a row without a prediction. Any other is the name of a column."""
+NO_CELL, NO_EFFECT, NO_GROUP, DROPPED_TERM = _OTHER_DOUBTS = "", "\0", "\1", "\2"
+"""The doubts about a row other than an extrapolation, which goes by the name of its column."""
 
 
 class Predictor:
@@ -39,7 +40,7 @@ class Predictor:
 
     def __init__(self, covariance: Covariance) -> None:
         e, level = covariance.estimate, covariance.inference.level
-        self.covariance, self._estimate, self._has_empty_cells = covariance, e, bool(dependences_of_categories(e))
+        self.covariance, self._estimate, self._empty_cells = covariance, e, len(dependences_of_categories(e))
         self._error_unit = rounded_root(covariance.scale)
         self.sigma = rounded_root(covariance.row_variance)
         """The standard deviation of a new row of weight 1."""
@@ -55,7 +56,7 @@ class Predictor:
         linear, quadratic = self._forms(rows)
         with np.errstate(over="ignore", invalid="ignore"):
             fit = rows.design.offset(rows) + np.ldexp(linear, self._forms.linear_exponent)
-            if self._has_empty_cells:
+            if self._empty_cells:
                 fit[inestimable(self._estimate, rows)] = np.nan
             return fit, np.ldexp(self._error_unit * np.sqrt(quadratic), self._forms.quadratic_exponent)
 
@@ -64,7 +65,9 @@ class Predictor:
 
     def doubts(self, rows: Rows) -> dict[str, int]:
         """Count the rows beyond each predictor's fitted range, and under NO_CELL those without a prediction."""
-        counts = {NO_CELL: int(inestimable(self._estimate, rows).sum())} if self._has_empty_cells else {}
+        counts = {NO_CELL: int(inestimable(self._estimate, rows).sum())} if self._empty_cells else {}
+        if len(self._estimate.dependences) > self._empty_cells:
+            counts[DROPPED_TERM] = len(rows)
         beyond = extrapolations(self._estimate.design, rows, self._estimate.sums.extent)
         return counts | {name: int(np.count_nonzero(is_beyond)) for name, is_beyond in beyond.items()}
 
@@ -110,15 +113,21 @@ class Forecasts(NewRows):
         predictor_of: Callable[[Cell, Rows | None], Predictor],
         back_transform: bool = False,
         stacked: "StackedPredictor | None" = None,
+        groups: Sums | None = None,
     ) -> None:
+        """With the sums of `groups`, a row that its group cannot predict is counted, and stops no other."""
         design = without_instruments(design)
         super().__init__(design, schema, design.predictor_request)
-        self._predictor_of, self._stacked = predictor_of, stacked
+        self._predictor_of, self._stacked, self._groups = predictor_of, stacked, groups
         self._back = back_transformation(design) if back_transform else None
 
     def of_batch(self, batch: Batch) -> tuple[dict[str, Array], Counter[str], int]:
         """Return the predictions, the count of each of their doubts, and the number of rows with a missing value."""
         rows, doubts = self.usable(batch), Counter[str]()
+        incomplete = batch.rows - len(rows)
+        if self._groups and len(rows):
+            rows = rows.where(~_lacks_a_fit(self._groups, rows))
+            doubts[NO_GROUP] = batch.rows - incomplete - len(rows)
 
         def of_group(group: Cell, part: Rows) -> dict[str, Array]:
             predictor = self._predictor_of(group, part)
@@ -127,7 +136,7 @@ class Forecasts(NewRows):
 
         together = partial(self._stacked, doubts=doubts) if self._stacked else None
         columns = scattered(rows, COLUMNS, of_group, together)
-        return self._back.of_predictions(columns) if self._back else columns, doubts, batch.rows - len(rows)
+        return self._back.of_predictions(columns) if self._back else columns, doubts, incomplete
 
     def notes(self, doubts: Mapping[str, int], incomplete: int) -> list[str]:
         covariance = None if self.design.spec.by else self._predictor_of((), None).covariance
@@ -146,6 +155,25 @@ class Forecasts(NewRows):
         return notes
 
 
+def _lacks_a_fit(sums: Sums, rows: Rows) -> Array:
+    """Return which rows are of a group that had no usable row, or of a level that only other groups had.
+
+    A group or a level that the data never had may be misspelt, and is refused further on.
+    """
+    lacks = np.zeros(len(rows), bool)
+    if not (sums.left_out or rows.factors):
+        return lacks
+    has_fit = sums.totals[()].cells.places_of_rows(rows.groups) >= 0
+    if sums.left_out:
+        lacks = ~has_fit & (sums.left_out.cells.places_of_rows(rows.groups) >= 0)
+    for k, labels in enumerate(rows.factors):
+        if totals := sums.totals.get((k,)):
+            known = set(totals.cells.levels[-1].without_unused().names)
+            is_known = np.array([name in known for name in labels.names])[labels.codes]
+            lacks |= has_fit & is_known & (totals.cells.places_of_rows([*rows.groups, labels]) < 0)
+    return lacks
+
+
 def _notes(
     design: Design, e: Estimate | None, outside: Mapping[str, int], has_weights: bool, is_back_transformed: bool
 ) -> list[str]:
@@ -154,12 +182,16 @@ def _notes(
         f"Extrapolation in {counted(count, 'row')}: {name} lies outside the fitted range"
         + (f", {value_range(e, name)}." if e else " of its group.")
         for name, count in outside.items()
-        if count and name not in (NO_CELL, NO_EFFECT)
+        if count and name not in _OTHER_DOUBTS
     ]
     if count := outside.get(NO_EFFECT):
         notes.append(
             f"No prediction in {counted(count, 'row')}: the fit has no effect for a level there, or the data do not "
             "connect its levels."
+        )
+    if count := outside.get(NO_GROUP):
+        notes.append(
+            f"No prediction in {counted(count, 'row')}: the group has no fit, or was fitted without that level."
         )
     if count := outside.get(NO_CELL):
         notes.append(
@@ -180,6 +212,6 @@ def _notes(
         notes.append(f"The predictions of {label(response)} are in {design.unit(response)}.")
     if not has_weights and design.weight is not None:
         notes.append(f"A prediction interval needs the row's weight, so it needs {listed(design.weight.names())} too.")
-    if e and len(e.dependences) > len(dependences_of_categories(e)):
+    if outside.get(DROPPED_TERM):
         notes.append("Dropped terms count as zero, which is right only for rows in which their dependence holds.")
     return notes

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..covariance.base import Inference, Meat
 from ..covariance.stacked.meats import as_arrays
+from ..design.columns import Columns
 from ..design.design import Design
 from ..design.rows import Rows
 from ..estimators.rowwise.arithmetic import Arithmetic
@@ -19,7 +20,7 @@ from ..exact.sums.plan import Array
 from ..exact.sums.sums import Sums
 from ..moments.batch_forms import centred_bread
 from .distributions import t_quantile
-from .prediction import COLUMNS, extrapolations, with_intervals
+from .prediction import COLUMNS, DROPPED_TERM, extrapolations, with_intervals
 
 _BEYOND = "beyond "
 """Marks the column that says which rows lie outside the fitted range of a predictor."""
@@ -55,6 +56,8 @@ class StackedPredictor:
         """The arrays have an entry for each group, and are as in `Predictor`."""
         self._forms, self._extents = forms, sums.extents.array().T.copy()
         self._sigma, self._error_unit, self._quantile = sigma, error_unit, quantile
+        # With categories, a group that drops a term is not stacked.
+        self._is_narrowed = forms.rank < (0 if forms.design.categories else len(Columns(forms.design, sums).names))
 
     def __call__(self, rows: Rows, doubts: Counter[str]) -> tuple[Rows, dict[str, Array], Rows]:
         """Return the rows that it can predict, their columns, and the rest. Extrapolations are added to `doubts`."""
@@ -64,6 +67,8 @@ class StackedPredictor:
         done, columns, rest = served(rows, members, self._attempt)
         for name in [name for name in columns if name not in COLUMNS]:
             doubts[name.removeprefix(_BEYOND)] += int(np.count_nonzero(columns.pop(name)))
+        if self._is_narrowed.any() and len(done):
+            doubts[DROPPED_TERM] += int(np.count_nonzero(self._is_narrowed[self._forms.members(done)]))
         return done, columns, rest
 
     def _extent(self, members: Array, atom: int) -> tuple[Array, Array]:

@@ -107,12 +107,6 @@ class Regression:
         above, below = factor[0] * self._unit(k), factor[1]
         return rounded_diagonal(self.solution.inverse, k, lambda a, b: rounded_root((a * above, b * below)))
 
-    def bread_entry(self, i: int, j: int) -> Ratio:
-        """Return an entry of (XᵀWX)⁻¹, by the places of its kept columns."""
-        numerators, denominator = self.solution.inverse.solve([int(k == j) for k in range(self.rank)])
-        left, right = (self.moments.divisors[self.kept[k]] for k in (i, j))
-        return numerators[i] * (left * right * self.moments.divisor), denominator
-
     def inflation(self, k: int) -> float:
         """Return the variance inflation factor: 1 / (1 − R²) of the k-th kept column on the others."""
         above, below = self._spread_of(self.kept[k])

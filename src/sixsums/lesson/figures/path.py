@@ -33,16 +33,18 @@ def draw_path(e: Penalised, response: str, options: SheetOptions, ax: Any) -> Fi
     def paint(*axes: Any) -> None:
         x_label, y_label = options.get("x_label"), options.get("y_label")
         x_label = "strength of the penalty" if x_label is None else printable(x_label)
-        y_label = f"change in {response} per SD" if y_label is None else y_label
+        # In a small figure, a label on one line would be taller than its panel.
+        gap = " " if scale_of(axes[0]) == 1 else "\n"
+        y_label = f"change in{gap}{printable(response)}{gap}per SD" if y_label is None else printable(y_label)
         entries = _paint_coefficients(path, e.names[e.centred :], axes[0])
         if e.has_strength:
             marks = [own.axvline(path.strength, **REFERENCE | {"color": INK}) for own in axes]
             entries.append((marks[0], f"strength {short_number(path.strength)}"))
         title, headroom = printable(options.get("title") or ""), key_above(axes[0], entries) if entries else 0
-        dress(axes[0], x_label if len(axes) == 1 else "", printable(y_label), title, headroom=headroom)
+        dress(axes[0], x_label if len(axes) == 1 else "", y_label, title, headroom=headroom)
         if len(axes) > 1:
             _paint_errors(path, axes[1])
-            dress(axes[1], x_label, "held-out RMSE ± SE")
+            dress(axes[1], x_label, "held-out RMSE ± SE" if gap == " " else "RMSE\n± SE")
         for own in axes:
             own.set_xscale("log")
             own.set_xlim(path.strengths[-1] / 1.1, path.strengths[0] * 1.1)

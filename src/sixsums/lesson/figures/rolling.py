@@ -85,12 +85,16 @@ def _axis_name(term: str, given: str | None, panels: int) -> str:
 
 def _draw_group(ax: Any, times: Array, values: Sequence[Array], colour: str) -> Any:
     check_drawable(np.nan_to_num(values[0]))
+    longest_step = max(10 * np.median(np.diff(times)), (times[-1] - times[0]) / 50) if len(times) > 1 else 0
     if len(times) > 2 * _STEPS:
         firsts = np.unique(np.searchsorted(times, np.linspace(times[0], times[-1], _STEPS, endpoint=False)))
         lows, highs = ([extreme.reduceat(each, firsts) for each in values] for extreme in (np.fmin, np.fmax))
         band = [np.repeat(end, 2) for end in lows[1:2] + highs[2:]]
         times = np.column_stack([times[firsts], times[np.append(firsts[1:], len(times)) - 1]]).ravel()
         values = [np.column_stack([lows[0], highs[0]]).ravel(), *band]
+    # A line across a long time without rows would look like estimates.
+    gaps = np.flatnonzero(np.diff(times) > longest_step) + 1
+    times, values = np.insert(times, gaps, times[gaps]), [np.insert(each, gaps, np.nan) for each in values]
     if len(values) > 1:
         ax.fill_between(times, *values[1:], color=colour, alpha=0.18, linewidth=0)
     # A window between two without an estimate would not show on a line.
@@ -102,9 +106,10 @@ def _draw_group(ax: Any, times: Array, values: Sequence[Array], colour: str) -> 
 
 
 def _keep_in_view(ax: Any, values: Sequence[Array]) -> None:
-    """Let the band run off the axes where it is far wider than elsewhere, as it is in the first, short windows."""
+    """Let a line and its band run off the axes where the band is far wider than elsewhere, as in short windows."""
     if len(values) > 1 and np.isfinite(widths := values[2] - values[0]).any():
         reach = 3 * np.nanmedian(widths)
         low, high = ax.get_ylim()
         if reach:
-            ax.set_ylim(max(low, np.nanmin(values[0]) - reach), min(high, np.nanmax(values[0]) + reach))
+            sound = values[0][widths <= reach]
+            ax.set_ylim(max(low, sound.min() - reach), min(high, sound.max() + reach))

@@ -62,9 +62,10 @@ class JsonLinesTable(Table):
                 except (ValueError, RecursionError):
                     row = None
                 if not isinstance(row, dict):
+                    cause = "a saved model, where the data should be" if line.strip() == b"{" else "truncated"
                     raise DataError(
                         f"{self._content.source}, line {number} is not a whole JSON object. "
-                        "JSON Lines has one object on each line. Is the file truncated?"
+                        f"JSON Lines has one object on each line. Is the file {cause}?"
                     )
                 # Text that was cut within an emoji leaves half a character, which Arrow cannot hold.
                 if b"\\ud" in line or b"\\uD" in line:
