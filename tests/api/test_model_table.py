@@ -155,3 +155,13 @@ def test_effects_and_first_stages_have_rows_of_their_own():
     assert {f"Within R² {within[1]:.3f} {within[2]:.3f}", f"First-stage F, school {strength:.1f}"} <= set(lines)
     assert f"school,first_stage_f,,,{strength}" in table.formatted("csv")
     assert [model["r2_within"] for model in table.to_dict()["models"]] == within
+
+
+def test_one_term_or_effect_in_two_orders_has_one_row_and_a_wide_table_is_not_broken():
+    random = np.random.default_rng(0)
+    data = {name: random.normal(size=90) for name in "aby"} | {name: random.integers(0, 3, 90) for name in "gh"}
+    fits = [sixsums.fit(data, formula, cluster="g^h") for formula in ("y ~ a:b | g^h", "y ~ b:a | h:g")]
+    table = sixsums.table(fits * 3)
+    assert table.to_dict()["terms"] == ["a:b"]
+    assert [model["absorbed"] for model in table.to_dict()["models"]] == [["g:h"]] * 6
+    assert table.formatted().count("Response") == 1

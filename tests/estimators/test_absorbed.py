@@ -519,3 +519,13 @@ def test_rows_that_were_left_out_stay_out_of_the_second_pass():
 def test_overlaid_digits_are_carried_before_they_could_round():
     full = Digits({0: np.array([2.0**52 - 1])}, 2**52)
     assert Digits.overlaid([full] * 3, [np.zeros(1, int)] * 3, 1).total() == 3 * (2**52 - 1)
+
+
+def test_an_event_study_is_measured_from_its_base_or_says_that_it_is_not():
+    unit, period = np.divmod(np.arange(60), 4)
+    data = {"unit": unit, "period": period, "treat": unit % 2, "y": np.sin(unit) + (unit % 2) * period**2}
+    fit = sixsums.fit(data, "y ~ C(period, base=1):treat + treat | unit + period")
+    assert [fit.coef[f"period[{k}]:treat"] for k in (0, 2, 3)] == pytest.approx([-1, 3, 8])
+    assert not any("is not the base" in warning for warning in fit.warnings)
+    unanchored = sixsums.fit(data, "y ~ C(period, base=1):treat | unit + period")
+    assert any('"1" is not the base of period' in warning for warning in unanchored.warnings)

@@ -191,3 +191,14 @@ def test_a_number_is_held_at_one_value():
     fit = sixsums.fit({"g": list("aabb"), "x": [1, 2, 3, 5], "y": [1, 3, 2, 7]}, "y ~ g + x")
     with pytest.raises(sixsums.UsageError, match="at two values"):
         fit.means("g, x=1, x=2")
+
+
+@pytest.mark.parametrize("category", ["C(light>11)", "cut(light,2)", "C(light >= 11 | light == 0)"])
+def test_a_computed_category_is_named_in_any_spacing_and_its_column_is_not_held(category):
+    fit = sixsums.fit(SEEDLINGS, f"height ~ feed + {category}")
+    name = list(fit.coef)[-1].rpartition(")[")[0] + ")"
+    means = fit.means(f"{name.replace(' ', '')} | feed")
+    assert means.to_dicts() == fit.means(f"`{name}` | feed").to_dicts()
+    assert not any("are at" in note for note in means.notes)
+    with pytest.raises(ModelError, match="only through"):
+        fit.means("feed, light=10")

@@ -1,5 +1,6 @@
 """The questions that make sense only for some kinds of fit."""
 
+from ..design.checks import require_no_effects
 from ..design.design import Design
 from ..errors import ModelError
 
@@ -12,11 +13,6 @@ def require_exact_x(design: Design, what: str) -> None:
 def require_no_instruments(design: Design, what: str) -> None:
     if design.formula.instruments:
         raise ModelError(f"{what} is not for fits with instruments. To test their coefficients, use --test.")
-
-
-def require_no_effects(design: Design, what: str) -> None:
-    if design.formula.absorbed:
-        raise ModelError(f"{what} is not for fits with absorbed effects. Write them as categories, as in + C(firm).")
 
 
 def require_no_penalty(design: Design, what: str) -> None:

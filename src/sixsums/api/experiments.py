@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..design.checks import require_no_effects
 from ..design.rows import Rows
 from ..errors import UsageError
 from ..exact.sums.plan import Array
@@ -14,10 +15,10 @@ from ..inference.anova import sequential_anova
 from ..inference.held_values import Held, held_by_sums
 from ..inference.means import MarginalMeans
 from ..inference.partial_anova import partial_anova
-from ..inference.wanted_means import read_wanted
+from ..inference.wanted_means import held_columns, read_wanted
 from ..passes.revisit import Source, total_of
 from ..wording import listed
-from .applicability import require_no_effects, require_terms
+from .applicability import require_terms
 from .record import Record
 
 
@@ -35,7 +36,7 @@ def marginal_means(record: Record, source: Source | None, text: str) -> Marginal
     require_no_effects(record.design, "A marginal mean")
     design = record.estimate().design
     wanted = read_wanted(str(text), design)
-    free = [name for name in design.predictor_request.numbers if name not in wanted.held]
+    free = [name for name in held_columns(design) if name not in wanted.held]
     held = {name: values for name in free if (values := held_by_sums(record.estimate(), name))}
     if rest := [name for name in free if name not in held]:
         held |= _held_by_rows(record, source, rest)

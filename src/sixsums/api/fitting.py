@@ -35,7 +35,7 @@ def fit_record(design: Design, source: Source, inference: Inference, scheduler: 
     if design.effects and not design.spec.by and not record.estimate().n:
         raise DataError(
             f"{source.table.schema.source} has no rows to fit: each is a singleton, which the absorbed effects fit "
-            "perfectly. Is one of them a column of row numbers?"
+            "perfectly. Is one of them a column of row numbers? For instruments, write y ~ w | x ~ z."
         )
     has_bases = not design.spec.by and any(category.base for category in design.categories)
     if has_bases and (missing := record.estimate().columns.missing_bases()):

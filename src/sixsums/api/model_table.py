@@ -38,7 +38,11 @@ class ModelTable(Printable):
         named = _named(fits, several(options.get("name")))
         self._fits = list(named.values())
         chosen, new_names = self._chosen(options), self._new_names(options.get("rename"))
-        shown = {term: new_names.get(term, term) for term in chosen}
+        # A term or an effect that fits spell in different orders has one row, under its first name.
+        for effect, first in _first_spellings(self._fits).items():
+            new_names.setdefault(effect, new_names.get(first, first))
+        firsts = {term: self._first_name(term) for term in chosen}
+        shown = {term: new_names.get(term, new_names.get(firsts[term], firsts[term])) for term in chosen}
         columns = [_column(name, fit, shown, new_names) for name, fit in named.items()]
         self._table = SideBySide(list(dict.fromkeys(shown.values())), columns, bool(options.get("stars")), digits)
         intercepts = {shown.get(fit._record.estimate().names[0]) for fit in self._fits if _has_intercept(fit)}
@@ -49,6 +53,10 @@ class ModelTable(Printable):
 
     def _all_terms(self) -> list[str]:
         return list(dict.fromkeys(term for fit in self._fits for term in fit.coef))
+
+    def _first_name(self, term: str) -> str:
+        names = (fit._coefficients.name_of(term) for fit in self._fits if ":" in term)
+        return next((name for name in names if name and sorted(name.split(":")) == sorted(term.split(":"))), term)
 
     def _matching(self, text: str) -> list[str]:
         """Return the coefficient that some text spells, or all those of a term such as a category or a spline."""
@@ -169,12 +177,17 @@ def _effects(fit: Fit) -> list[str]:
     return list(fit._record.summary().statistics.get("absorbed", ()))
 
 
-def _errors(fit: Fit) -> str:
+def _first_spellings(fits: Iterable[Fit]) -> dict[str, str]:
+    first: dict[frozenset[str], str] = {}
+    return {name: first.setdefault(frozenset(name.split(":")), name) for fit in fits for name in _effects(fit)}
+
+
+def _errors(fit: Fit, new_names: Mapping[str, str]) -> str:
     record, covariance = fit._record, fit._record.covariance()
     if record.design.spec.penalty is not None:
         return "none"
     if record.design.spec.cluster:
-        return f"clustered by {listed(record.design.spec.cluster)}"
+        return f"clustered by {listed([new_names.get(way, way) for way in record.design.spec.cluster])}"
     if record.design.has_errors_in_x:
         return "York" if record.design.sigma_x else "Deming, jackknife"
     if covariance.meat.lags is not None:
@@ -195,7 +208,7 @@ def _column(name: str, fit: Fit, shown: Mapping[str, str], new_names: Mapping[st
         name,
         response=new_names.get(_response(fit), _response(fit)),
         terms=terms,
-        errors=_errors(fit),
+        errors=_errors(fit, new_names),
         weights={"weights": "{}", "sigma": "σ = {}", "counts": "counts {}"}[kind].format(expression),
         absorbed=[new_names.get(effect, effect) for effect in _effects(fit)],
         first_stage={new_names.get(term, term): row["f"] for term, row in fit.first_stage.items()},

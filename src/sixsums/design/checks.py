@@ -5,9 +5,10 @@ from itertools import pairwise
 
 from ..errors import ModelError
 from ..read.table import Kind, Schema
-from ..wording import in_shell
+from ..wording import in_shell, printable
 from .design import Design
 from .expression import COMPARISONS, Call, Chain, Expression, Name, Number, Unary
+from .formula import Category
 from .uses import LOGARITHMS, listed_items
 
 # What a column's σ is divided by to give the σ of a function of it.
@@ -48,12 +49,19 @@ def check_sigma(response: Expression, sigma: Expression, is_linear: bool) -> Non
     )
 
 
+def require_no_effects(design: Design, what: str) -> None:
+    if effects := design.formula.absorbed:
+        terms = " + ".join(":".join(str(Category(column)) for column in effect) for effect in effects)
+        raise ModelError(
+            f"{what} is not for fits with absorbed effects. Write them as categories: + {printable(terms)}."
+        )
+
+
 def check_penalty_and_folds(design: Design) -> None:
     flag = "--folds" if design.spec.penalty is None else "--penalty"
     if design.formula.instruments:
         raise ModelError(f"{flag} is about predicting, which instruments are not for. Fit the model without them.")
-    if design.effects:
-        raise ModelError(f"{flag} is not for fits with absorbed effects. Write them as categories, as in + C(firm).")
+    require_no_effects(design, flag)
     if design.spec.penalty is not None and not design.formula.terms:
         raise ModelError("The model has no term to penalise, since the intercept is never penalised.")
     if design.spec.folds in design.spec.by:

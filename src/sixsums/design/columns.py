@@ -31,11 +31,12 @@ def check_width(design: "Design", level_counts: Sequence[int]) -> None:
     )
     if width > MOST_COEFFICIENTS:
         count, category = max(zip(level_counts, design.categories, strict=True), key=lambda pair: pair[0])
+        has_own_term = (category,) in design.formula.written
+        absorbing = f"To absorb its effects, write {_absorbing(design, category)}. " if has_own_term else ""
         raise ModelError(
             f"The model has more than {MOST_COEFFICIENTS:,} coefficients, which is the limit: the category "
             f"{quoted(category.column)} has {count:,} levels or more. Is it a column of IDs, or of numbers with "
-            f"text among them? To absorb its effects, write {_absorbing(design, category)}. To fit each level by "
-            "itself, use --by."
+            f"text among them? {absorbing}To fit each level by itself, use --by."
         )
 
 

@@ -1,5 +1,6 @@
 """A design: what the user asked for, resolved against the columns of a table into terms and their roles."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -83,7 +84,9 @@ class Design:
             self.where = Chain((self.where, Number(Fraction(1), "TRUE")), ("==",))
         self.weighting = spec.weighting and spec.weighting[0]
         self.given_weight = None if spec.weighting is None else column_or_expression(spec.weighting[1], schema)
-        self.clusterings = [[way] if schema.matches(way) else [*map(str.strip, way.split(":"))] for way in spec.cluster]
+        self.clusterings = [
+            [way] if schema.matches(way) else [*map(str.strip, re.split("[:^]", way))] for way in spec.cluster
+        ]
         self.groupings = (*spec.by, *(name for way in self.clusterings for name in way))
         self.groupings += (spec.folds,) if isinstance(spec.folds, str) else ()
         self.sigma_x = None if spec.sigma_x is None else column_or_expression(spec.sigma_x, schema)

@@ -37,6 +37,8 @@ LOGARITHMS = ("log", "log10", "log2")
 
 _ADVICE = {
     "C": "A category cannot be used in arithmetic.",
+    "i": "For fixest's i(period, treat, 5), write C(period, base=5):treat + treat.",
+    "l": "For fixest's l(x), write lag(x, by=id). It counts rows, not periods.",
     "max": "For the greater of two values in each row, write pmax().",
     "min": "For the lesser of two values in each row, write pmin().",
     "offset": "An offset is added to the terms of a linear model, as in y ~ x + offset(z).",
@@ -81,7 +83,10 @@ def uses(node: Expression, schema: Schema) -> Iterator[tuple[str, bool]]:
 
 def check_call(call: Call) -> None:
     if call.function not in (*FUNCTIONS, *_ARGUMENTS):
-        known = f"There is no function {call.function}(). There are {listed([*FUNCTIONS, 'ifelse', 'is.na'], 30)}."
+        known = (
+            f"There is no function {call.function}(). There are {listed([*FUNCTIONS, 'ifelse', 'is.na'], 30)}; and as "
+            "terms, C, poly, bs, ns, cut, scale, center, lag, diff and offset."
+        )
         raise call.error(_ADVICE.get(call.function, known))
     count, wanted = _ARGUMENTS.get(call.function, (1, "one argument"))
     if len(call.arguments) != count or call.keywords:

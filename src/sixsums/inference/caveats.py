@@ -27,7 +27,7 @@ def caveats(e: Estimate, is_sigma_known: bool) -> list[str]:
 
 def level_caveats(e: Estimate) -> list[str]:
     """Say what is amiss with the levels of the categories, and which terms were dropped."""
-    found = [*(e.columns.missing_bases() if e.columns.levels else ()), *dropped_terms(e)]
+    found = [*(e.columns.missing_bases() if e.columns.levels else ()), *dropped_terms(e), *_idle_bases(e)]
     for category, levels in zip(e.design.categories, e.columns.levels, strict=True):
         found += look_alikes(category.column, levels)
         if category.inferred and not e.design.schema[category.column].declared:
@@ -35,6 +35,23 @@ def level_caveats(e: Estimate) -> list[str]:
         if len(levels) == 1:
             found.append(f"{category.column} has only the level {quoted(levels[0])}, so no levels can be compared.")
     return found
+
+
+def _idle_bases(e: Estimate) -> list[str]:
+    """Warn of a base level in a term that has a column for every level, of which another was then dropped."""
+    blocks = [e.design.layout.blocks[e.columns.items[column].block] for column in e.dependences if e.design.categories]
+    categories = dict.fromkeys(
+        e.design.categories[factor]
+        for block in blocks
+        for factor, has_base in zip(block.factors, block.contrasts, strict=True)
+        if not has_base and (len(block.factors) > 1 or any(block.polynomial))
+    )
+    return [
+        f"{quoted(category.base)} is not the base of {category.column} in an interaction that has every level. To "
+        f"measure from it, add that interaction without {category.column} to the formula, as in {category}:x + x."
+        for category in categories
+        if category.base is not None
+    ]
 
 
 def dropped_terms(e: Estimate) -> list[str]:

@@ -29,7 +29,25 @@ def _check_categories(design: Design) -> None:
     computed = {name for variable in design.numeric for name in variable.names()}
     for column in design.predictor_request.labels:
         if column in computed or columns.count(column) > 1:
-            raise ModelError(f"Means need each category to stand by itself, and {quoted(column)} is in another term.")
+            raise ModelError(
+                f"Means need each category to stand by itself, and {quoted(column)} is in another term. Fit the model "
+                "with that column only as a category."
+            )
+
+
+def held_columns(design: Design) -> list[str]:
+    """Return the numeric columns that means hold at a value. One that only makes a category is not among them."""
+    used = {name for node in (*design.numeric, *design.formula.offsets) for name in node.names()}
+    return [name for name in design.predictor_request.numbers if name in used]
+
+
+def _with_backticks(text: str, design: Design) -> str:
+    """Put each computed category, however it is spaced, in backticks. Its commas and signs then divide nothing."""
+    for category in design.categories:
+        if category.expression:
+            spaced = r"\s*".join(map(re.escape, category.column.replace(" ", "")))
+            text = f"`{category.column}`".join(re.split(f"`?{spaced}`?", text))
+    return text
 
 
 def read_wanted(text: str, design: Design) -> Wanted:
@@ -37,12 +55,21 @@ def read_wanted(text: str, design: Design) -> Wanted:
     columns, wanted = [category.column for category in design.categories], Wanted([], [], {})
     if text in columns:
         return wanted._replace(compared=[columns.index(text)])
-    for side, factors in zip(text.split("|", 1), (wanted.compared, wanted.within), strict=False):
+    sides = re.findall(r"(?:`[^`]*`|[^|`])+", _with_backticks(text, design))
+    if len(sides) > 2:
+        raise UsageError(f'Use one bar, as in "a | b:c", not {quoted(text)}.')
+    for side, factors in zip(sides, (wanted.compared, wanted.within), strict=False):
         for item in re.findall(r"(?:`[^`]*`|[^,:*`])+", side):
-            name, equals, value = (part.strip().strip("`") for part in item.partition("="))
-            name = re.sub(r"^(?:C|factor)\((.*)\)$", r"\1", name)
+            parts = (item, "", "") if item.strip().strip("`") in columns else item.partition("=")
+            name, equals, value = (part.strip().strip("`") for part in parts)
+            name = name if name in columns else re.sub(r"^(?:C|factor)\((.*)\)$", r"\1", name)
             if not equals and name in columns:
                 factors.append(columns.index(name))
+            elif name in design.predictor_request.numbers and name not in held_columns(design):
+                own = next(
+                    each.column for each in design.categories if each.expression and name in each.expression.names()
+                )
+                raise ModelError(f"{quoted(name)} is in the model only through {own}. Name that category instead.")
             elif equals and name in wanted.held:
                 raise UsageError(f"{quoted(text)} holds {name} at two values. Ask for the means at each by themselves.")
             elif equals and name in design.predictor_request.numbers:

@@ -183,7 +183,7 @@ def table_blocks(table: SideBySide) -> list[Block]:
         return cell.text + cell.stars.ljust(room)
 
     header, *others = ([row[0].text, *map(text, row[1:])] for row in rows)
-    return [Table(header, others), said(*_notes(table))]
+    return [Table(header, others, together=len(table.columns)), said(*_notes(table))]
 
 
 def _latex_cell(cell: _Cell) -> str:
