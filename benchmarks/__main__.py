@@ -35,7 +35,9 @@ def _row(name, results):
     (seconds, megabytes), read = results.pop("sixsums"), results.pop("read", None)
     peers = sorted(results.items(), key=lambda item: item[1])
     cells = [name, _time(seconds) + (f" (one read: {_time(read[0])})" if read else ""), f"{megabytes:,.0f}"]
-    cells.append("; ".join(f"{peer} {_time(time)}, {memory:,.0f} MB" for peer, (time, memory) in peers))
+    # R runs in a process of its own, whose memory is not measured.
+    sizes = {peer: "" if peer == "fixest" else f", {memory:,.0f} MB" for peer, (_, memory) in peers}
+    cells.append("; ".join(f"{peer} {_time(time)}{sizes[peer]}" for peer, (time, _) in peers))
     ratio = f"{peers[0][1][0] / seconds:.2f}" if peers else ""
     return f"| {' | '.join(cells)} | {f'**{ratio}**' if peers and float(ratio) < 1 else ratio} |"
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 import sixsums
 
-from .inputs import columns
+from .inputs import columns, keys
 from .timing import Contest
 
 
@@ -24,8 +24,10 @@ def against_plain(finish, rows=200_000, groups=20_000, offset=0, **errors):
     return Contest(lambda: finish(fit(**errors), frame), {"the plain grouped fit": lambda: fit().to_arrow()})
 
 
-def wider(formula, rows, groups):
+def wider(formula, rows, groups, is_uneven=False):
     frame = _groups(rows, groups).assign(**columns(rows, 9))
+    if is_uneven:
+        frame["group"] = keys(rows, groups)
     fit = partial(sixsums.fit_groups, frame, by="group")
     return Contest(lambda: fit(formula).to_arrow(), {"the plain grouped fit": lambda: fit("y ~ x").to_arrow()})
 
@@ -44,6 +46,7 @@ CASES = {
     "40,000 groups, 4M rows, HC1": partial(table, 4_000_000, 40_000, se="HC1"),
     "40,000 groups, 4M rows, predicted": partial(predictions, 4_000_000, 40_000),
     "20,000 groups, 400,000 rows, 10 coefficients": partial(wider, _NINE, 400_000, 20_000),
+    "20,000 uneven groups, 200,000 rows, 10 coefficients": partial(wider, _NINE, 200_000, 20_000, is_uneven=True),
     "40,000 groups, 4M rows, 10 coefficients": partial(wider, _NINE, 4_000_000, 40_000),
     "20,000 groups, 400,000 rows, a category": partial(wider, "y ~ x + C(site)", 400_000, 20_000),
 }

@@ -84,9 +84,7 @@ def against_fixest(frame, formula, se=None, cluster=None):
     if server := _fixest():
         _hand_over(server, frame)
         errors = f"~{cluster}" if cluster else f'"{unclustered}"'
-        peers["fixest (memory not measured)"] = partial(
-            _evaluate, server, f"coeftable(feols({formula}, data, vcov = {errors}))"
-        )
+        peers["fixest"] = partial(_evaluate, server, f"coeftable(feols({formula}, data, vcov = {errors}))")
     return Contest(lambda: sixsums.fit(frame, formula, se=se, cluster=cluster).to_dict(), peers)
 
 

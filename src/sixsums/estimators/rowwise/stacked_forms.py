@@ -25,8 +25,8 @@ from ..estimate import Estimate
 from .arithmetic import DOUBLE_DOUBLES, FLOATS, Arithmetic, DoubleDouble
 from .forms import MOST_STACKED, TOLERANCE
 
-# Few enough for the arrays of a formula to stay in the cache.
-_ROWS_AT_ONCE = 12_000
+# Few enough for a formula's arrays to stay in the cache; with fewer, threads spend their time passing Python's lock.
+_ROWS_AT_ONCE = 40_000
 # A longer group repays a set-up of its own, after which its rows go faster.
 _MOST_ROWS = 100_000
 # With constants within this range, and sizes taken as at least these floors, no error bound underflows.

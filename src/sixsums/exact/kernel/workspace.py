@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from .fields import ADDRESS, COLUMN_FIELDS, LEFT, PAIR_FIELDS, RIGHT, SLOT, STRIDE
 from .limbs import NODE_FIELDS
-from .machine import Pointer, bit_length, compiled, integers_at
+from .machine import Pointer, compiled, integers_at
 from .vectors import BLOCK
 
 
@@ -46,7 +46,9 @@ def upcoming(work: Workspace, start: int, turn: int, turns: int) -> tuple[int, i
 
     The late turns get no bytes.
     """
-    halvings = min(max(bit_length(turns // work.column_count) - 1, 0), 3)
+    halvings = 0
+    while halvings < 3 and turns >> (halvings + 1) >= work.column_count:
+        halvings += 1
     if turn >> halvings >= work.column_count:
         return work.scratch, 0
     column = record(work.columns, COLUMN_FIELDS, turn >> halvings)
