@@ -84,8 +84,8 @@ def predictors(count):
     return Contest(partial(_coefficients, frame, "y ~ ."), peers)
 
 
-def with_errors(count, with_tests, kind="normal", window=WINDOW):
-    frame = pl.DataFrame(columns(200_000, count)) if count > 1 else _series(200_000, kind)
+def with_errors(count, with_tests, kind="normal", window=WINDOW, rows=200_000):
+    frame = pl.DataFrame(columns(rows, count)) if count > 1 else _series(rows, kind)
     x, y = sm.add_constant(frame.drop("y").to_numpy()), frame["y"].to_numpy()
 
     def ours():
@@ -118,7 +118,8 @@ CASES = {
     "rolling with errors, 200k rows": partial(with_errors, 1, False),
     "rolling with errors and tests, 200k rows": partial(with_errors, 1, True),
     "rolling with errors and tests, 200k rows, a tight fit": partial(with_errors, 1, True, "a tight fit"),
-    "rolling with errors and tests, 200k rows, expanding": partial(with_errors, 1, True, window="expanding"),
+    # Here the time of statsmodels grows with the square of the rows.
+    "rolling with errors and tests, 20k rows, expanding": partial(with_errors, 1, True, "normal", "expanding", 20_000),
     "rolling with errors and tests, 200k rows, 5 predictors": partial(with_errors, 5, True),
     "rolling, command, 1M rows to CSV": partial(command, MILLION, "rolled.csv"),
     "rolling, command, 10M rows to CSV": partial(command, 10 * MILLION, "rolled.csv"),
