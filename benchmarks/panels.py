@@ -74,22 +74,28 @@ def _hand_over(server, frame):
     path.unlink()
 
 
-def against_fixest(frame, formula, se=None, cluster=None):
+def against_fixest(frame, formula, se=None, cluster=None, weights=None):
     peers, unclustered = {}, {None: "iid", "HC1": "hetero"}[se]
     if importlib.util.find_spec("pyfixest"):
         import pyfixest
 
         vcov = {"CRV1": cluster} if cluster else unclustered
-        peers["pyfixest"] = lambda: pyfixest.feols(formula, frame, vcov=vcov).tidy()
+        peers["pyfixest"] = lambda: pyfixest.feols(formula, frame, vcov=vcov, weights=weights).tidy()
     if server := _fixest():
         _hand_over(server, frame)
         errors = f"~{cluster}" if cluster else f'"{unclustered}"'
+        errors += f", weights = ~{weights}" if weights else ""
         peers["fixest"] = partial(_evaluate, server, f"coeftable(feols({formula}, data, vcov = {errors}))")
-    return Contest(lambda: sixsums.fit(frame, formula, se=se, cluster=cluster).to_dict(), peers)
+    return Contest(lambda: sixsums.fit(frame, formula, se=se, cluster=cluster, weights=weights).to_dict(), peers)
 
 
 def absorbed(effects, cluster=None):
     return against_fixest(_panel(ROWS), f"y ~ x1 + x2 | {effects}", cluster=cluster)
+
+
+def weighted(effects):
+    frame = _panel(ROWS).assign(w=np.random.default_rng(1).uniform(0.5, 2, ROWS))
+    return against_fixest(frame, f"y ~ x1 + x2 | {effects}", weights="w")
 
 
 def category(**options):
@@ -107,6 +113,7 @@ _EFFECTS = {"people": "person", "people and years": "person + year", "people, ye
 CASES = {
     **{f"absorbed, 2M rows, {name}": partial(absorbed, effects) for name, effects in _EFFECTS.items()},
     **{f"absorbed, 2M rows, {name}, clustered": partial(absorbed, own, "person") for name, own in _EFFECTS.items()},
+    **{f"absorbed, 2M rows, {name}, weighted": partial(weighted, own) for name, own in _EFFECTS.items()},
     **{
         f"absorbed, command, 50M rows of {form}, people and years": partial(command, form)
         for form in ("parquet", "csv")

@@ -529,3 +529,18 @@ def test_an_event_study_is_measured_from_its_base_or_says_that_it_is_not():
     assert not any("is not the base" in warning for warning in fit.warnings)
     unanchored = sixsums.fit(data, "y ~ C(period, base=1):treat | unit + period")
     assert any('"1" is not the base of period' in warning for warning in unanchored.warnings)
+
+
+@pytest.mark.parametrize(("effects", "categories"), [("g", "C(g)"), ("g + t", "C(g) + C(t)")])
+@pytest.mark.parametrize("seed", range(4))
+def test_arbitrary_weights_on_one_large_effect_give_the_bits_of_the_exact_fit(effects, categories, seed):
+    random, g = np.random.default_rng(seed), np.arange(3000) % 600
+    x, z, noise = random.normal(size=(3, len(g)))
+    data = {"g": g, "t": random.integers(0, 5, len(g)), "x": x + np.sin(g), "z": z, "w": random.random(len(g)) + 0.1}
+    data["y"] = data["x"] + np.cos(g) + noise
+    absorbed = sixsums.fit(data, f"y ~ x + z | {effects}", weights="w")
+    exact = sixsums.fit(data, f"y ~ x + z + {categories}", weights="w")
+    assert not absorbed._record.estimate().is_exact
+    assert absorbed.rss == exact.rss
+    for term in "xz":
+        assert (absorbed.coef[term], absorbed.std_error[term]) == (exact.coef[term], exact.std_error[term])

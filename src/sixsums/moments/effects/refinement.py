@@ -16,6 +16,7 @@ from ...exact.algebra.rounding import nearest
 from ...exact.sums.digits import Digits
 from ...exact.sums.dot_products import dot_products
 from ...exact.sums.plan import Array
+from .elimination import MOST_SMALL_LEVELS
 from .solver import Solver
 from .system import System
 
@@ -38,7 +39,9 @@ def refined(system: System, solver: Solver) -> Refined:
     check_range(system)
     effects, residuals, left = _about_the_means(system)
     margin = np.diag(system.gram.diagonal() * RESOLUTION)
-    for _ in range(_MOST_ROUNDS):
+    # Where only the weights kept a fit from being exact, a second round squares the error, which gives the last bit.
+    fewest_rounds = 2 if system.small_levels <= MOST_SMALL_LEVELS else 1
+    for rounds in range(1, _MOST_ROUNDS + 1):
         sums = np.stack([residual.floats() for residual in residuals], axis=1)
         steps = solver.solve(sums)
         # Pairwise summation, which a matrix product does not promise, keeps the error free of the number of levels.
@@ -47,7 +50,7 @@ def refined(system: System, solver: Solver) -> Refined:
         if not np.isfinite(gain).all():
             break
         moments = left - _fractions((gain + gain.T) / 2) + margin
-        is_settled = _is_settled(moments, solver.accuracy * np.abs(gain.diagonal()))
+        is_settled = rounds >= fewest_rounds and _is_settled(moments, solver.accuracy * np.abs(gain.diagonal()))
         taken = by_column if is_settled else map(_shortened, by_column)
         effects = [effect + Digits.of_floats(step) for effect, step in zip(effects, taken, strict=True)]
         if is_settled:
