@@ -11,7 +11,7 @@ from ..covariance.base import Covariance, Inference, Meat
 from ..design.bases.cuts import Cut
 from ..design.bases.splines import Spline
 from ..design.design import Design
-from ..design.lags import lag_named
+from ..design.lags import has_lags
 from ..design.levels import sort_levels
 from ..design.rows import Rows
 from ..errors import DataError, ModelError
@@ -129,7 +129,7 @@ class Record:
                     f"Fits of {design.spec.formula} cannot be merged, since each one's sums hold only at its own "
                     "estimates. Fit all the rows together."
                 )
-        if any(map(lag_named, self.design.schema.names)):
+        if has_lags(self.design.schema.names):
             raise ModelError(
                 "Fits with lags cannot be merged, since a lag reaches from one part into the next. Fit them as one."
             )

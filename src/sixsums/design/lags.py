@@ -70,3 +70,8 @@ def with_lags(table: Table, names: Iterable[str], by: tuple[str, ...]) -> Table:
     """Return a table with those of some columns that it lacks and that are lags, taken within the groups of `by`."""
     lags = {name: lag for name in names if (lag := lag_named(name)) and name not in table.schema.names}
     return Lagging(table, lags, by) if lags else table
+
+
+def has_lags(names: Iterable[str]) -> bool:
+    """Return whether any of some columns is a lag of another."""
+    return any(map(lag_named, names))

@@ -55,8 +55,8 @@ class WindowFitter:
         self._shortest = 0 if min_rows else rolling.window.rows
         self._slider = Slider(self._design, whole, self._ask)
         self._solver = BatchSolver(self._design, self._ask, drops_columns=True)
-        self._relations = Relations(self._design, whole, self._ask, self._slider, self.names)
-        self._may_copy = not (inference and inference.absolute_sigma)
+        may_copy = not (inference and inference.absolute_sigma)
+        self._relations = Relations(self._design, whole, self._ask, self._slider, self.names, may_copy)
 
     def _ask_without_errors(self, e: Estimate) -> Results:
         counts: Results = {(None, "n"): rounded((e.n, 1))} if self._has_counts else {}
@@ -95,7 +95,7 @@ class WindowFitter:
 
         # A run may have levels that one of its windows lacks.
         for longest in LONGEST_RUNS if slides and not self._levels else ():
-            rest = enter(rest, self._relations.solve(series, starts[rest], ends[rest], longest, self._may_copy))
+            rest = enter(rest, self._relations.solve(series, starts[rest], ends[rest], longest))
         step = fits_at_once(self._design, sum(map(len, self._whole.totals.values())))
         for some in np.split(rest, range(step, len(rest), step)) if len(rest) else ():
             solved = self._solver.solve(window_totals(series, self._whole, starts[some], ends[some]))

@@ -10,7 +10,7 @@ import numpy as np
 from ..caching import cached_property
 from ..design.design import Design
 from ..design.evaluate import FALSE
-from ..design.lags import lag_named
+from ..design.lags import has_lags
 from ..design.rows import Rows, usable_rows
 from ..design.series import Series, joined_labels, joined_numbers
 from ..design.windows import Window
@@ -181,7 +181,7 @@ def _stretch_of(
     groups = cell_codes(timeline.groups)[0] if timeline.groups else None
     order = None if groups is None or (groups[1:] >= groups[:-1]).all() else _stable_order(groups)
     if timeline.times and (fall := _first_fall(timeline.times.values, groups, order)) is not None:
-        if is_streamed or _has_lags(rolling.design):
+        if is_streamed or has_lags(rolling.design.schema.names):
             raise _unsorted(rolling, parts, fall - old)
         order = np.lexsort((timeline.times.values, *([] if groups is None else [groups])))
     if order is not None:
@@ -226,13 +226,9 @@ def _unsorted(rolling: Rolling, parts: list[_Part], row: int) -> DataError:
     within = f" of the same {listed(list(map(quoted, rolling.by)))}" if rolling.by else ""
     place = parts[own].place(row - int(ends[own]) + parts[own].timeline.count)
     remedy = "A stream must be in order. Add --sort to hold the rows in memory and sort them."
-    if _has_lags(rolling.design):
+    if has_lags(rolling.design.schema.names):
         remedy = "Lags follow the order of the rows, so they could reach into the future. Sort the data first."
     return DataError(f"{place}: {quoted(rolling.timed[0])} is less than in the row before{within}. {remedy}")
-
-
-def _has_lags(design: Design) -> bool:
-    return any(map(lag_named, design.schema.names))
 
 
 def _in_last_windows(starts: Array, groups: Array | None) -> Array:

@@ -125,6 +125,8 @@ class ParquetTable(StreamTable):
         for group, rows in self._groups.items():
             pieces.append(copy.copy(self))
             pieces[-1]._groups, pieces[-1]._first_row = {group: rows}, start
+            # A piece travels to a worker, and the metadata describe every row group.
+            pieces[-1]._metadata = None
             start += rows
         return pieces or [self]
 
