@@ -47,6 +47,13 @@ def hard_data(seed, rows, predictor="normal", response="loose"):
     return pd.DataFrame(columns | {"k": random.integers(0, 4, rows), "c": random.choice(list("abc"), rows)})
 
 
+def dated(rows=400, seed=5):
+    random = np.random.default_rng(seed)
+    data = hard_data(seed, rows, "gaps")
+    data["when"] = pd.Timestamp("2023-12-20") + pd.to_timedelta(np.cumsum(random.integers(0, 4, rows)) * 6, "h")
+    return data.assign(firm=random.choice(["north", "south"], rows), depth=np.cumsum(random.integers(0, 3, rows)) / 10)
+
+
 def single_fit(rows, formula, **model):
     """Return what a table's row must hold for a fit of these rows, by column."""
     with warnings.catch_warnings():

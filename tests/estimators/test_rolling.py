@@ -11,7 +11,7 @@ import pytest
 from conftest import refused
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from windows import PREDICTORS, RESPONSES, assert_same_bits, hard_data, single_fit
+from windows import PREDICTORS, RESPONSES, assert_same_bits, dated, hard_data, single_fit
 
 import sixsums
 from sixsums import DataError, DroppedTermWarning, ModelError, UsageError, fit_rolling
@@ -163,13 +163,6 @@ def test_a_window_is_fitted_once_it_is_full_or_has_the_rows_asked_for():
     assert fit_rolling(data, window=3, min_rows=2)["x"][1] == 2
     assert list(fit_rolling(data, window=3, min_rows=3)["status"] == "ok") == [False, False, True, *[False] * 4]
     assert fit_rolling(data, window=3, min_rows=1)["status"][0] == "no estimate of x"
-
-
-def dated(rows=400, seed=5):
-    random = np.random.default_rng(seed)
-    data = hard_data(seed, rows, "gaps")
-    data["when"] = pd.Timestamp("2023-12-20") + pd.to_timedelta(np.cumsum(random.integers(0, 4, rows)) * 6, "h")
-    return data.assign(firm=random.choice(["north", "south"], rows), depth=np.cumsum(random.integers(0, 3, rows)) / 10)
 
 
 @pytest.mark.parametrize("by", [None, "firm", ["firm", "c"]])
@@ -370,41 +363,3 @@ def test_the_name_of_a_group_stays_text_in_a_spreadsheet(sort, run, write):
     arguments = ("roll", path, "y ~ x", "--window", "9", "--by", "firm", "--by", "k", "--on", "depth", *sort)
     assert run(*arguments).out.splitlines()[1].startswith("'=cmd(),-1,")
     assert run(*arguments, "--format", "json").json[0]["firm"] == "=cmd()"
-
-
-def test_the_figure_shows_each_coefficient_with_its_band(run, write, tmp_path):
-    data = dated()
-    fits = fit_rolling(data, "y ~ x + z", window="40 days", on="when", by="firm")
-    top, bottom = fits.plot().axes
-    assert (top.get_ylabel(), bottom.get_ylabel(), bottom.get_xlabel()) == (
-        "coefficient of x",
-        "coefficient of z",
-        "when",
-    )
-    north = (data["firm"] == "north").to_numpy()
-    line = next(line for line in top.lines if len(line.get_xdata()) == north.sum())
-    np.testing.assert_array_equal(line.get_ydata(), fits["x"][north])
-    heights = np.concatenate([path.vertices[:, 1] for band in top.collections for path in band.get_paths()])
-    assert (heights.min(), heights.max()) == (np.nanmin(fits["x_ci_low"]), np.nanmax(fits["x_ci_high"]))
-    assert not fit_rolling(data, "y ~ x", window=9, errors=False).plot().axes[0].collections
-
-    arguments = ("roll", write(data.to_csv()), "y ~ x", "--window", "9")
-    assert run(*arguments, "--plot", "beta.svg", "--term", "Intercept") == (0, "", run(*arguments).err)
-    assert (tmp_path / "beta.svg").stat().st_size
-    assert "There is no term" in run(*arguments, "--plot", "beta.svg", "--term", "q").err
-    assert "needs --plot" in run(*arguments, "--title", "Beta").err
-
-
-def test_a_long_history_is_thinned_without_losing_its_extremes():
-    fits = fit_rolling(hard_data(7, 30_000), "y ~ x", window=20)
-    drawn = fits.plot().axes[0].lines[-1].get_ydata()
-    assert len(drawn) <= 4000
-    assert (np.nanmin(drawn), np.nanmax(drawn)) == (np.nanmin(fits["x"]), np.nanmax(fits["x"]))
-
-
-def test_a_figure_draws_no_line_across_a_long_time_without_rows():
-    data = hard_data(7, 400).assign(t=np.r_[0:200, 500:700], site=1 + np.arange(400) % 2)
-    ax = fit_rolling(data, "y ~ x", window=20, on="t", by="site").plot().axes[0]
-    times, values = ax.lines[-1].get_data()
-    assert np.diff(times)[~np.isnan(np.diff(values))].max() == 2
-    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["site = 1", "site = 2"]
